@@ -1,0 +1,1 @@
+"""Each conversation with AWS, under one retry policy."""

@@ -1,0 +1,1 @@
+"""The bedrock-eval command."""

@@ -1,0 +1,173 @@
+"""The rules that span several keys, which a schema cannot state."""
+
+import re
+from collections.abc import Iterator
+
+from orchestrator.config.config import Config
+from orchestrator.config.metrics import JUDGE_METRICS, metric_named
+from orchestrator.config.schema import Location
+from orchestrator.config.settings import Check, HistorySettings, JudgeSettings, Settings
+from orchestrator.records.errors import suggestion
+from orchestrator.records.text import canonical
+
+Problems = Iterator[tuple[Location, str]]
+
+BARS = ("at_least", "at_most", "each_category_at_least", "each_category_at_most")
+HUMAN_METRIC = re.compile(r"human\.[A-Za-z][\w-]{0,39}")
+
+
+def settings_problems(config: Config) -> Problems:
+    if not config.sources:
+        yield (), "needs `harness`, `jobs.programmatic` or `jobs.judge`: there is nothing to run."
+        return
+    yield from _history_problems(config.settings.history)
+    yield from _candidate_problems(config)
+    yield from _value_problems(config.settings)
+    yield from _criterion_problems(config)
+    programmatic = config.settings.jobs and config.settings.jobs.programmatic
+    if (
+        programmatic
+        and programmatic.task_type == "Classification"
+        and "Builtin.Toxicity" in programmatic.metrics
+    ):
+        yield (
+            ("jobs", "programmatic", "metrics"),
+            "has Builtin.Toxicity, which Classification does not offer.",
+        )
+    if config.settings.max_spend_usd and config.judge and not config.judge.usd_per_million:
+        yield ("max_spend_usd",), "cannot be kept without `usd_per_million` in the judge's file."
+    if config.settings.sample.allocation == "decisive" and not config.settings.criterion:
+        yield ("sample", "allocation"), "is decisive, which needs a `criterion` to decide."
+
+
+def judge_problems(judge: JudgeSettings, settings: Settings) -> Problems:
+    if "application-inference-profile/" in judge.model:
+        yield ("model",), "is an application profile, which Bedrock refuses as a judge. Name its model."
+    if not judge.metrics and not judge.custom_metrics:
+        yield (), "needs `metrics` or `custom_metrics`."
+    built_in = [f"Builtin.{name}" for name in JUDGE_METRICS]
+    for index, name in enumerate(judge.metrics):
+        if name not in built_in:
+            yield (
+                ("metrics", index),
+                f'is "{name}", which is not a judge metric. {suggestion(name, built_in)}',
+            )
+    taken = set(JUDGE_METRICS)
+    for index, metric in enumerate(judge.custom_metrics):
+        if metric.name in taken:
+            yield ("custom_metrics", index, "name"), f'is "{metric.name}", which another metric has.'
+        taken.add(metric.name)
+        if "{{prediction}}" not in metric.instructions:
+            yield ("custom_metrics", index, "instructions"), "must hold {{prediction}}, the answer to judge."
+    if judge.answers == "harness" and not settings.harness:
+        yield ("answers",), "is harness, but the configuration has no `harness` block."
+
+
+def _history_problems(history: HistorySettings) -> Problems:
+    columns = history.columns
+    answers = [columns.truth, columns.baseline, columns.second_trip, *history.fields.values()]
+    hidden = {canonical(column) for column in answers if column}
+    shown = {("columns", "text"): columns.text} | {("context", k): v for k, v in history.context.items()}
+    for where, column in shown.items():
+        if canonical(column) in hidden:
+            yield ("history", *where), f'is "{column}", which holds an answer. A prompt must not see it.'
+    for name in history.context:
+        if not name.isidentifier() or name in ("text", "catalogue"):
+            yield ("history", "context", name), "cannot name a template variable. Choose another word."
+    if not history.list_separator and "empty_list" in (history.blank_truth, history.blank_baseline):
+        yield ("history",), "needs `list_separator`: a single label cannot be an `empty_list`."
+    if history.categories.file and not columns.id:
+        yield ("history", "categories", "file"), "is joined by id, so it needs `history.columns.id`."
+    for index, rule in enumerate(history.categories.rules):
+        try:
+            re.compile(rule.pattern or "")
+        except re.error as error:
+            yield ("history", "categories", "rules", index, "pattern"), f"is no regular expression: {error}."
+
+
+def _candidate_problems(config: Config) -> Problems:
+    for candidate in config.candidates:
+        where, prompt = ("candidates", candidate.name), candidate.prompt
+        for key in ("user", "max_tokens"):
+            if getattr(prompt, key) is None:
+                yield ("prompt",), f"needs `{key}`, unless every candidate has its own."
+        if not prompt.answer_field:
+            for key in ("answer_schema", "structured_output"):
+                if getattr(prompt, key):
+                    yield ("prompt",), f"needs `answer_field` to go with `{key}`."
+            if config.settings.history.fields:
+                yield ("history", "fields"), "needs `prompt.answer_field`: the fields are read from JSON."
+        if prompt.cache and not prompt.system:
+            yield ("prompt",), "needs `system` to go with `cache`: the system prompt is what is cached."
+        if config.settings.max_spend_usd and not candidate.settings.usd_per_million:
+            yield where, "needs `usd_per_million`, or `max_spend_usd` cannot be kept."
+
+
+def _value_problems(settings: Settings) -> Problems:
+    if not (value := settings.value):
+        return
+    if settings.history.columns.baseline:
+        for key in ("baseline", "baseline_missing"):
+            if getattr(value, key) is not None:
+                yield ("value", key), "is stated, but the history has a baseline column to measure. Keep one."
+    elif value.baseline is None:
+        yield ("value",), "needs `baseline`, since there is no `history.columns.baseline` to measure."
+    if value.share_of_calls and value.misses_per_week:
+        yield ("value",), "has `share_of_calls` and `misses_per_week`, which are two formulas. Keep one."
+
+
+def _criterion_problems(config: Config) -> Problems:
+    if not (criterion := config.settings.criterion):
+        return
+    for index, check in enumerate(criterion.checks):
+        where = ("criterion", "checks", index)
+        if reason := _why_unmeasured(check.metric, config):
+            yield (*where, "metric"), f'is "{check.metric}", {reason}'
+        else:
+            yield from _bar_problems(check, where)
+    if all(check.metric == "programmatic.Robustness" for check in criterion.checks):
+        yield ("criterion",), "rests on Robustness alone, which is at its best when every answer is wrong."
+    if not any(getattr(check, bar) is not None for check in criterion.checks for bar in BARS):
+        yield ("criterion",), "needs a bar: with only `no_regression`, a first run would pass unseen."
+
+
+def _why_unmeasured(metric: str, config: Config) -> str | None:
+    settings, harness = config.settings, config.settings.harness
+    needs = {
+        "latency_p95": (harness, "a `harness` block"),
+        "ttft_p95": (harness and harness.stream, "a `harness` with `stream: true`"),
+        "cost_per_call": (harness, "a `harness` block"),
+        "quota_share": (harness and settings.quota, "a `harness` and a `quota` block"),
+        "annual_value": (settings.value, "a `value` block"),
+    }
+    if metric in needs:
+        present, what = needs[metric]
+        return None if present else f"which needs {what}."
+    measured = [*config.answer_metrics, *config.job_metrics("programmatic"), *config.job_metrics("judge")]
+    if metric in measured or HUMAN_METRIC.fullmatch(metric):
+        return None
+    return f"which this configuration does not measure. {suggestion(metric, [*measured, *needs])}"
+
+
+def _bar_problems(check: Check, where: Location) -> Problems:
+    metric = metric_named(check.metric)
+    bars = {key: getattr(check, key) for key in BARS if getattr(check, key) is not None}
+    better, wanted = ("higher", "at_least") if metric.higher_is_better else ("lower", "at_most")
+    if not bars and not check.no_regression:
+        yield where, f"needs a bar, such as `{wanted}`."
+    for key, bar in bars.items():
+        if not key.endswith(wanted):
+            yield (
+                (*where, key),
+                f"points the wrong way: {better} is better for {metric.name}. Use `{wanted}`.",
+            )
+        elif metric.kind == "mean" and not 0 <= bar <= metric.top:
+            yield (*where, key), f"is {bar:g}, but {metric.name} runs from 0 to {metric.top:g} (88% is 0.88)."
+        elif key.startswith("each") and metric.name in ("annual_value", "quota_share"):
+            yield (*where, key), f"does not apply: {metric.name} exists only for the traffic as a whole."
+    if check.no_regression and (metric.kind != "mean" or metric.name.startswith("human.")):
+        yield (*where, "no_regression"), "applies only to computed, programmatic and judge scores."
+    if check.margin and not check.no_regression:
+        yield (*where, "margin"), "applies only with `no_regression`."
+    if check.margin and check.margin >= metric.top:
+        yield (*where, "margin"), f"is {check.margin:g}, which allows any drop (3 points is 0.03)."

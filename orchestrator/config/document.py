@@ -1,0 +1,94 @@
+"""A YAML file as typed settings, with errors that point at its lines."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from ruamel.yaml import YAML, MappingNode, SequenceNode
+from ruamel.yaml.error import YAMLError
+
+from orchestrator.config.schema import Location, violations
+from orchestrator.records.errors import InputError
+
+MAX_FILE_BYTES = 1_000_000
+MAX_YAML_BYTES = 100_000
+MAX_DEPTH = 32
+MAX_VALUES = 20_000
+
+T = TypeVar("T")
+
+
+def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
+    """A small UTF-8 file that a person wrote, with or without a byte-order mark, with any line ends."""
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path} is larger than the limit of {limit:,} bytes.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+@dataclass(frozen=True)
+class Document:
+    """The text of a YAML file, under the name by which messages call it."""
+
+    name: str
+    text: str
+
+    @classmethod
+    def read(cls, path: Path) -> "Document":
+        return cls(path.name, read_text(path, limit=MAX_YAML_BYTES))
+
+    def settings(self, kind: type[T]) -> T:
+        """The document as `kind`, or an error that lists everything wrong with it."""
+        try:
+            data = self._plain(YAML(typ="safe", pure=True).load(self.text), 0, iter(range(MAX_VALUES)))
+        except (YAMLError, ValueError, TypeError) as error:
+            mark = getattr(error, "problem_mark", None)
+            where = f"{self.name}:{mark.line + 1}" if mark else self.name
+            raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', error)}.") from None
+        except RecursionError:
+            raise InputError(f"{self.name} is nested more than {MAX_DEPTH} deep.") from None
+        self.refuse(violations(data, kind))
+        try:
+            return msgspec.convert(data, kind, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"{self.name}: {error}.") from None
+
+    def refuse(self, problems: Iterable[tuple[Location, str]]) -> None:
+        """Raise one error for all of `problems`, if there are any."""
+        if lines := dict.fromkeys(f"{self.point_at(*where)} {what}" for where, what in problems):
+            raise InputError("\n".join(lines))
+
+    def point_at(self, *where: str | int) -> str:
+        """The start of a message about one key: `evaluation.yaml:14: history.columns.truth`."""
+        node, line = YAML(typ="safe", pure=True).compose(self.text), 0
+        for step in where:
+            if isinstance(node, MappingNode):
+                key, node = next((pair for pair in node.value if pair[0].value == step), (None, None))
+                line = key.start_mark.line if key else line
+            elif isinstance(node, SequenceNode) and isinstance(step, int):
+                node = node.value[step]
+                line = node.start_mark.line
+        dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in where)
+        return f"{self.name}:{line + 1}: {dotted.removeprefix('.') or 'the file'}"
+
+    def _plain(self, value: Any, depth: int, allowance: Iterator[int]) -> Any:
+        """JSON's types only. Values are counted as they are visited, because aliases can multiply them."""
+        if depth > MAX_DEPTH:
+            raise RecursionError
+        if next(allowance, None) is None:
+            raise InputError(f"{self.name} holds more than {MAX_VALUES:,} values.")
+        if isinstance(value, dict):
+            return {str(key): self._plain(item, depth + 1, allowance) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self._plain(item, depth + 1, allowance) for item in value]
+        if isinstance(value, date) or (isinstance(value, float) and not math.isfinite(value)):
+            return str(value)
+        return value

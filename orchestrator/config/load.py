@@ -1,0 +1,66 @@
+"""Reading evaluation.yaml and the files that it names."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from jsonschema import Draft202012Validator, SchemaError
+
+from orchestrator.config.config import Config, locate
+from orchestrator.config.consistency import judge_problems, settings_problems
+from orchestrator.config.document import Document, read_text
+from orchestrator.config.schema import Location
+from orchestrator.config.settings import JudgeSettings, Settings
+from orchestrator.records.errors import InputError
+
+
+def load_config(path: Path) -> Config:
+    """The checked configuration. The history and the catalogue are read later, by those who need them."""
+    if not path.exists():
+        raise InputError(
+            f"There is no {path}. Name one with --config, or write one with `bedrock-eval init`."
+        )
+    document = Document.read(path)
+    settings = document.settings(Settings)
+    files = {}
+    for where, name in _named_files(settings):
+        try:
+            files[name] = read_text(locate(path.parent, name))
+        except InputError as error:
+            raise InputError(f"{document.point_at(*where)}: {error}") from None
+        if where[-1] == "answer_schema":
+            _check_schema(name, files[name])
+    judge = None
+    if settings.jobs and settings.jobs.judge:
+        judge_document = Document.read(locate(path.parent, settings.jobs.judge))
+        judge = judge_document.settings(JudgeSettings)
+        judge_document.refuse(judge_problems(judge, settings))
+    config = Config(document=document, settings=settings, judge=judge, files=files)
+    document.refuse(settings_problems(config))
+    return config
+
+
+def _named_files(settings: Settings) -> Iterator[tuple[Location, str]]:
+    overrides = [(("candidates", name, "prompt"), c.prompt) for name, c in settings.candidates.items()]
+    for where, prompt in [(("prompt",), settings.prompt), *overrides]:
+        for key in ("system", "user", "answer_schema"):
+            if name := getattr(prompt, key):
+                yield (*where, key), name
+    if settings.jobs and settings.jobs.judge:
+        yield ("jobs", "judge"), settings.jobs.judge
+
+
+def _check_schema(name: str, text: str) -> None:
+    references: list[object] = []
+
+    def note_reference(part: dict[str, object]) -> dict[str, object]:
+        references.extend(part[key] for key in ("$ref", "$dynamicRef") if isinstance(part.get(key), str))
+        return part
+
+    try:
+        schema = json.loads(text, object_hook=note_reference)
+        Draft202012Validator.check_schema(schema)
+    except (ValueError, RecursionError, SchemaError) as error:
+        raise InputError(f"{name} is not a JSON Schema: {getattr(error, 'message', error)}.") from None
+    if not isinstance(schema, dict) or any(not str(target).startswith("#") for target in references):
+        raise InputError(f"{name} must be one JSON object that refers to no other file or address.")

@@ -1,0 +1,1 @@
+"""From a history to a sample, prompts and JSONL datasets."""

@@ -1,0 +1,44 @@
+"""What the harness records of each Converse call."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+Fault = Literal["throttled", "service", "broken_stream", "timeout", "model_error", "rejected", "denied"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    """Token counts exactly as the service gave them."""
+
+    input: int
+    output: int
+    cache_read: int = 0
+    cache_write: int = 0
+    total: int | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Attempt:
+    """One request on the wire. Times are seconds, and leave out any wait in our own queue.
+
+    An attempt without a `fault` holds the row's answer. `final` marks a fault after which the row was
+    given up. A warm-up call has no `row`: it is paid for, and counts in no other figure.
+    """
+
+    run: str
+    row: str | None
+    number: int
+    started_at: datetime
+    elapsed: float
+    request_id: str | None = None
+    text: str = ""
+    stop_reason: str | None = None
+    usage: Usage | None = None
+    service_latency: float | None = None
+    first_delta: float | None = None
+    first_token: float | None = None
+    fault: Fault | None = None
+    error: str | None = None
+    final: bool = False
+    backoff: float = 0.0

@@ -1,0 +1,47 @@
+"""Evidence: a value for each row, candidate, source and metric, or the reason that there is none."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+Source = Literal["harness", "programmatic", "judge", "baseline", "human"]
+
+BASELINE = ""
+"""The candidate name under which the human baseline is kept. No candidate can have it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """A reply and the items read from it. `problem` says why it is a miss whatever the truth."""
+
+    text: str
+    items: tuple[str, ...] = ()
+    problem: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """A value with the judge's explanation, or None with the reason why the row is unscored."""
+
+    value: float | None
+    note: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """All that one source says of one candidate.
+
+    `answers` and each metric in `scores` are keyed by row id, and a row that is absent is unscored.
+    `scope` names the rows that the source was asked about, where that is not the whole sample.
+    """
+
+    candidate: str
+    source: Source
+    answers: dict[str, Answer] = field(default_factory=dict)
+    scores: dict[str, dict[str, Score]] = field(default_factory=dict)
+    scope: frozenset[str] | None = None
+    notes: tuple[str, ...] = ()
+
+    def values(self, metric: str) -> dict[str, float]:
+        """The rows that have a value for `metric`."""
+        scores = self.scores.get(metric, {})
+        return {row: score.value for row, score in scores.items() if score.value is not None}

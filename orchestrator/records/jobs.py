@@ -1,0 +1,54 @@
+"""Evaluation jobs, and the models that they run."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+JobKind = Literal["programmatic", "judge"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """The state of one job at one moment.
+
+    `status` is Bedrock's own, or "Waiting" (for its turn), "Launching" (Bedrock's reply is not yet
+    known) or "Refused" (Bedrock would not create it). `part` numbers the slices of 1,000 prompts.
+    """
+
+    run: str
+    name: str
+    candidate: str
+    kind: JobKind
+    part: int
+    launch: int
+    status: str
+    at: datetime
+    arn: str | None = None
+    output_uri: str | None = None
+    failure: str | None = None
+    estimated_usd: float | None = None
+
+    @property
+    def active(self) -> bool:
+        """Whether Bedrock may be working on it."""
+        return self.status in ("Launching", "InProgress", "Stopping")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """A model's quota; None where a limit is unknown or does not exist. `source` says who said so."""
+
+    tokens_per_minute: float | None = None
+    requests_per_minute: float | None = None
+    tokens_per_day: float | None = None
+    source: str = "unknown"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Target:
+    """Where a candidate's calls go. `model` is the bare foundation-model id behind the profile."""
+
+    profile_arn: str
+    model: str
+    destinations: tuple[str, ...]
+    limits: Limits = Limits()

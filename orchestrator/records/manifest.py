@@ -1,0 +1,113 @@
+"""What a run was asked to do, and under whose agreement."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from orchestrator.records.rows import Slice
+from orchestrator.records.verdict import Decision
+from orchestrator.records.version import FORMAT, VERSION
+
+PaidSource = Literal["harness", "programmatic", "judge"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    """Who agreed to what. `terms` holds settings and hashes, and never a row's text."""
+
+    by: str
+    at: datetime
+    hash: str
+    terms: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Acceptance:
+    """The chosen candidate, the run that decided, and the working-sample run that later ones must match."""
+
+    by: str
+    at: datetime
+    candidate: str
+    run: str
+    reference: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Look:
+    """One run's use of a slice. `variants` holds, by candidate, the hash of its model and prompt."""
+
+    run: str
+    at: datetime
+    slice: Slice
+    sandbox: bool
+    variants: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piece:
+    """One candidate's evidence from one paid source: the unit that is resumed and reused.
+
+    `inputs` has a hash for each thing that could alter it. `run` and `at` are those of the run that began
+    it, `place` where that ran, and `changed` why an earlier run's evidence would not do.
+    """
+
+    candidate: str
+    source: PaidSource
+    inputs: dict[str, str]
+    run: str
+    at: datetime
+    place: str
+    changed: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ending:
+    """How a piece ended: whole, with rows `lost` to the service, or with the `failure` that stopped it."""
+
+    at: datetime
+    lost: int = 0
+    failure: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrendPoint:
+    """An earlier run's verdict, and each candidate's estimate on the first check."""
+
+    run: str
+    at: datetime
+    verdict: Decision | None
+    metric: str
+    estimates: dict[str, float | None]
+    same_sample: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    """`run.json`, written before the first paid call.
+
+    `signatures` runs from the first to the one in force, and `looks` holds the earlier uses of either
+    slice. `traffic_now` has the history's shares if the file has changed since the draw.
+    """
+
+    format: int = FORMAT
+    version: str = VERSION
+    run: str
+    name: str
+    at: datetime
+    slice: Slice
+    sandbox: bool
+    explore: bool
+    account: str
+    region: str
+    sample_hash: str
+    holdout_rows: int
+    variants: dict[str, str]
+    pieces: tuple[Piece, ...]
+    signatures: tuple[Signature, ...] = ()
+    looks: tuple[Look, ...] = ()
+    accepted: Acceptance | None = None
+    trend: tuple[TrendPoint, ...] = ()
+    traffic_now: dict[str, float] = field(default_factory=dict)
+
+    def piece(self, candidate: str, source: str) -> Piece | None:
+        return next((p for p in self.pieces if (p.candidate, p.source) == (candidate, source)), None)

@@ -1,0 +1,141 @@
+"""Figures measured on one candidate. None always means unknown, never zero."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """A figure with its uncorrected one-sided 95% bounds.
+
+    Unscored rows count as the worst value in `estimate` and as the best in `best_case`; the bounds take
+    whichever is wider. `hits` counts the rows that scored 1, where every score is 0 or 1.
+    """
+
+    estimate: float | None
+    best_case: float | None = None
+    lower: float | None = None
+    upper: float | None = None
+    rows: int
+    unscored: int = 0
+    hits: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread:
+    """A traffic-weighted distribution over the `rows` that have a value. A timed-out percentile is None."""
+
+    rows: int
+    mean: float | None
+    p50: float | None
+    p95: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Performance:
+    """Tokens, seconds and USD for one category, or for the traffic-weighted whole.
+
+    `input_tokens` includes cache reads and writes. `latency` is our own time for the attempt that
+    succeeded; `with_retries` adds the failed attempts and the pauses after them.
+    """
+
+    category: str | None
+    input_tokens: Spread | None
+    cache_read_tokens: Spread | None
+    cache_write_tokens: Spread | None
+    output_tokens: Spread | None
+    latency: Spread | None
+    service_latency: Spread | None
+    with_retries: Spread | None
+    first_token: Spread | None
+    tokens_per_second: Spread | None
+    cost: Spread | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Counts:
+    """`requests` are rows asked about and `attempts` calls on the wire; `outcomes` sums to `requests`."""
+
+    requests: int
+    attempts: int
+    throttles: int
+    errors: int
+    outcomes: dict[str, int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Step:
+    """One line of arithmetic that a reader can redo: `working` holds the inputs, and `result` the answer."""
+
+    label: str
+    working: str
+    result: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cost:
+    """Harness spend in USD, and in the user's `currency` where an exchange rate is given."""
+
+    per_call: float | None
+    per_week: float | None
+    run: float | None
+    currency: str | None = None
+    per_usd: float | None = None
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Demand:
+    """Quota taken by one call and by the peak minute. `share` is of the limit that binds first."""
+
+    max_tokens: int
+    reserved_per_call: float
+    settled_per_call: float | None
+    reserved_per_minute: float | None
+    settled_per_minute: float | None
+    share: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quota:
+    """Demand as configured and at the advised `max_tokens`, which cuts `advised_cuts` of the answers."""
+
+    burndown: float | None
+    configured: Demand
+    advised: Demand
+    advised_cuts: float
+    steps: tuple[Step, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Operations:
+    """All that the harness measured. `performance` starts with the whole, then has each category."""
+
+    counts: Counts
+    performance: tuple[Performance, ...]
+    cost: Cost
+    quota: Quota | None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Worth:
+    """The lift over the baseline on one metric, as money a year. Higher is better in both."""
+
+    metric: str
+    baseline: float
+    baseline_measured: bool
+    lift: Reading
+    annual: Reading
+    break_even: float | None
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Value:
+    """The business case, and the link in it that the run could not test."""
+
+    currency: str
+    investment: float | None
+    from_match: Worth
+    from_missing: Worth | None
+    assumption: str

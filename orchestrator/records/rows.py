@@ -1,0 +1,119 @@
+"""Rows of history, the samples drawn from them, and their prompts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal
+
+from orchestrator.records.version import FORMAT
+
+Slice = Literal["working", "holdout"]
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One case from the history. A single label is a truth of one item; None means not recorded."""
+
+    id: str
+    text: str
+    category: str
+    truth: tuple[str, ...]
+    baseline: tuple[str, ...] | None = None
+    second_trip: bool | None = None
+    context: dict[str, str] = field(default_factory=dict)
+    fields: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Stratum:
+    """A category's place in the traffic.
+
+    `weight` is its row count in the history, or the share that the user stated. `available` counts the
+    rows that could be drawn, and `pooled` names the categories that were folded into this one.
+    """
+
+    category: str
+    weight: float
+    available: int
+    exempt: bool = False
+    pooled: tuple[str, ...] = ()
+
+
+def traffic_shares(strata: Sequence[Stratum]) -> dict[str, Fraction]:
+    """Each category's share of the traffic, exactly, so that a score on its bar is never lost to rounding."""
+    weights = {stratum.category: Fraction(str(stratum.weight)) for stratum in strata}
+    whole = sum(weights.values())
+    return {category: weight / whole for category, weight in weights.items()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Census:
+    """What became of every row of the history: `read` is `usable` plus all that is `set_aside`, by reason."""
+
+    file_hash: str
+    read: int
+    usable: int
+    set_aside: dict[str, int] = field(default_factory=dict)
+    second_trips: int = 0
+    second_trips_known: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sample:
+    """The rows that one run is measured on: the working sample or the hold-out."""
+
+    slice: Slice
+    drawn_at: datetime
+    census: Census
+    strata: tuple[Stratum, ...]
+    rows: tuple[Row, ...]
+
+    @cached_property
+    def shares(self) -> dict[str, Fraction]:
+        return traffic_shares(self.strata)
+
+    @cached_property
+    def by_category(self) -> dict[str, list[Row]]:
+        """The rows of every stratum, an empty one too."""
+        groups: dict[str, list[Row]] = {stratum.category: [] for stratum in self.strata}
+        for row in self.rows:
+            groups[row.category].append(row)
+        return groups
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draw:
+    """Both slices, as drawn in one pass. `recipe` is the hash of the settings that they were drawn with."""
+
+    format: int = FORMAT
+    recipe: str
+    working: Sample
+    holdout: Sample
+
+    def sample(self, side: Slice) -> Sample:
+        return self.working if side == "working" else self.holdout
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ledger:
+    """Hashes of every text that was ever drawn, by the side on which it must stay."""
+
+    format: int = FORMAT
+    working: tuple[str, ...] = ()
+    holdout: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """What a candidate is sent for one row. `system` is empty where there is no system prompt."""
+
+    row: str
+    system: str
+    user: str
+
+    @property
+    def joined(self) -> str:
+        """The prompt as an evaluation job takes it: jobs have no system prompt."""
+        return f"{self.system}\n\n{self.user}" if self.system else self.user

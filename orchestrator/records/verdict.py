@@ -1,0 +1,85 @@
+"""The verdict, as `verdict.json` holds it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from orchestrator.records.measures import Operations, Reading, Value
+from orchestrator.records.rows import Slice
+from orchestrator.records.version import FORMAT
+
+Rule = Literal["estimate", "confidence"]
+Outcome = Literal["pass", "fail", "open"]
+Direction = Literal["at_least", "at_most"]
+Decision = Literal["GO", "NO-GO", "INCONCLUSIVE", "NOT-EVALUATED"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckResult(Reading):
+    """One bar or floor against one candidate. `category` is None for the traffic-weighted whole.
+
+    `outcome` follows the signed rule and `confidence_outcome` the confidence rule with its corrections.
+    A `regression` check reads the paired change from the reference run.
+    """
+
+    metric: str
+    category: str | None
+    source: str
+    direction: Direction
+    threshold: float
+    outcome: Outcome
+    confidence_outcome: Outcome
+    regression: bool = False
+    note: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CandidateVerdict:
+    """`reason` names the checks that decided; `doubts` says why a verdict is not confirmed.
+
+    `more_rows` is roughly how many more rows of each category would settle the open checks.
+    """
+
+    verdict: Decision | None
+    confirmed: bool
+    reason: str
+    checks: tuple[CheckResult, ...] = ()
+    doubts: tuple[str, ...] = ()
+    more_rows: dict[str, int] | None = None
+    operations: Operations | None = None
+    value: Value | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """The result of a run. `verdict` is None when none was asked for, or while jobs are `waiting`.
+
+    `provisional` marks a verdict on the working sample while a hold-out waits. `first_look` is None
+    except on the hold-out. `variants_tried` counts the candidate and prompt pairs ever tried on these rows.
+    """
+
+    format: int = FORMAT
+    run: str
+    sandbox: bool
+    slice: Slice
+    rule: Rule | None
+    verdict: Decision | None
+    confirmed: bool = False
+    recommended: str | None = None
+    recommendation: str | None = None
+    accepted: str | None = None
+    provisional: bool = False
+    first_look: bool | None = None
+    variants_tried: int = 0
+    signed_after_results: bool = False
+    candidates: dict[str, CandidateVerdict]
+    waiting: tuple[str, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        """0 for GO and nothing else; 3 NO-GO; 4 INCONCLUSIVE; 5 no verdict; 1 if a candidate did not run."""
+        if self.verdict == "GO":
+            return 0
+        deciding = [self.candidates[self.accepted]] if self.accepted else self.candidates.values()
+        if any(candidate.verdict == "NOT-EVALUATED" for candidate in deciding):
+            return 1
+        return {"NO-GO": 3, "INCONCLUSIVE": 4, None: 5}[self.verdict]

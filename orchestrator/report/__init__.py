@@ -1,0 +1,1 @@
+"""A finished run as terminal text, HTML, Markdown, CSV and JUnit XML."""

@@ -1,0 +1,1 @@
+"""Re-evaluation as a SageMaker pipeline."""

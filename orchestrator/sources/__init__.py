@@ -1,0 +1,1 @@
+"""Evidence from evaluation jobs, the harness, the human baseline and reviews."""

@@ -1,0 +1,49 @@
+"""Keeps every test away from real AWS, and offers the fixtures that most of them share."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+SEALED = {
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "dummy-secret-for-tests",
+    "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "NO_PROXY": "127.0.0.1",
+    "COLUMNS": "200",
+}
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--live", action="store_true", help="run only the tests that call real AWS")
+
+
+def pytest_configure(config):
+    if not config.getoption("--live"):
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            del os.environ[name]
+        os.environ.update(SEALED)
+
+
+def pytest_collection_modifyitems(config, items):
+    """Real credentials are in reach only with --live, so then nothing but the live tests may run."""
+    live = config.getoption("--live")
+    items[:] = [item for item in items if bool(item.get_closest_marker("live")) == live]
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data and real job outputs, which is no part of the project."""
+    if not SHARED.is_dir():
+        pytest.skip("the folder of outside data is absent")
+    return SHARED
