@@ -44,6 +44,17 @@ class Candidate:
     answer: AnswerFormat
 
     @property
+    def traits(self) -> dict[str, object]:
+        """Each thing in which one candidate can differ from another, or from its earlier self."""
+        prompt = {f.name: getattr(self.prompt, f.name) for f in fields(self.prompt)}
+        del prompt["system"], prompt["user"]
+        return {
+            "model": self.settings.model,
+            "system template": self.system,
+            "user template": self.user,
+        } | prompt
+
+    @property
     def inference(self) -> dict[str, Any]:
         """The parameters in Converse's form, which jobs take too. Only those that the user set."""
         sampling = {
@@ -117,6 +128,12 @@ class Config:
 
     def job_metrics(self, source: str) -> tuple[str, ...]:
         return tuple(job_metric(source, name) for name in self.bedrock_metrics(source))
+
+    def job_terms(self, source: str) -> object:
+        """The settings that give one kind of job's scores their meaning. Prices are not among them."""
+        if source == "judge":
+            return self.judge and replace(self.judge, usd_per_million=None)
+        return self.settings.jobs and self.settings.jobs.programmatic
 
     def source_of(self, metric: str) -> Source:
         """Whose evidence a check on `metric` reads."""

@@ -25,11 +25,7 @@ def settings_problems(config: Config) -> Problems:
     yield from _value_problems(config.settings)
     yield from _criterion_problems(config)
     programmatic = config.settings.jobs and config.settings.jobs.programmatic
-    if (
-        programmatic
-        and programmatic.task_type == "Classification"
-        and "Builtin.Toxicity" in programmatic.metrics
-    ):
+    if programmatic and programmatic.task_type == "Classification" and "Builtin.Toxicity" in programmatic.metrics:
         yield (
             ("jobs", "programmatic", "metrics"),
             "has Builtin.Toxicity, which Classification does not offer.",

@@ -17,9 +17,7 @@ from orchestrator.records.errors import InputError
 def load_config(path: Path) -> Config:
     """The checked configuration. The history and the catalogue are read later, by those who need them."""
     if not path.exists():
-        raise InputError(
-            f"There is no {path}. Name one with --config, or write one with `bedrock-eval init`."
-        )
+        raise InputError(f"There is no {path}. Name one with --config, or write one with `bedrock-eval init`.")
     document = Document.read(path)
     settings = document.settings(Settings)
     files = {}

@@ -55,9 +55,7 @@ def _not_null(rule: dict[str, Any]) -> dict[str, Any]:
 
 def violations(document: object, settings: type) -> Iterator[tuple[Location, str]]:
     """Each place where `document` breaks the schema, with what to do there."""
-    validator = Draft202012Validator(
-        json_schema(settings), format_checker=Draft202012Validator.FORMAT_CHECKER
-    )
+    validator = Draft202012Validator(json_schema(settings), format_checker=Draft202012Validator.FORMAT_CHECKER)
     for error in (cause for found in validator.iter_errors(document) for cause in _causes(found)):
         where = tuple(error.absolute_path)
         if error.validator == "additionalProperties":

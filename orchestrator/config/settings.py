@@ -9,7 +9,7 @@ from msgspec import Meta
 from orchestrator.records.verdict import Rule
 
 MAX_SAMPLE_ROWS = 100_000
-MAX_CANDIDATES = 50
+MAX_CANDIDATES = 20
 
 Text = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=1)]
@@ -41,9 +41,7 @@ class AwsSettings:
         Annotated[tuple[Region, ...], Meta(min_length=1)] | None,
         about("Nothing is sent unless every model is verified to run only in these Regions."),
     ] = None
-    tags: Annotated[dict[Tag, Tag], about("Further tags for profiles and jobs.")] = field(
-        default_factory=dict
-    )
+    tags: Annotated[dict[Tag, Tag], about("Further tags for profiles and jobs.")] = field(default_factory=dict)
     state: Annotated[
         Literal["local", "s3"], about("With `s3`, runs, samples and signatures are also kept in the bucket.")
     ] = "local"
@@ -64,9 +62,7 @@ class TableSettings:
 class Columns:
     id: Annotated[Text | None, about("Without it, a row's id is a hash of its content.")] = None
     text: Annotated[Text, about("What the model is asked about.")]
-    category: Annotated[Text | None, about("Leave out to use `history.categories`, or for one category.")] = (
-        None
-    )
+    category: Annotated[Text | None, about("Leave out to use `history.categories`, or for one category.")] = None
     truth: Annotated[Text, about("The right label or list.")]
     baseline: Annotated[Text | None, about("What people answer today.")] = None
     second_trip: Annotated[Text | None, about("Yes or no: whether today's answer led to rework.")] = None
@@ -103,9 +99,7 @@ class HistorySettings(TableSettings):
     fields: Annotated[
         dict[str, Text], about("Further answer fields, each with its true column; scored as `match.<field>`.")
     ] = field(default_factory=dict)
-    categories: Annotated[Categories, about("Categories for a history that does not record them.")] = (
-        Categories()
-    )
+    categories: Annotated[Categories, about("Categories for a history that does not record them.")] = Categories()
     list_separator: Annotated[Text | None, about("Between items. Without it, the truth is one label.")] = None
     blank_truth: Annotated[
         Literal["empty_list", "unlabelled"] | None, about("What a blank truth means. Needed if there is one.")
@@ -130,9 +124,9 @@ class SampleSettings:
     shares: Annotated[
         dict[str, Positive] | None, about("Traffic shares, where the history's own are not the traffic's.")
     ] = None
-    pool: Annotated[
-        dict[str, tuple[Text, ...]], about("New categories, each with the rare ones that it replaces.")
-    ] = field(default_factory=dict)
+    pool: Annotated[dict[str, tuple[Text, ...]], about("New categories, each with the rare ones that it replaces.")] = (
+        field(default_factory=dict)
+    )
     top_up: Annotated[
         dict[str, Count], about("The least rows for a category, drawn on top of `size` and `holdout`.")
     ] = field(default_factory=dict)
@@ -142,21 +136,15 @@ class SampleSettings:
 @dataclass(frozen=True, kw_only=True)
 class PromptSettings:
     system: Annotated[Text | None, about("The system prompt's Jinja2 template.")] = None
-    user: Annotated[Text | None, about("The user prompt's template. Needed here or in each candidate.")] = (
-        None
-    )
-    catalogue: Annotated[Text | TableSettings | None, about("A table that templates see as `catalogue`.")] = (
-        None
-    )
+    user: Annotated[Text | None, about("The user prompt's template. Needed here or in each candidate.")] = None
+    catalogue: Annotated[Text | TableSettings | None, about("A table that templates see as `catalogue`.")] = None
     answer_field: Annotated[
         Text | None, about("The answer's key in the reply's JSON. Without it, the whole reply is the answer.")
     ] = None
     answer_schema: Annotated[
         Text | None, about("A JSON Schema file for `valid`. By default, one that fits the answer's fields.")
     ] = None
-    max_tokens: Annotated[Count | None, about("The cap on an answer. Needed here or in each candidate.")] = (
-        None
-    )
+    max_tokens: Annotated[Count | None, about("The cap on an answer. Needed here or in each candidate.")] = None
     temperature: Annotated[Amount | None, about("Sent only if set.")] = None
     top_p: Annotated[Rate | None, about("Sent only if set.")] = None
     stop_sequences: Annotated[tuple[Text, ...] | None, about("Sent only if set.")] = None
@@ -192,9 +180,7 @@ class CandidateSettings:
     model: Annotated[
         ModelId, about("A model or system profile id or ARN, or the ARN of an existing application profile.")
     ]
-    prompt: Annotated[PromptSettings, about("Overrides any key of the top-level `prompt`.")] = (
-        PromptSettings()
-    )
+    prompt: Annotated[PromptSettings, about("Overrides any key of the top-level `prompt`.")] = PromptSettings()
     usd_per_million: Annotated[Rates | None, about("Without rates, cost is unknown.")] = None
     quota: Annotated[CandidateQuota, about("This model's own limits.")] = CandidateQuota()
     input_includes_cache: Annotated[
@@ -249,9 +235,7 @@ class Check:
         Literal["overall", "each_category"] | None,
         about("Fail on a drop from the reference run: in the whole, or also in any category."),
     ] = None
-    margin: Annotated[
-        Positive | None, about("Stricter: pass only when the drop is shown to be less than this.")
-    ] = None
+    margin: Annotated[Positive | None, about("Stricter: pass only when the drop is shown to be less than this.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -304,9 +288,7 @@ class ScheduleSettings:
     trigger_role_arn: Annotated[RoleArn | None, about("The role that starts the pipeline.")] = None
     instance_type: Annotated[Text, about("Of the processing step.")] = "ml.t3.medium"
     image: Annotated[Text | None, about("Replaces the stock image. It needs Python 3.11 or later.")] = None
-    topic_arn: Annotated[
-        Text | None, about("An SNS topic, told when the verdict changes or a run fails.")
-    ] = None
+    topic_arn: Annotated[Text | None, about("An SNS topic, told when the verdict changes or a run fails.")] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -325,9 +307,7 @@ class Settings:
     harness: Annotated[HarnessSettings | None, about("Metered Converse calls. `{}` for the defaults.")] = None
     criterion: Annotated[Criterion | None, about("What a GO needs. Needed except with `--explore`.")] = None
     value: Annotated[ValueSettings | None, about("Turns the lift over the baseline into money.")] = None
-    quota: Annotated[QuotaSettings | None, about("Production's demand, and limits for all candidates.")] = (
-        None
-    )
+    quota: Annotated[QuotaSettings | None, about("Production's demand, and limits for all candidates.")] = None
     max_spend_usd: Annotated[Positive | None, about("Stops a run, resumably, before it spends more.")] = None
     max_age_days: Annotated[Positive, about("Older evidence is never reused, so drift is caught.")] = 30
     schedule: Annotated[ScheduleSettings | None, about("Re-evaluation as a SageMaker pipeline.")] = None
@@ -361,6 +341,4 @@ class JudgeSettings:
         Literal["job", "harness"],
         about("With `harness`, its answers are judged and none is generated again."),
     ] = "job"
-    usd_per_million: Annotated[Rates | None, about("The judge's rates, for `plan` and `max_spend_usd`.")] = (
-        None
-    )
+    usd_per_million: Annotated[Rates | None, about("The judge's rates, for `plan` and `max_spend_usd`.")] = None

@@ -82,6 +82,10 @@ class Sample:
             groups[row.category].append(row)
         return groups
 
+    def rows_of(self, category: str | None) -> Sequence[Row]:
+        """One category's rows; None for all."""
+        return self.rows if category is None else self.by_category[category]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Draw:

@@ -1,0 +1,45 @@
+"""The padded beta bound on a traffic-weighted mean of values between 0 and 1.
+
+One imaginary worst-case row is added to a stratum, a beta distribution is matched to the result, and the
+worst choice of stratum is kept. For one pass/fail stratum that is exactly Clopper-Pearson; otherwise its
+coverage is measured, not proved. Strata lie along the last axis, so one call can bound many samples.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+
+def lower_bound(sums: Array, squares: Array, counts: Array, shares: Array, alpha: float) -> Array:
+    """The one-sided lower bound, from each stratum's sum, sum of squares and row count.
+
+    A stratum without rows counts as all zeros.
+    """
+    from scipy.special import betaincinv
+
+    plain_mean, plain_variance = _moments(sums, squares, np.maximum(counts, 1))
+    padded_mean, padded_variance = _moments(sums, squares, counts + 1, spare=1)
+    mean = _swap_each(shares * plain_mean, shares * padded_mean)
+    variance = _swap_each(shares**2 * plain_variance, shares**2 * padded_variance)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        size = np.maximum(mean * (1 - mean) / variance - 1, 1e-9)
+        bound = betaincinv(mean * size, (1 - mean) * size, alpha)
+    # Padding a stratum that is all zeros may leave no variance at all; another choice then decides.
+    bound = np.where(variance > 1e-18, bound, np.inf)
+    return np.asarray(np.where(mean > 1e-15, bound, 0).min(axis=-1))
+
+
+def upper_bound(sums: Array, squares: Array, counts: Array, shares: Array, alpha: float) -> Array:
+    """The one-sided upper bound. A stratum without rows counts as all ones."""
+    return 1 - lower_bound(counts - sums, counts - 2 * sums + squares, counts, shares, alpha)
+
+
+def _moments(sums: Array, squares: Array, counts: Array, *, spare: int = -1) -> tuple[Array, Array]:
+    mean = sums / counts
+    return mean, np.maximum(squares / counts - mean**2, 0) / np.maximum(counts + spare, 1)
+
+
+def _swap_each(plain: Array, padded: Array) -> Array:
+    """Entry j is the total over strata when stratum j alone is padded."""
+    return np.asarray(plain.sum(axis=-1, keepdims=True) - plain + padded)

@@ -1,0 +1,111 @@
+"""A criterion as single tests, and the two rules that settle each one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+from orchestrator.config.metrics import Metric, metric_named
+from orchestrator.config.settings import Criterion
+from orchestrator.decision.measure import Measure, exact
+from orchestrator.decision.series import Number
+from orchestrator.records.rows import Stratum
+from orchestrator.records.verdict import Decision, Direction, Outcome
+
+LEAST_ROWS = 2
+"""A category with fewer scored rows than this supports no GO."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bar:
+    """One metric against one threshold, for one category or (None) for the whole.
+
+    A `regression` bar is on the change from the reference run: zero, or the margin allowed.
+    """
+
+    metric: Metric
+    category: str | None
+    threshold: Fraction
+    regression: bool = False
+
+    @property
+    def direction(self) -> Direction:
+        return "at_least" if self.metric.higher_is_better else "at_most"
+
+    def cleared_by(self, value: Number) -> bool:
+        limit = self.threshold if isinstance(value, Fraction) else float(self.threshold)
+        return value >= limit if self.metric.higher_is_better else value <= limit
+
+    def outcome(self, low: Number, high: Number) -> Outcome:
+        """Pass if all of the range clears the bar, fail if none of it does."""
+        ends = (self.cleared_by(low), self.cleared_by(high))
+        return "pass" if all(ends) else "open" if any(ends) else "fail"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Alphas:
+    """The error rate allowed to each kind of claim.
+
+    A GO needs every check to pass, so it is corrected only for the `k` candidates picked among. A NO-GO
+    needs just one of `m` checks to fail, and a regression one of `c`, so those are corrected for that.
+    """
+
+    go: float
+    no_go: float
+    regression: float
+
+    @classmethod
+    def of(cls, criterion: Criterion, bars: Sequence[Bar], k: int) -> "Alphas":
+        m = sum(bar.metric.kind in ("mean", "p95") and not bar.regression for bar in bars)
+        c = sum(bar.regression for bar in bars)
+        alpha = criterion.alpha
+        return cls(go=alpha / k, no_go=alpha / max(m, 1), regression=alpha / max(c, 1))
+
+
+def bars_of(criterion: Criterion, strata: Sequence[Stratum]) -> list[Bar]:
+    """Each check's bar for the whole, then its floor for every category that is not exempt."""
+    judged = [stratum.category for stratum in strata if not stratum.exempt]
+    bars = []
+    for check in criterion.checks:
+        metric = metric_named(check.metric)
+        if metric.higher_is_better:
+            whole, each, margin = check.at_least, check.each_category_at_least, -(check.margin or 0)
+        else:
+            whole, each, margin = check.at_most, check.each_category_at_most, check.margin or 0
+        if whole is not None:
+            bars.append(Bar(metric=metric, category=None, threshold=exact(whole)))
+        if each is not None:
+            bars += [Bar(metric=metric, category=category, threshold=exact(each)) for category in judged]
+        if check.no_regression:
+            slices = [None, *judged] if check.no_regression == "each_category" else [None]
+            bars += [Bar(metric=metric, category=c, threshold=exact(margin), regression=True) for c in slices]
+    return bars
+
+
+def estimate_outcome(bar: Bar, measure: Measure, alphas: Alphas) -> Outcome:
+    if bar.regression:
+        return _regression_outcome(bar, measure, alphas)
+    return bar.outcome(measure.low, measure.high)
+
+
+def confidence_outcome(bar: Bar, measure: Measure, alphas: Alphas, growth: float = 1) -> Outcome:
+    if bar.regression:
+        return _regression_outcome(bar, measure, alphas)
+    if (estimated := bar.outcome(measure.low, measure.high)) == "open":
+        return "open"
+    alpha = alphas.go if estimated == "pass" else alphas.no_go
+    return estimated if bar.outcome(*measure.interval(alpha, growth)) == estimated else "open"
+
+
+def decision_of(outcomes: Sequence[Outcome]) -> Decision:
+    if "fail" in outcomes:
+        return "NO-GO"
+    return "GO" if outcomes and "open" not in outcomes else "INCONCLUSIVE"
+
+
+def _regression_outcome(bar: Bar, measure: Measure, alphas: Alphas) -> Outcome:
+    """The same under both rules. Without a margin a drop must be shown to fail; with one, ruled out to pass."""
+    if measure.bounds is None:
+        return "open"
+    shown = [bar.outcome(*series.mean_bounds(alphas.regression)) for series in measure.series.extremes()]
+    passes = [outcome == "pass" if bar.threshold else outcome != "fail" for outcome in shown]
+    return "pass" if all(passes) else "open" if any(passes) else "fail"

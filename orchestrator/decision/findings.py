@@ -1,0 +1,92 @@
+"""All that a finished run shows: the verdict, and the figures around it that reports lay out."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from orchestrator.config.config import Config
+from orchestrator.config.metrics import ANSWER_METRICS, metric_named
+from orchestrator.decision.agreement import agreements
+from orchestrator.decision.comparison import compare
+from orchestrator.decision.differences import compared_metrics, paired
+from orchestrator.decision.measure import Measure
+from orchestrator.decision.run import Run
+from orchestrator.decision.scoring import best_constant
+from orchestrator.decision.series import Series
+from orchestrator.decision.verdict import decide
+from orchestrator.decision.wording import listed
+from orchestrator.records.evidence import BASELINE
+from orchestrator.records.findings import Agreement, Comparison, ConstantAnswer, Difference, Summary
+from orchestrator.records.verdict import Verdict
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """`differences` has each pair of candidates, and each candidate against the `BASELINE`."""
+
+    run: Run
+    verdict: Verdict
+    summaries: tuple[Summary, ...]
+    constant: ConstantAnswer
+    differences: tuple[Difference, ...]
+    agreements: tuple[Agreement, ...]
+    comparison: Comparison | None
+    notes: tuple[str, ...]
+
+
+def findings_of(run: Run) -> Findings:
+    return Findings(
+        run=run,
+        verdict=decide(run),
+        summaries=tuple(_summaries(run)),
+        constant=best_constant(run.sample),
+        differences=tuple(_differences(run)),
+        agreements=tuple(agreements(run)),
+        comparison=compare(run),
+        notes=(*confounds(run.config), *(note for evidence in run.evidence for note in evidence.notes)),
+    )
+
+
+def confounds(config: Config) -> Iterator[str]:
+    """A warning for each pair of candidates whose difference cannot be put down to one thing."""
+    for first, second in itertools.combinations(config.candidates, 2):
+        theirs = second.traits
+        differing = [trait for trait, value in first.traits.items() if value != theirs[trait]]
+        if len(differing) > 1:
+            yield f"{first.name} and {second.name} differ in more than one thing: {listed(differing)}."
+
+
+def _summaries(run: Run) -> Iterator[Summary]:
+    """Every metric of every source. Where some truths are empty, the others are also summed up alone."""
+    sample = run.sample
+    has_items = {row.id: float(bool(row.truth)) for row in sample.rows}
+    non_empty = Series.of(sample, has_items) if set(has_items.values()) == {0, 1} else None
+    for evidence in run.evidence:
+        if evidence.candidate in run.failures:
+            continue
+        for metric in evidence.scores:
+            whole = run.series(evidence.candidate, metric, evidence.source)
+            for category in (None, *sample.shares):
+                views = {False: whole.only(category)}
+                if non_empty and metric in ANSWER_METRICS:
+                    views[True] = views[False].where(non_empty.only(category))
+                for restricted, series in views.items():
+                    if series.rows:
+                        yield Summary(
+                            candidate=evidence.candidate,
+                            source=evidence.source,
+                            metric=metric,
+                            category=category,
+                            non_empty=restricted,
+                            **Measure.mean(series).figures(higher_is_better=metric_named(metric).higher_is_better),
+                        )
+
+
+def _differences(run: Run) -> Iterator[Difference]:
+    for metric in compared_metrics(run.config):
+        found = {name: run.find(name, metric) for name in run.evaluated}
+        values = {name: evidence.values(metric) for name, evidence in found.items() if evidence}
+        if baseline := run.find(BASELINE, metric, "baseline"):
+            values = {BASELINE: baseline.values(metric), **values}
+        for (other, theirs), (candidate, ours) in itertools.combinations(values.items(), 2):
+            yield from paired(run.sample, metric, candidate=candidate, ours=ours, other=other, theirs=theirs)

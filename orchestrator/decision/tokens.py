@@ -1,0 +1,69 @@
+"""What a call's tokens cost in USD, and what they take from a quota."""
+
+import re
+from dataclasses import replace
+
+from orchestrator.config.settings import Rates
+from orchestrator.records.calls import Usage
+
+BURNDOWN_AS_OF = "2026-11"
+
+# Quota tokens charged for one output token, from the Bedrock User Guide. The first match counts.
+_BURNDOWN: tuple[tuple[str, float | None], ...] = (
+    (r"claude-\w+-4-8", 15),
+    (r"claude-(sonnet-5|opus-5|opus-5-5|fable-5-[12])(?!-\d\b)\b", 10),
+    (r"claude-(v2|instant|3|\w+-4(-[0-7])?(?!-\d\d?\b))\b", 5),
+    (r"claude", None),
+    (r"gpt-5[.-]6|kimi-k3[.-]1", 10),
+)
+
+
+def burndown_rate(model: str) -> float | None:
+    """None for a Claude model that the table does not know: its rate is not likely to be 1."""
+    return next((rate for pattern, rate in _BURNDOWN if re.search(pattern, model)), 1)
+
+
+def separated(usage: Usage, input_includes_cache: bool | None) -> Usage:
+    """Usage whose `input` leaves out cached tokens. Unless the user says, the service's own total decides."""
+    cached = usage.cache_read + usage.cache_write
+    if input_includes_cache is None:
+        input_includes_cache = usage.total == usage.input + usage.output
+    if cached and input_includes_cache and usage.input >= cached:
+        return replace(usage, input=usage.input - cached)
+    return usage
+
+
+def total_input(usage: Usage) -> int:
+    return usage.input + usage.cache_read + usage.cache_write
+
+
+def cost_usd(usage: Usage, rates: Rates | None) -> float | None:
+    """None if any kind of token that the call used has no rate."""
+    if rates is None:
+        return None
+    parts = (
+        (usage.input, rates.input),
+        (usage.output, rates.output),
+        (usage.cache_read, rates.cache_read),
+        (usage.cache_write, rates.cache_write),
+    )
+    if any(tokens and rate is None for tokens, rate in parts):
+        return None
+    return sum(tokens * (rate or 0) for tokens, rate in parts) / 1e6
+
+
+def cost_at_most_usd(usage: Usage, rates: Rates) -> float:
+    """For a spending cap: a cache rate that was not given is taken at the most that Bedrock charges."""
+    read = rates.input if rates.cache_read is None else rates.cache_read
+    write = 2 * rates.input if rates.cache_write is None else rates.cache_write
+    return cost_usd(usage, replace(rates, cache_read=read, cache_write=write)) or 0.0
+
+
+def settled_tokens(usage: Usage, burndown: float) -> float:
+    """The quota charge that replaces the reservation when a call ends. Cache reads are free."""
+    return usage.input + usage.cache_write + usage.output * burndown
+
+
+def rough_tokens(text: str) -> int:
+    """An estimate for when nothing has been measured: four bytes to a token."""
+    return len(text.encode()) // 4 + 1
