@@ -1,0 +1,81 @@
+"""A criterion as planning sees it: each bar is a least share of good rows.
+
+A ceiling is turned over, a score is scaled to 0-1, and a p95 ceiling asks that 95% of calls be quick enough.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orchestrator.config.config import Config
+from orchestrator.config.metrics import Metric
+from orchestrator.decision.checks import Alphas, Bar, bars_of
+from orchestrator.decision.measure import exact
+from orchestrator.records.rows import Stratum
+
+Sizes = NDArray[np.int64]
+
+P95 = Fraction(95, 100)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    """A bar, and the share of good rows that just meets it."""
+
+    bar: Bar
+    level: Fraction
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether more rows help: every sample meets a level of 0, and no bound reaches 1."""
+        return 0 < self.level < 1
+
+
+def goals_of(config: Config, strata: Sequence[Stratum]) -> list[Goal]:
+    """The bars on means and percentiles. Cost, quota, money and regression checks have no level of their own."""
+    criterion = config.settings.criterion
+    return [
+        Goal(bar=bar, level=P95 if bar.metric.kind == "p95" else turned(bar.metric, bar.threshold))
+        for bar in (bars_of(criterion, strata) if criterion else ())
+        if bar.metric.kind in ("mean", "p95") and not bar.regression
+    ]
+
+
+def turned(metric: Metric, value: Fraction) -> Fraction:
+    """A mean as a share of good rows."""
+    share = value / exact(metric.top)
+    return share if metric.higher_is_better else 1 - share
+
+
+def planned_alphas(config: Config, strata: Sequence[Stratum]) -> Alphas:
+    """The error rates of a run that tries every configured candidate. The configuration must have a criterion."""
+    criterion = config.settings.criterion
+    assert criterion
+    return Alphas.of(criterion, bars_of(criterion, strata), len(config.settings.candidates))
+
+
+def least_rows(level: float, alpha: float) -> int:
+    """The first efficient size: the fewest rows whose bound reaches `level` when every one is good."""
+    return int(np.ceil(np.log(alpha) / np.log(level) - 1e-12))
+
+
+def failures_tolerated(sizes: Sizes, level: float, alpha: float) -> Sizes:
+    """For each size, the most bad rows with which the exact bound still reaches `level`; -1 if it never does."""
+    from scipy.special import bdtr
+
+    tolerated, refused = np.full_like(sizes, -1), sizes.copy()
+    while (unsettled := refused - tolerated > 1).any():
+        middle = (tolerated + refused) // 2
+        clears = bdtr(np.maximum(middle, 0), sizes, 1 - level) <= alpha
+        tolerated = np.where(unsettled & clears, middle, tolerated)
+        refused = np.where(unsettled & ~clears, middle, refused)
+    return tolerated
+
+
+def efficient_sizes(level: float, alpha: float, most: int) -> Sizes:
+    """The sizes up to `most` that tolerate one more failure than a row fewer does. Sizes between add no power."""
+    sizes = np.arange(most + 1)
+    return sizes[1:][np.diff(failures_tolerated(sizes, level, alpha)) > 0]
