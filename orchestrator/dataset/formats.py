@@ -1,0 +1,253 @@
+"""Each kind of table file as numbered rows of text, from its header down."""
+
+import csv
+import math
+import re
+import zipfile
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime, time
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import msgspec
+
+from orchestrator.config.settings import TableSettings
+from orchestrator.dataset.headers import HEAD_ROWS, Reading, filled, find_headers
+from orchestrator.records.errors import InputError, suggestion
+from orchestrator.records.text import canonical
+
+MAX_CELL_CHARACTERS = 131_072  # The csv module's own limit, which therefore holds for every format.
+MAX_LINE_CHARACTERS = 4_000_000
+MAX_COLUMNS = 16_384
+MAX_WORKBOOK_BYTES = 500_000_000
+
+SEPARATORS = (",", ";", "\t", "|")
+
+
+@dataclass(frozen=True)
+class Header:
+    """A file's column names and the count of rows `above` them. Only `delimited` cells can shift."""
+
+    names: Sequence[str]
+    above: int = 0
+    delimited: bool = False
+
+
+Rows = Generator[tuple[int, list[str]], None, None]
+
+
+def read_delimited(file: TextIO, name: str, settings: TableSettings, wanted: Sequence[str]) -> tuple[Header, Rows]:
+    """CSV or TSV. Rows are numbered by the line on which they start."""
+    head = _head(file)
+    separators = [settings.separator] if settings.separator else SEPARATORS
+    readings = {way: Reading(way, list(_loose_rows(head, way))) for way in separators}
+    if head and not any(reading.rows for reading in readings.values()):
+        raise InputError(f"{name}:1: {_CELL_TOO_LONG}")
+    separator, above = find_headers(name, list(readings.values()), wanted)[0]
+    names = readings[separator].rows[above]
+    file.seek(0)
+    rows = _strict_rows(file, name, separator, above, len(names))
+    # Some exports end every line with a separator, but not the header's.
+    body = [cells for cells in readings[separator].rows[above + 1 :] if len(filled(cells)) > 1]
+    if len(body) > 1 and all(len(cells) == len(names) + 1 and not cells[-1].strip() for cells in body):
+        names = [*names, ""]
+    return Header(names, above, delimited=True), rows
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    """A line past the limit comes in pieces, which no reader accepts, so it never fills the memory."""
+    return iter(partial(file.readline, MAX_LINE_CHARACTERS), "")
+
+
+def _head(file: TextIO) -> list[str]:
+    return file.read(MAX_LINE_CHARACTERS // 4).split("\n")[: HEAD_ROWS * 10]
+
+
+def _loose_rows(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
+    """What can be read under a separator that may be the wrong one."""
+    try:
+        reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
+        for cells in islice(reader, HEAD_ROWS):
+            yield cells[:MAX_COLUMNS]
+    except csv.Error:
+        return
+
+
+_CELL_TOO_LONG = f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters."
+_QUOTING = 'A cell that holds a quote must be in quotes, with each inner quote doubled: "a 2"" hose".'
+
+
+def _strict_rows(file: TextIO, name: str, separator: str, above: int, width: int) -> Rows:
+    lines = _lines(file)
+    title = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    start = 1
+    try:
+        list(islice(title, above + 1))
+        first = start = title.line_num + 1
+        for cells in reader:
+            after = first + reader.line_num
+            if after - start > 1 and _swallows_rows(cells, separator, width):
+                raise InputError(
+                    f"{name}:{start}: a quote opens a cell that runs to line {after - 1} and holds what look "
+                    f"like whole rows. {_QUOTING} If the cell is right, save the table as .xlsx or JSONL."
+                )
+            yield start, cells
+            start = after
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise InputError(f"{name}:{start}: {_CELL_TOO_LONG} Is a quote left open?") from None
+        raise InputError(f"{name}:{start}: a quote is not closed where its cell ends. {_QUOTING}") from None
+
+
+def _swallows_rows(cells: Sequence[str], separator: str, width: int) -> bool:
+    """Two stray quotes make valid CSV of all the rows between them. Prose has a space after its commas."""
+    lines = filled(separator.join(cells).replace(separator, "\0").split("\n"))
+    if any(line.count("\0") < width - 1 for line in lines):
+        return False
+    bare = re.compile(re.escape(separator) + r"\S")
+    return any(len(bare.findall(cell)) >= max(width - 2, 1) for cell in cells if "\n" in cell)
+
+
+def read_json_lines(file: TextIO, name: str, wanted: Sequence[str]) -> tuple[Header, Rows]:
+    """One object a line. The columns are the keys of the first objects, and any wanted key further down."""
+    names: dict[str, str] = {}
+    keys = set(map(canonical, wanted))
+    for count, (number, record) in enumerate(_objects(file, name)):
+        if count >= HEAD_ROWS and keys <= names.keys():
+            break
+        for key in record:
+            names.setdefault(canonical(key), key)
+        if len(names) > MAX_COLUMNS:
+            raise InputError(f"{name}:{number}: there are more than {MAX_COLUMNS:,} different keys.")
+    file.seek(0)
+    if not names:
+        raise InputError(f"{name} is empty.")
+    return Header(list(names.values())), _json_rows(file, name, names)
+
+
+def _objects(file: TextIO, name: str) -> Iterator[tuple[int, dict[str, object]]]:
+    decoder = msgspec.json.Decoder(dict[str, object], float_hook=str)  # 1.50 stays "1.50".
+    for number, line in enumerate(_lines(file), 1):
+        try:
+            yield number, decoder.decode(line) if line.strip() else {}
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise InputError(
+                f"{name}:{number}: each line must be one JSON object of at most {MAX_LINE_CHARACTERS:,} "
+                f"characters ({error})."
+            ) from None
+
+
+def _json_rows(file: TextIO, name: str, names: dict[str, str]) -> Rows:
+    spellings = set(names.values())
+    for number, record in _objects(file, name):
+        if not spellings.issuperset(record):
+            record = {names.get(canonical(key), ""): value for key, value in record.items()}
+        yield number, _as_cells(map(record.get, names.values()), name, number)
+
+
+def read_workbook(path: Path, name: str, settings: TableSettings, wanted: Sequence[str]) -> tuple[Header, Rows]:
+    """The one visible sheet that has the wanted columns. Rows have the numbers that Excel shows."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    def rows(sheet: str) -> Rows:
+        if sheets[sheet].height:
+            for number, row in enumerate(sheets[sheet].iter_rows(preserve_errors=True), 1):
+                yield number, _as_cells(row, name, number)
+
+    try:
+        if _unpacked_size(path) > MAX_WORKBOOK_BYTES:
+            raise InputError(f"{name} unpacks to more than {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV.")
+        with CalamineWorkbook.from_path(path) as book:
+            shown = [
+                sheet.name
+                for sheet in book.sheets_metadata
+                if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
+            ]
+            chosen = [_sheet_named(settings.sheet, book.sheet_names, name)] if settings.sheet else shown
+            sheets = {sheet: book.get_sheet_by_name(sheet) for sheet in chosen}
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(f"Cannot read {name} as a workbook: {error}.") from None
+    heads = {sheet: [cells for _, cells in islice(rows(sheet), HEAD_ROWS)] for sheet in sheets}
+    found = find_headers(name, [Reading(*head) for head in heads.items()], wanted)
+    if not wanted:  # A sheet of notes has one column, and is no rival to a table.
+        found = [(way, index) for way, index in found if len(filled(heads[way][index])) > 1] or found
+    if len(found) > 1:
+        rivals = ", ".join(f'"{sheet}"' for sheet, _ in found)
+        raise InputError(f"{name} has such a table on several sheets: {rivals}. Choose one with `sheet`.")
+    sheet, above = found[0]
+    return Header(heads[sheet][above], above), (row for row in rows(sheet) if row[0] > above + 1)
+
+
+def _unpacked_size(path: Path) -> int:
+    if not zipfile.is_zipfile(path):
+        return path.stat().st_size
+    with zipfile.ZipFile(path) as archive:
+        return sum(member.file_size for member in archive.infolist())
+
+
+def _sheet_named(sheet: str, sheets: Sequence[str], name: str) -> str:
+    for candidate in sheets:
+        if canonical(candidate) == canonical(sheet):
+            return candidate
+    raise InputError(f'`sheet` is "{sheet}", but {name} has no such sheet. {suggestion(sheet, sheets)}')
+
+
+def read_parquet(path: Path, name: str) -> tuple[Header, Rows]:
+    """Read a batch at a time, so that memory does not grow with the file."""
+    import polars
+
+    def unreadable(error: Exception) -> InputError:
+        return InputError(f"Cannot read {name} as Parquet: {str(error).splitlines()[0]}.")
+
+    def rows() -> Rows:
+        number, batch = 0, 50_000
+        try:
+            while not (frame := table.slice(number, batch).collect()).is_empty():
+                for values in frame.iter_rows():
+                    number += 1
+                    yield number, _as_cells(values, name, number)
+        except polars.exceptions.PolarsError as error:
+            raise unreadable(error) from None
+
+    try:
+        table = polars.scan_parquet(path.resolve(), glob=False)
+        return Header(table.collect_schema().names()), rows()
+    except polars.exceptions.PolarsError as error:
+        raise unreadable(error) from None
+
+
+def _as_cells(values: Iterable[object], name: str, number: int) -> list[str]:
+    try:
+        cells = [value if type(value) is str and "\r" not in value else _as_text(value) for value in values]
+    except RecursionError:
+        raise InputError(f"{name}:{number}: a value is nested too deeply.") from None
+    if max(map(len, cells), default=0) > MAX_CELL_CHARACTERS:
+        raise InputError(f"{name}:{number}: {_CELL_TOO_LONG}")
+    return cells
+
+
+def _as_text(value: object) -> str:
+    """A typed value as a person would write it. A list becomes a JSON list of texts."""
+    match value:
+        case None:
+            return ""
+        case str():
+            return value.replace("\r\n", "\n").replace("\r", "\n")
+        case bool():
+            return str(value).lower()
+        case float():
+            return "" if math.isnan(value) else repr(value).removesuffix(".0")
+        case datetime() if value.time() == time.min and value.tzinfo is None:
+            return str(value.date())
+        case list():
+            return msgspec.json.encode([_as_text(item) for item in value]).decode()
+        case dict():
+            return msgspec.json.encode(value).decode()
+        case bytes():
+            return value.decode("utf-8", errors="backslashreplace")
+        case _:  # A spreadsheet's error, such as #N/A, has its text in `value`.
+            return str(getattr(value, "value", value))
