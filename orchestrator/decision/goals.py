@@ -12,13 +12,23 @@ from numpy.typing import NDArray
 
 from orchestrator.config.config import Config
 from orchestrator.config.metrics import Metric
+from orchestrator.config.settings import Criterion
 from orchestrator.decision.checks import Alphas, Bar, bars_of
 from orchestrator.decision.measure import exact
+from orchestrator.records.errors import InputError
 from orchestrator.records.rows import Stratum
 
 Sizes = NDArray[np.int64]
 
 P95 = Fraction(95, 100)
+
+
+@dataclass(frozen=True)
+class Trait:
+    """What makes a row good: a full score on a metric, or for a p95 a time `within` so many seconds."""
+
+    metric: str
+    within: Fraction | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +37,19 @@ class Goal:
 
     bar: Bar
     level: Fraction
+
+    @property
+    def name(self) -> str:
+        metric, category = self.bar.metric.name, self.bar.category
+        return metric if category is None else f"{metric} in {category}"
+
+    @property
+    def trait(self) -> Trait:
+        """Goals with the same trait count the same rows as good."""
+        metric = self.bar.metric
+        if metric.kind == "money":
+            return Trait("match")
+        return Trait(metric.name, self.bar.threshold if metric.kind == "p95" else None)
 
     @property
     def in_doubt(self) -> bool:
@@ -50,11 +73,16 @@ def turned(metric: Metric, value: Fraction) -> Fraction:
     return share if metric.higher_is_better else 1 - share
 
 
-def planned_alphas(config: Config, strata: Sequence[Stratum]) -> Alphas:
-    """The error rates of a run that tries every configured candidate. The configuration must have a criterion."""
-    criterion = config.settings.criterion
-    assert criterion
-    return Alphas.of(criterion, bars_of(criterion, strata), len(config.settings.candidates))
+def criterion_of(config: Config) -> Criterion:
+    if config.settings.criterion is None:
+        raise InputError(f"{config.document.name} has no `criterion`. Add one that says what a GO needs.")
+    return config.settings.criterion
+
+
+def planned_alphas(config: Config, strata: Sequence[Stratum], k: int | None = None) -> Alphas:
+    """The error rates of a run that picks among `k` candidates: by default, all that are configured."""
+    criterion = criterion_of(config)
+    return Alphas.of(criterion, bars_of(criterion, strata), k or len(config.settings.candidates))
 
 
 def least_rows(level: float, alpha: float) -> int:

@@ -1,0 +1,179 @@
+"""The verdict rehearsed on many imagined samples at once, with the bounds and alphas of the real one.
+
+Every row is good or bad, none is unscored, and traits are independent of each other. That lets each trait
+be drawn alone and the chances be multiplied.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from orchestrator.config.config import Config
+from orchestrator.decision.bounds import Array, lower_bound, upper_bound
+from orchestrator.decision.checks import LEAST_ROWS, Alphas, bars_of
+from orchestrator.decision.goals import Goal, Trait, criterion_of, goals_of, planned_alphas
+from orchestrator.decision.measure import exact
+from orchestrator.decision.scoring import score_items
+from orchestrator.decision.series import HIGH, Series
+from orchestrator.decision.value import Conversion
+from orchestrator.records.plan import Chances
+from orchestrator.records.rows import Sample, Stratum, traffic_shares
+from orchestrator.records.verdict import Rule
+
+Truth = Mapping[Trait, tuple[float, ...]]
+"""For each trait, the true share of good rows in each category, in the order of the strata."""
+
+Flags = NDArray[np.bool_]
+
+DRAWS = 10_000
+LEAST_DRAWS = 1_000
+SEED = 0
+
+ROUNDING = 1e-12
+"""The verdict compares exact fractions, so an estimate on its bar must not be lost to rounding here."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tally:
+    """How often all of one trait's goals passed, how often none failed, and how often each passed."""
+
+    all_pass: float
+    none_fail: float
+    passes: dict[Goal, float]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rehearsal:
+    """`people` holds each category's baseline match rate, where `annual_value` is paired with a baseline column."""
+
+    strata: tuple[Stratum, ...]
+    counts: tuple[int, ...]
+    goals: tuple[Goal, ...]
+    alphas: Alphas
+    conversion: Conversion | None = None
+    people: tuple[float, ...] | None = None
+    draws: int = DRAWS
+    _tallies: dict[object, Tally] = field(default_factory=dict, init=False, compare=False)
+
+    @classmethod
+    def of(cls, config: Config, sample: Sample, *, k: int | None = None) -> Self:
+        conversion, people = conversion_of(config, sample), baseline_of(config, sample, "match")
+        goals = goals_of(config, sample.strata) + [
+            Goal(bar=bar, level=exact(level))
+            for bar in bars_of(criterion_of(config), sample.strata)
+            if bar.metric.kind == "money" and conversion
+            if (level := conversion.rate_worth(float(bar.threshold))) is not None
+        ]
+        return cls(
+            strata=sample.strata,
+            counts=tuple(len(rows) for rows in sample.by_category.values()),
+            # A review marks only some of the rows, so the sample's size says nothing of its power.
+            goals=tuple(goal for goal in dict.fromkeys(goals) if not goal.bar.metric.name.startswith("human.")),
+            alphas=planned_alphas(config, sample.strata, k),
+            conversion=conversion,
+            people=tuple(float(people.only(c).mean(HIGH)) for c in sample.shares) if people else None,
+            draws=max(min(DRAWS, 5 * DRAWS // len(sample.strata)), LEAST_DRAWS),
+        )
+
+    @cached_property
+    def traits(self) -> dict[Trait, list[Goal]]:
+        grouped: dict[Trait, list[Goal]] = {}
+        for goal in self.goals:
+            grouped.setdefault(goal.trait, []).append(goal)
+        return grouped
+
+    @cached_property
+    def columns(self) -> dict[str, int]:
+        """Each category's place among the strata."""
+        return {stratum.category: column for column, stratum in enumerate(self.strata)}
+
+    def chances(self, truth: Truth, rule: Rule) -> Chances:
+        tallies = [self._tally(trait, truth[trait], rule) for trait in self.traits]
+        go = math.prod(tally.all_pass for tally in tallies)
+        no_go = 1 - math.prod(tally.none_fail for tally in tallies)
+        return Chances(go=go, no_go=no_go, inconclusive=round(abs(1 - go - no_go), 12))
+
+    def passes(self, truth: Truth, rule: Rule) -> dict[Goal, float]:
+        """The chance that each goal passes, for the traits in `truth`."""
+        return {g: p for trait, rates in truth.items() for g, p in self._tally(trait, rates, rule).passes.items()}
+
+    def _tally(self, trait: Trait, rates: tuple[float, ...], rule: Rule) -> Tally:
+        if (key := (trait, rates, rule)) not in self._tallies:
+            random = np.random.default_rng(SEED)
+            good = random.binomial(self.counts, rates, size=(self.draws, len(rates))).astype(float)
+            outcomes = {goal: self._outcomes(goal, good, rule, random) for goal in self.traits[trait]}
+            self._tallies[key] = Tally(
+                all_pass=float(np.all([passed for passed, _ in outcomes.values()], axis=0).mean()),
+                none_fail=1 - float(np.any([failed for _, failed in outcomes.values()], axis=0).mean()),
+                passes={goal: float(passed.mean()) for goal, (passed, _) in outcomes.items()},
+            )
+        return self._tallies[key]
+
+    def _outcomes(self, goal: Goal, good: Array, rule: Rule, random: np.random.Generator) -> tuple[Flags, Flags]:
+        """The samples in which a goal passes, and those in which it fails. In the rest it is open."""
+        counts, level = self._counts, float(goal.level)
+        if goal.bar.category is not None:
+            # One category has few possible counts, so each is bounded once.
+            column = self.columns[goal.bar.category]
+            distinct, which = np.unique(good[:, column], return_inverse=True)
+            sums = distinct[:, None]
+            passed, failed = self._settle(sums, sums, counts[[column]], np.ones(1), level, rule)
+            return passed[which] & (counts[column] >= LEAST_ROWS), failed[which]
+        if goal.bar.metric.kind == "money" and self.people and self.conversion:
+            both = random.binomial(good.astype(int), self.people)
+            lost = random.binomial((counts - good).astype(int), self.people)
+            gained, tied = good - both, counts - (good - both) - lost
+            baseline = float(self.conversion.baseline)
+            lift = np.full(self.draws, level - baseline)
+            if self.conversion.settings.misses_per_week:
+                # This formula divides by the baseline's misses as each sample measures them.
+                lift *= (1 - (both + lost) / np.maximum(counts, 1) @ self._weights) / (1 - baseline)
+            sums, squares = gained + tied / 2, gained + tied / 4
+            passed, failed = self._settle(sums, squares, counts, self._weights, (lift + 1) / 2, rule)
+        else:
+            passed, failed = self._settle(good, good, counts, self._weights, level, rule)
+        judged = all(rows >= LEAST_ROWS or s.exempt for s, rows in zip(self.strata, self.counts, strict=True))
+        return passed & judged, failed
+
+    def _settle(
+        self, sums: Array, squares: Array, counts: Array, weights: Array, level: Array | float, rule: Rule
+    ) -> tuple[Flags, Flags]:
+        low = sums / np.maximum(counts, 1) @ weights
+        high = low + weights[counts == 0].sum()
+        levels = np.broadcast_to(level, low.shape)
+        passed, failed = low >= levels - ROUNDING, high < levels - ROUNDING
+        if rule == "confidence":
+            lower = lower_bound(sums[passed], squares[passed], counts, weights, self.alphas.go)
+            upper = upper_bound(sums[failed], squares[failed], counts, weights, self.alphas.no_go)
+            passed[passed.copy()] = lower >= levels[passed]
+            failed[failed.copy()] = upper < levels[failed]
+        return passed, failed
+
+    @cached_property
+    def _counts(self) -> Array:
+        return np.array(self.counts, dtype=float)
+
+    @cached_property
+    def _weights(self) -> Array:
+        return np.array([float(share) for share in traffic_shares(self.strata).values()])
+
+
+def baseline_of(config: Config, sample: Sample, metric: str) -> Series | None:
+    """How people's answers in the history score on the sampled rows, if it has a baseline column."""
+    if not config.settings.history.columns.baseline:
+        return None
+    answered = [(row, row.baseline) for row in sample.rows if row.baseline is not None]
+    return Series.of(sample, {row.id: score_items(items, row.truth)[metric].value or 0 for row, items in answered})
+
+
+def conversion_of(config: Config, sample: Sample) -> Conversion | None:
+    """From a match rate to money, over the baseline that the verdict will use."""
+    if (value := config.settings.value) is None:
+        return None
+    people = baseline_of(config, sample, "match")
+    return Conversion(settings=value, baseline=people.mean(HIGH) if people else exact(value.baseline or 0))
