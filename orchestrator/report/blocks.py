@@ -1,0 +1,151 @@
+"""The parts that a report is made of. They hold plain text; each form escapes it in its own way."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from orchestrator.records.verdict import Outcome
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    """A selection of rows. `show` is "all", "failures", "passes", "unscored" or the name of a `Selection`."""
+
+    candidate: str
+    metric: str = "match"
+    category: str | None = None
+    show: str = "all"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plot:
+    """A reading drawn on an axis. Every position is a percentage of the axis's length."""
+
+    estimate: float
+    best_case: float
+    lower: float
+    upper: float
+    bar: float | None
+    baseline: float | None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A figure or a phrase. `details` runs from the most telling to the least, so a form may stop early."""
+
+    text: str
+    details: tuple[str, ...] = ()
+    outcome: Outcome | None = None
+    plot: Plot | None = None
+    view: View | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table:
+    """The first cell of a row names it.
+
+    In a table of `figures`, the first `labels` columns describe the row, and must be repeated if a narrow
+    form splits the others. A `folded` table is for look-up, and starts closed.
+    """
+
+    title: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[Cell, ...], ...]
+    kind: Literal["figures", "steps", "text"] = "figures"
+    labels: int = 1
+    note: str = ""
+    axis: tuple[str, str] | None = None
+    folded: bool = False
+
+
+@dataclass(frozen=True)
+class Notes:
+    """Sentences, each of which stands alone."""
+
+    title: str
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Diff:
+    """A unified diff."""
+
+    title: str
+    lines: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A label at a position, as a percentage of an axis."""
+
+    at: float
+    label: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Histogram:
+    """`heights` are percentages of the tallest bin."""
+
+    name: str
+    summary: str
+    heights: tuple[float, ...]
+    p95: float | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distributions:
+    """A histogram for each candidate, on one axis."""
+
+    title: str
+    histograms: tuple[Histogram, ...]
+    ticks: tuple[Mark, ...]
+    ceiling: Mark | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Point:
+    name: str
+    summary: str
+    x: float
+    y: Plot
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scatter:
+    title: str
+    points: tuple[Point, ...]
+    x_ticks: tuple[Mark, ...]
+    y_ticks: tuple[Mark, ...]
+    x_bar: Mark | None
+    y_bar: Mark | None
+
+
+Block = Table | Notes | Diff | Distributions | Scatter
+
+
+@dataclass(frozen=True)
+class Section:
+    """`key` is its anchor in the page."""
+
+    key: str
+    title: str
+    blocks: tuple[Block, ...]
+
+
+def cells(*texts: str) -> tuple[Cell, ...]:
+    return tuple(map(Cell, texts))
+
+
+def details(*texts: str | None) -> tuple[str, ...]:
+    """Those that say something."""
+    return tuple(text for text in texts if text)
+
+
+def section(key: str, title: str, *blocks: Block | None) -> Section:
+    """A section of those blocks that have something in them."""
+    return Section(key, title, tuple(block for block in blocks if block and not _empty(block)))
+
+
+def _empty(block: Block) -> bool:
+    if isinstance(block, Table):
+        return not block.rows
+    return isinstance(block, Notes | Diff) and not block.lines

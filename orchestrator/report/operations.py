@@ -1,0 +1,140 @@
+"""What the harness measured: calls, tokens, time, cost and quota."""
+
+from collections.abc import Callable, Iterator
+
+from orchestrator.decision.findings import Findings
+from orchestrator.decision.wording import figure, money, number, percent
+from orchestrator.records.measures import Demand, Operations, Spread
+from orchestrator.report.blocks import Cell, Notes, Table, cells
+from orchestrator.report.money import steps_table
+from orchestrator.report.phrases import ABSENT, category_name
+
+
+def measured(findings: Findings) -> dict[str, Operations]:
+    return {name: result.operations for name, result in findings.verdict.candidates.items() if result.operations}
+
+
+def operations_table(findings: Findings) -> Table:
+    found = measured(findings)
+    columns = [_column(operations) for operations in found.values()]
+    labels = [label for label in next(iter(columns), {}) if any(column[label] != ABSENT for column in columns)]
+    rows = tuple(cells(label, *(column[label] for column in columns)) for label in labels)
+    return Table(title="", columns=("Figure", *found), rows=rows)
+
+
+def operations_lines(findings: Findings) -> Iterator[str]:
+    """The same in a few words for each candidate."""
+    for name, operations in measured(findings).items():
+        counts, whole, cost = operations.counts, operations.performance[0], operations.cost
+        parts = [
+            f"{_outcomes(operations)} in {counts.attempts:,} attempts ({counts.throttles:,} throttled, "
+            f"{counts.errors:,} errors)"
+        ]
+        if whole.input_tokens and whole.output_tokens:
+            parts.append(f"tokens {_mean(whole.input_tokens)} in, {_mean(whole.output_tokens)} out")
+        if whole.latency:
+            parts.append(f"latency p50 {_seconds(whole.latency.p50)}, p95 {_seconds(whole.latency.p95)}")
+        if whole.first_token:
+            parts.append(f"first token p95 {_seconds(whole.first_token.p95)}")
+        parts.append("cost unknown" if cost.per_call is None else f"{_usd(cost.per_call)} a call")
+        if (quota := operations.quota) and quota.configured.reserved_per_minute:
+            advice = f"advised max_tokens {quota.advised.max_tokens:,}"
+            parts.append(f"quota share {figure('quota_share', quota.configured.share)} ({advice})")
+        yield f"{name}: {'; '.join(parts)}."
+
+
+def operations_notes(findings: Findings) -> Notes:
+    lines = (f"{name}: {note}" for name, operations in measured(findings).items() for note in operations.notes)
+    return Notes("Notes", (*findings.notes, *lines))
+
+
+def operations_detail(findings: Findings) -> Iterator[Table]:
+    for name, operations in measured(findings).items():
+        rows = tuple(
+            cells(
+                category_name(part.category),
+                _pair(part.input_tokens, _tokens, mean=True),
+                _pair(part.output_tokens, _tokens, mean=True),
+                _pair(part.latency, _seconds),
+                _pair(part.first_token, _seconds),
+                _pair(part.tokens_per_second, _tokens),
+                _usd(part.cost and part.cost.mean),
+            )
+            for part in operations.performance
+        )
+        yield Table(
+            title=f"{name}: tokens, time and cost by category",
+            columns=("Category", "Tokens in", "Tokens out", "Latency", "First token", "Tokens a second", "Cost a call"),
+            rows=rows,
+            note="Tokens in and out are mean / p95; the other pairs are p50 / p95.",
+            folded=True,
+        )
+        steps = (*operations.cost.steps, *(operations.quota.steps if operations.quota else ()))
+        yield steps_table(f"{name}: cost and quota, line by line", steps, folded=True)
+
+
+def _column(operations: Operations) -> dict[str, str]:
+    counts, whole, cost, quota = operations.counts, operations.performance[0], operations.cost, operations.quota
+    cached = any(spread and spread.mean for spread in (whole.cache_read_tokens, whole.cache_write_tokens))
+
+    def spend(usd: float | None) -> str:
+        own = f" ({money(usd * cost.per_usd, cost.currency)})" if usd and cost.per_usd and cost.currency else ""
+        return _usd(usd) + own
+
+    return {
+        "Requests / attempts": f"{counts.requests:,} / {counts.attempts:,}",
+        "Throttles / errors": f"{counts.throttles:,} / {counts.errors:,}",
+        "Outcomes": _outcomes(operations),
+        "Tokens in, mean / p95": _pair(whole.input_tokens, _tokens, mean=True),
+        "Of those, cache read / write": (
+            f"{_mean(whole.cache_read_tokens)} / {_mean(whole.cache_write_tokens)}" if cached else ABSENT
+        ),
+        "Tokens out, mean / p95": _pair(whole.output_tokens, _tokens, mean=True),
+        "Latency, p50 / p95": _pair(whole.latency, _seconds),
+        "Latency by the service's clock": _pair(whole.service_latency, _seconds),
+        "Latency with retries": _pair(whole.with_retries, _seconds),
+        "First token, p50 / p95": _pair(whole.first_token, _seconds),
+        "Tokens a second, p50 / p95": _pair(whole.tokens_per_second, _tokens),
+        "Cost a call": spend(cost.per_call),
+        "Cost a week": ABSENT if cost.per_week is None else spend(cost.per_week),
+        "Cost of the harness's calls": spend(cost.run),
+        "Quota at peak, as configured": _demand(quota.configured) if quota else ABSENT,
+        "Quota at peak, as advised": _demand(quota.advised) if quota else ABSENT,
+        "Advised max_tokens": (
+            f"{quota.advised.max_tokens:,}, cutting {percent(quota.advised_cuts)} of answers" if quota else ABSENT
+        ),
+    }
+
+
+def _demand(demand: Demand) -> str:
+    if demand.reserved_per_minute is None:
+        return ABSENT
+    cap = f"at max_tokens {demand.max_tokens:,}"
+    if demand.share is None:
+        return f"{demand.reserved_per_minute:,.0f} reserved a minute {cap}; share unknown"
+    room = f"{percent(1 - demand.share, 1)} headroom" if demand.share <= 1 else "over quota"
+    return f"{percent(demand.share, 1)} {cap}; {room}"
+
+
+def _outcomes(operations: Operations) -> str:
+    return ", ".join(f"{count:,} {outcome}" for outcome, count in operations.counts.outcomes.items())
+
+
+def _pair(spread: Spread | None, show: Callable[[float | None], str], *, mean: bool = False) -> str:
+    return f"{show(spread.mean if mean else spread.p50)} / {show(spread.p95)}" if spread else ABSENT
+
+
+def _mean(spread: Spread | None) -> str:
+    return _tokens(spread.mean if spread else None)
+
+
+def _tokens(count: float | None) -> str:
+    return "unknown" if count is None else number(round(count, 0 if count >= 100 else 1))
+
+
+def _seconds(seconds: float | None) -> str:
+    return "no answer" if seconds is None else figure("latency_p95", seconds)
+
+
+def _usd(amount: float | None) -> str:
+    return figure("cost_per_call", amount)

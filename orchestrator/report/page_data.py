@@ -1,0 +1,90 @@
+"""The rows as JSON, for the page's script.
+
+It is split into blocks that the script parses only when it needs them, so that a large run opens quickly:
+one that describes the run, and for each candidate one of answers and scores. Lists run in the sample's order.
+"""
+
+import json
+from collections.abc import Iterator
+
+from orchestrator.config.metrics import metric_named
+from orchestrator.decision.findings import Findings
+from orchestrator.decision.run import Run
+from orchestrator.records.evidence import BASELINE, Answer, Evidence
+from orchestrator.report.phrases import SOURCES, meaning
+from orchestrator.report.rows import lacking, selections
+
+
+def data_blocks(findings: Findings) -> Iterator[tuple[str, str]]:
+    """The id and the content of each block."""
+    run = findings.run
+    rows, categories = run.sample.rows, {category: index for index, category in enumerate(run.sample.shares)}
+    places = {row.id: index for index, row in enumerate(rows)}
+    metrics = dict.fromkeys(metric for evidence in run.evidence for metric in evidence.scores)
+    description = {
+        "candidates": run.evaluated,
+        "categories": list(categories),
+        "metrics": [_metric(run, metric) for metric in metrics],
+        "ids": list(places),
+        "category": [categories[row.category] for row in rows],
+        "texts": [row.text for row in rows],
+        "truths": [row.truth for row in rows],
+        "fields": [list(row.fields.items()) for row in rows] if run.config.settings.history.fields else None,
+    }
+    yield "data-run", _embedded(description)
+    chosen = list(selections(findings))
+    for key, name in (("baseline", BASELINE), *enumerate(run.evaluated)):
+        candidate = {
+            "sources": [_source(run, evidence) for evidence in run.evidence if evidence.candidate == name],
+            "selections": [[s.name, [places[row] for row in s.rows]] for s in chosen if s.candidate == name],
+        }
+        yield f"data-{key}", _embedded(candidate)
+
+
+def _metric(run: Run, name: str) -> dict[str, object]:
+    metric = metric_named(name)
+    return {
+        "name": name,
+        "meaning": meaning(name),
+        "source": run.config.source_of(name),
+        "best": metric.top if metric.higher_is_better else 0,
+        "rate": metric.unit == "rate",
+        "computed": name in run.config.answer_metrics,
+    }
+
+
+def _source(run: Run, evidence: Evidence) -> dict[str, object]:
+    """`answer` holds, for each row, a place in `answers`: most answers recur."""
+    rows = run.sample.rows
+    distinct: dict[tuple[Answer, tuple[str, ...]], int] = {}
+    given = (evidence.answers.get(row.id) for row in rows)
+    places = [
+        answer and distinct.setdefault((answer, row.truth), len(distinct))
+        for row, answer in zip(rows, given, strict=True)
+    ]
+    scores = []
+    for metric, by_row in evidence.scores.items():
+        found = [by_row.get(row.id) for row in rows]
+        values = [None if score is None or score.value is None else _compact(score.value) for score in found]
+        notes = [score.note if score else "" for score in found]
+        scores.append({"metric": metric, "values": values, "notes": notes if any(notes) else None})
+    return {
+        "source": evidence.source,
+        "label": SOURCES[evidence.source],
+        "asked": None if evidence.scope is None else [int(row.id in evidence.scope) for row in rows],
+        "answer": places,
+        "answers": [
+            [answer.text, answer.items, answer.problem, lacking(truth, answer.items), lacking(answer.items, truth)]
+            for answer, truth in distinct
+        ],
+        "scores": scores,
+    }
+
+
+def _compact(value: float) -> float:
+    return int(value) if value in (0, 1) else round(value, 6)
+
+
+def _embedded(value: object) -> str:
+    """Without a "<", nothing in it can close the element that holds it."""
+    return json.dumps(value, separators=(",", ":"), check_circular=False).replace("<", "\\u003c")
