@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from orchestrator.sandbox import Sandbox, Script
+from tests.project import BUCKET, REGION, Project
+
 SHARED = Path(__file__).parents[2] / "shared"
 
 SEALED = {
@@ -39,6 +42,23 @@ def pytest_collection_modifyitems(config, items):
     """Real credentials are in reach only with --live, so then nothing but the live tests may run."""
     live = config.getoption("--live")
     items[:] = [item for item in items if bool(item.get_closest_marker("live")) == live]
+
+
+@pytest.fixture
+def aws(tmp_path, monkeypatch):
+    """A sandbox that boto3's usual settings point at, in this process and in its children."""
+    with Sandbox(tmp_path / "aws", script=Script(delay=0, job_seconds=0)) as sandbox:
+        sandbox.provision(REGION, BUCKET)
+        monkeypatch.setenv("AWS_ENDPOINT_URL", sandbox.url)
+        yield sandbox
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    """A small evaluation in the current folder. See tests/project.py."""
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")
+    return Project(tmp_path / "project")
 
 
 @pytest.fixture(scope="session")

@@ -129,6 +129,10 @@ class Config:
     def job_metrics(self, source: str) -> tuple[str, ...]:
         return tuple(job_metric(source, name) for name in self.bedrock_metrics(source))
 
+    def judges_harness(self, source: str) -> bool:
+        """Whether this source scores the harness's answers instead of generating its own."""
+        return source == "judge" and self.judge is not None and self.judge.answers == "harness"
+
     def job_terms(self, source: str) -> object:
         """The settings that give one kind of job's scores their meaning. Prices are not among them."""
         if source == "judge":

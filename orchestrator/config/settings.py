@@ -56,9 +56,7 @@ class TableSettings:
         about("Between cells. By default, the one under which the header has the named columns."),
     ] = None
     sheet: Annotated[Text | None, about("By default, the one sheet that has the named columns.")] = None
-    pad_short_rows: Annotated[bool, about("For a text file whose rows leave off their blank last cells.")] = (
-        False
-    )
+    pad_short_rows: Annotated[bool, about("For a text file whose rows leave off their blank last cells.")] = False
 
 
 @dataclass(frozen=True, kw_only=True)

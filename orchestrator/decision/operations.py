@@ -10,7 +10,7 @@ from orchestrator.decision.meter import Meter
 from orchestrator.decision.quota import Load, quota_of
 from orchestrator.decision.series import HIGH, LOW, Series
 from orchestrator.decision.tokens import separated, total_input
-from orchestrator.decision.wording import money, number
+from orchestrator.decision.wording import listed, money, number
 from orchestrator.records.evidence import Evidence
 from orchestrator.records.measures import Cost, Counts, Operations, Performance, Spread, Step
 from orchestrator.records.text import counted
@@ -61,7 +61,7 @@ def _performance(meter: Meter) -> tuple[Performance, ...]:
     usage, answered = meter.usage, meter.answered
     wasted: dict[str | None, float] = defaultdict(float)
     for attempt in meter.attempts:
-        wasted[attempt.row] += attempt.elapsed + attempt.backoff if attempt.fault else 0
+        wasted[attempt.row] += attempt.backoff + (attempt.elapsed if attempt.fault else 0)
     streamed = any(attempt.first_token is not None for attempt in answered.values())
     costs = {row: meter.cost(used) for row, used in usage.items()}
     figures: dict[str, Mapping[str, float | None]] = {
@@ -158,6 +158,8 @@ def _cost(meter: Meter, whole: Performance, value: ValueSettings | None) -> Cost
 
 def _notes(meter: Meter) -> list[str]:
     notes, settings = [], meter.candidate.settings
+    if len(places := sorted({attempt.place for attempt in meter.answered.values()})) > 1:
+        notes.append(f"These times were taken from more than one place: {listed(places)}.")
     if unmetered := sum(attempt.fault in ("timeout", "broken_stream") for attempt in meter.attempts):
         notes.append(f"{counted(unmetered, 'attempt')} broke off without a token count, and may be billed.")
     cached = [a.usage for a in meter.answered.values() if a.usage and a.usage.cache_read + a.usage.cache_write]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from orchestrator.config.config import AnswerFormat
-from orchestrator.records.text import canonical
+from orchestrator.records.text import canonical, storable
 
 MAX_ANSWER_CHARACTERS = 1_000_000
 MAX_JSON_STARTS = 100
@@ -63,7 +63,7 @@ def as_set(items: tuple[str, ...]) -> frozenset[str]:
 def as_label(value: object) -> str | None:
     """A JSON string, number or boolean as text; None for anything else."""
     if isinstance(value, str):
-        return value.encode(errors="replace").decode().strip()
+        return storable(value).strip()
     return json.dumps(value) if isinstance(value, int | float) else None
 
 

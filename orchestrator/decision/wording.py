@@ -1,6 +1,8 @@
 """Figures and checks in words, the same in every form of report."""
 
+from orchestrator.config.consistency import BARS
 from orchestrator.config.metrics import metric_named
+from orchestrator.config.settings import Settings
 from orchestrator.records.measures import Reading
 from orchestrator.records.text import counted
 from orchestrator.records.verdict import CheckResult
@@ -90,6 +92,25 @@ def check_sentence(check: CheckResult, *, currency: str = "") -> str:
     rows = f" ({row_count(check)})" if check.unscored or (check.category and check.hits is not None) else ""
     note = f": {check.note}" if check.note else ""
     return f"{check_name(check)} is {measured}{rows} and needs {bar(check, currency=currency)}{note}"
+
+
+def criterion_lines(settings: Settings) -> list[str]:
+    """The criterion as its signer should read it."""
+    if (criterion := settings.criterion) is None:
+        return []
+    currency = settings.value.currency if settings.value else ""
+    lines = [f"rule: {criterion.rule}"]
+    for check in criterion.checks:
+        bars = [
+            f"{key.replace('_', ' ')} {figure(check.metric, value, currency=currency)}"
+            for key in BARS
+            if (value := getattr(check, key)) is not None
+        ]
+        if check.no_regression:
+            drop = f"no drop of {check.margin:g} or more" if check.margin else "no shown drop"
+            bars.append(f"{drop} {'overall' if check.no_regression == 'overall' else 'overall or in any category'}")
+        lines.append(f"{check.metric}: {', '.join(bars)}")
+    return [*lines, *(f"condition: {condition}" for condition in criterion.conditions)]
 
 
 def listed(names: list[str], *, most: int = 5) -> str:

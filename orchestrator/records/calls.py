@@ -23,10 +23,12 @@ class Attempt:
     """One request on the wire. Times are seconds, and leave out any wait in our own queue.
 
     An attempt without a `fault` holds the row's answer. `final` marks a fault after which the row was
-    given up. A warm-up call has no `row`: it is paid for, and counts in no other figure.
+    given up, and `backoff` is the pause before a retry. A warm-up call has no `row`: it is paid for,
+    and counts in no other figure.
     """
 
     run: str
+    place: str = ""
     row: str | None
     number: int
     started_at: datetime

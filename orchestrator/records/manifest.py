@@ -27,6 +27,7 @@ class Acceptance:
 
     by: str
     at: datetime
+    sandbox: bool = False
     candidate: str
     run: str
     reference: str

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from typing import Any
 
 import msgspec
 
@@ -12,9 +13,22 @@ def canonical(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
+def storable(text: str) -> str:
+    """`text` without the lone surrogates that JSON can carry and UTF-8 cannot."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 def digest(value: object) -> str:
     """The SHA-256 of a record or any JSON-like value, whatever the order of its keys."""
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
+
+
+def stated(value: object) -> Any:
+    """A record as JSON's types, without its unset keys, so that a key added in a later version alters no hash."""
+    plain = msgspec.to_builtins(value)
+    if isinstance(plain, dict):
+        return {key: stated(item) for key, item in plain.items() if item not in (None, {}, [], ())}
+    return [stated(item) for item in plain] if isinstance(plain, list | tuple) else plain
 
 
 def slug(text: str, length: int = 40) -> str:
@@ -26,6 +40,16 @@ def slug(text: str, length: int = 40) -> str:
     if plain == text and 0 < len(plain) <= length:
         return plain
     return f"{plain[: length - 7].rstrip('-')}-{digest(text)[:6]}".lstrip("-")
+
+
+def printable(text: str) -> str:
+    """`text` for a terminal, with each control character but the line break spelled out instead of obeyed."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+
+
+def as_cell(text: str) -> str:
+    """`text` for a CSV file: a spreadsheet takes what starts like a formula for one, unless an apostrophe leads."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

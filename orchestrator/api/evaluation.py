@@ -1,0 +1,177 @@
+"""The steps of an evaluation, as methods. Each matches the command of the same name."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orchestrator.aws.connection import Aws
+from orchestrator.config.load import load_config
+from orchestrator.decision.findings import Findings, findings_of
+from orchestrator.records import files
+from orchestrator.records.errors import InputError
+from orchestrator.records.manifest import Acceptance, PaidSource, Signature
+from orchestrator.records.progress import Progress
+from orchestrator.report.forms import Form, render
+from orchestrator.runs import signing, state
+from orchestrator.runs.conclusion import Result, compared, conclude
+from orchestrator.runs.folder import RunFolder
+from orchestrator.runs.opening import RunOptions
+from orchestrator.runs.run import run_evaluation
+from orchestrator.runs.sampling import Sampled, take_sample
+from orchestrator.runs.status import RunStatus, live_status, recorded_status, stop_run
+from orchestrator.runs.workspace import Workspace
+from orchestrator.sources.review import export_sheet, import_marks, read_sheet, review_for
+
+if TYPE_CHECKING:
+    import boto3
+
+
+class Evaluation:
+    """One evaluation.yaml and the folder around it.
+
+    AWS is reached through `session`, by default boto3's usual one, or with `sandbox` through a local stand-in.
+    The configuration is read afresh by every method. A `run` argument is a run's id, any unique part of it,
+    or its folder; by default the latest.
+    """
+
+    def __init__(
+        self,
+        config: str | Path = "evaluation.yaml",
+        *,
+        sandbox: bool = False,
+        session: boto3.Session | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        if sandbox and session:
+            raise InputError("The sandbox brings its own session. Pass `sandbox` or `session`, not both.")
+        self.path = Path(config)
+        self._sandbox, self._session, self._progress = sandbox, session, progress or Progress()
+
+    def sample(self, *, redraw: bool = False) -> Sampled:
+        """Draw the sample and write its datasets. Signed rows are kept unless `redraw` is set."""
+        with self._changing() as workspace:
+            return take_sample(workspace, redraw=redraw)
+
+    def sign(self, *, by: str) -> Signature:
+        """Record who agreed to the criterion, and freeze the sample, drawing it if need be."""
+        with self._changing() as workspace:
+            return signing.sign(workspace, by=by)
+
+    def run(
+        self,
+        *,
+        explore: bool = False,
+        holdout: bool = False,
+        if_changed: bool = False,
+        detach: bool = False,
+        afresh: bool = False,
+    ) -> Result:
+        """Do everything up to the verdict, going on with an unfinished run if there is one."""
+        options = RunOptions(explore=explore, holdout=holdout, if_changed=if_changed, detach=detach, afresh=afresh)
+        with self.connected() as (workspace, aws):
+            return run_evaluation(workspace, aws, options, self._progress)
+
+    def runs(self) -> list[RunStatus]:
+        """Every run, oldest first, as its folder has it."""
+        return [recorded_status(folder) for folder in self._reading().runs()]
+
+    def status(self, run: str | None = None) -> RunStatus:
+        """One run, with AWS's word on any job that may still be running."""
+        folder = self._reading().run(run, finished=False)
+        if not any(job.active for job in folder.jobs()):
+            return recorded_status(folder)
+        with self.connected() as (_, aws):
+            return live_status(folder, aws)
+
+    def stop(self, run: str | None = None) -> RunStatus:
+        """Stop a run and its jobs. The next run keeps what this one had finished."""
+        folder = self._reading().run(run, finished=False)
+        with self.connected() as (_, aws):
+            return stop_run(folder, aws)
+
+    def findings(self, run: str | None = None) -> Findings:
+        """A finished run's verdict and figures, rebuilt from its folder."""
+        return findings_of(self.folder(run).load())
+
+    def report(self, run: str | None = None, *, form: Form = "html") -> str:
+        """A finished run as "html", "html-no-text", "markdown", "csv" or "junit"."""
+        return render(self.findings(run), form)
+
+    def compare(self, run: str | None = None, *, against: str | None = None) -> Findings:
+        """Findings whose `comparison` is against another run: by default the accepted one, else the one before."""
+        workspace = self._reading()
+        return compared(workspace, workspace.run(run), workspace.run(against) if against else None)
+
+    def accept(self, run: str | None = None, *, by: str, candidate: str | None = None) -> Acceptance:
+        """Pin a candidate, by default the recommended one, and the run that later ones are compared with."""
+        with self._changing() as workspace:
+            return signing.accept(workspace, workspace.run(run), by=by, candidate=candidate)
+
+    def export_review(
+        self,
+        sheet: str | Path,
+        run: str | None = None,
+        *,
+        name: str = "correct",
+        rows: int = 100,
+        source: PaidSource | None = None,
+    ) -> None:
+        """Write a blind sheet with every candidate's answers to about `rows` rows."""
+        if Path(sheet).exists():
+            raise InputError(f"{sheet} exists and may hold marks. Name another file, or move it first.")
+        with self._changing() as workspace:
+            folder = workspace.run(run)
+            content = export_sheet(folder.load(), folder.reviews_path, name=name, rows=rows, source=source)
+        files.write_whole(Path(sheet), content)
+
+    def import_review(self, sheet: str | Path, *, encoding: str = "utf-8") -> Result:
+        """Add a marked sheet to the run that it came from, as `human.<name>`, and decide that run again."""
+        lines = read_sheet(Path(sheet), encoding=encoding)
+        with self._changing() as workspace:
+            for folder in reversed(workspace.runs()):
+                if review := review_for(folder.reviews_path, lines):
+                    import_marks(folder.reviews_path, review, lines, sheet=Path(sheet).name)
+                    return conclude(folder)
+        raise InputError(f"{sheet} was not exported from any run in {workspace.runs_folder}.")
+
+    def folder(self, run: str | None = None) -> RunFolder:
+        """A finished run's folder. Given as a path, it opens without any configuration."""
+        if run and (Path(run) / "run.json").exists():
+            return RunFolder(Path(run))
+        return self._reading().run(run)
+
+    def workspace(self) -> Workspace:
+        """The checked configuration, and the files around it."""
+        return Workspace(config=load_config(self.path), root=self.path.parent)
+
+    @contextmanager
+    def connected(self) -> Iterator[tuple[Workspace, Aws]]:
+        """The workspace and a connection to AWS, or to a sandbox that runs for the length of the block."""
+        workspace = self.workspace()
+        if not self._sandbox:
+            yield workspace, Aws(self._session, workspace.config.aws.region)
+            return
+        from orchestrator.api.sandboxed import sandboxed
+
+        with sandboxed(workspace) as (sandbox, workspace):
+            region = workspace.config.aws.region
+            yield workspace, Aws(sandbox.session(region), region)
+
+    @contextmanager
+    def _changing(self) -> Iterator[Workspace]:
+        workspace = self.workspace()
+        with state.changing(workspace, self._state_connection(workspace)):
+            yield workspace
+
+    def _reading(self) -> Workspace:
+        workspace = self.workspace()
+        state.refresh(workspace, self._state_connection(workspace))
+        return workspace
+
+    def _state_connection(self, workspace: Workspace) -> Aws | None:
+        """Nothing is sent over it unless the state is kept in S3, which in the sandbox it never is."""
+        aws = workspace.config.settings.aws
+        return Aws(self._session, aws.region) if aws and not self._sandbox else None

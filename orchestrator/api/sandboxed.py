@@ -1,0 +1,65 @@
+"""Any configuration, run in the sandbox: its own account and bucket, and models taught from spare history."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+from orchestrator.aws.profiles import is_application_profile
+from orchestrator.config.config import AnswerFormat, Config
+from orchestrator.config.settings import AwsSettings
+from orchestrator.dataset.history import spare_rows
+from orchestrator.dataset.jsonl import reference_response
+from orchestrator.dataset.prompts import frame
+from orchestrator.records.errors import InputError
+from orchestrator.runs.workspace import Workspace, keep_out_of_git
+from orchestrator.sandbox import Example, Lesson, Sandbox, Script
+
+BUCKET = "sandbox-evaluations"
+DEFAULT_REGION = "ap-southeast-2"
+POLL_SECONDS = 0.1
+STAND_IN_MODEL = "sandbox.stand-in-v1:0"
+
+
+@contextmanager
+def sandboxed(
+    workspace: Workspace, *, script: Script | None = None, port: int = 0
+) -> Iterator[tuple[Sandbox, Workspace]]:
+    """A running sandbox, and the workspace with its `aws` block pointed there. State is kept in `.sandbox/`."""
+    config = workspace.config
+    own = config.settings.aws or AwsSettings(region=DEFAULT_REGION)
+    script = script or Script()
+    script = replace(script, profiles={**_existing_profiles(config, own.region), **script.profiles})
+    keep_out_of_git(state := workspace.root / ".sandbox")
+    with Sandbox(state, script=script, lessons=partial(_lessons, workspace), port=port) as sandbox:
+        role = sandbox.provision(own.region, bucket := f"{BUCKET}-{own.region}")
+        aws = replace(own, bucket=bucket, role_arn=role, kms_key_arn=None, state="local")
+        jobs = config.settings.jobs and replace(config.settings.jobs, poll_seconds=POLL_SECONDS)
+        settings = replace(config.settings, aws=aws, jobs=jobs)
+        yield sandbox, replace(workspace, config=replace(config, settings=settings))
+
+
+def _existing_profiles(config: Config, region: str) -> dict[str, list[str]]:
+    """A profile in the user's own account cannot be looked into from here, so a stand-in answers for it."""
+    models = [candidate.settings.model for candidate in config.candidates]
+    stand_in = f"arn:aws:bedrock:{region}::foundation-model/{STAND_IN_MODEL}"
+    return {model: [stand_in] for model in models if is_application_profile(model)}
+
+
+def _lessons(workspace: Workspace) -> list[Lesson]:
+    """Rows on neither side of the draw, so that no model in the sandbox has seen a row it is asked about."""
+    config, root, draw = workspace.config, workspace.root, workspace.draw()
+    try:
+        rows = spare_rows(config, root, draw, workspace.ledger()) if draw else []
+    except InputError:
+        # Signed rows run without their history. The models then know nothing, and score accordingly.
+        rows = []
+    taught: list[tuple[AnswerFormat, list[Example]]] = []
+    lessons = []
+    for candidate in config.candidates:
+        examples = next((known for form, known in taught if form == candidate.answer), None)
+        if examples is None:
+            examples = [Example(row.text, reference_response(row, candidate.answer)) for row in rows]
+            taught.append((candidate.answer, examples))
+        lessons.append(Lesson(frame(candidate, root, context=config.settings.history.context), examples))
+    return lessons

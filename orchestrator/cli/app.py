@@ -1,0 +1,68 @@
+"""The commands, in the order in which a user meets them, and the one place where errors become exit codes."""
+
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from orchestrator.cli import report, review, run, sample, sandbox, starter
+from orchestrator.cli.common import say
+from orchestrator.records.errors import EvaluationError
+from orchestrator.records.version import VERSION
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EvaluationError as error:
+            message, code = str(error), error.exit_code
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            message, code = f"{where}{error.strerror or error}. Mend that and repeat the command.", 1
+        except KeyboardInterrupt:
+            message, code = "Interrupted.", 1
+        say(f"Error: {message}", aside=True)
+        raise typer.Exit(code)
+
+
+app = typer.Typer(cls=_Commands, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"bedrock-eval {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Go or no-go for Amazon Bedrock models, from your own history, against a criterion signed beforehand.
+
+    \b
+      bedrock-eval demo             see it all, with no AWS account
+      bedrock-eval init             write a configuration to edit
+      bedrock-eval sign --by NAME   agree on the criterion
+      bedrock-eval run              get the verdict
+    """
+
+
+app.command()(starter.demo)
+app.command()(starter.init)
+app.command()(sample.sample)
+app.command()(sample.sign)
+app.command()(run.run)
+app.command()(run.status)
+app.command()(run.stop)
+app.command()(report.report)
+app.command()(report.compare)
+app.command()(report.accept)
+app.add_typer(review.app, name="review")
+app.command()(sandbox.sandbox)
+app.command()(starter.schema)

@@ -1,0 +1,100 @@
+"""`report`, `compare` and `accept`: what is done with finished runs."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli.common import (
+    DEFAULT_CONFIG,
+    ByOption,
+    ConfigOption,
+    JsonOption,
+    RunArgument,
+    console,
+    evaluation,
+    print_json,
+    say,
+)
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    HTML = "html"
+    HTML_NO_TEXT = "html-no-text"
+    MARKDOWN = "markdown"
+    CSV = "csv"
+    JUNIT = "junit"
+
+
+def report(
+    run: RunArgument = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+    form: Annotated[Format, typer.Option("--format", "-f", help="html-no-text leaves out every row.")] = Format.TEXT,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here.")] = None,
+) -> None:
+    """Rebuild a run's scorecard from its folder, offline.
+
+    By default it prints the whole scorecard with its arithmetic, and writes scorecard.html and decision.md
+    again.
+
+    \b
+      bedrock-eval report
+      bedrock-eval report runs/20270131-090000-1a2b --format junit -o checks.xml
+    """
+    from orchestrator.decision.findings import findings_of
+    from orchestrator.records.errors import InputError
+    from orchestrator.records.files import write_whole
+    from orchestrator.report.forms import render
+    from orchestrator.report.terminal import print_scorecard
+    from orchestrator.runs.conclusion import write_reports
+
+    if form is Format.TEXT and output:
+        raise InputError("--output needs a --format: html, html-no-text, markdown, csv or junit.")
+    folder = evaluation(config).folder(run)
+    findings = findings_of(folder.load())
+    if form is Format.TEXT:
+        write_reports(folder, findings)
+        print_scorecard(findings, console(), full=True)
+        say(f"\nScorecard: {folder.scorecard_path}")
+        return
+    content = render(findings, form.value).encode()
+    if output:
+        write_whole(output, content)
+    else:
+        typer.echo(content, nl=False)
+
+
+def compare(
+    run: RunArgument = None,
+    against: Annotated[
+        str | None, typer.Argument(metavar="[AGAINST]", help="By default the accepted run, else the one before.")
+    ] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what changed between two runs, and which rows flipped."""
+    from orchestrator.report.terminal import print_comparison
+
+    findings = evaluation(config).compare(run, against=against)
+    if as_json:
+        print_json(findings.comparison)
+    else:
+        print_comparison(findings, console())
+
+
+def accept(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The run that decided, or `latest`.")],
+    by: ByOption,
+    candidate: Annotated[str | None, typer.Option(metavar="NAME", help="By default the recommended one.")] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Pin the chosen candidate, and the run to compare later ones with.
+
+    From then on the exit code of `run` follows that candidate, and the reference moves only when you accept
+    another run.
+    """
+    accepted = evaluation(config).accept(run, by=by, candidate=candidate)
+    say(f"{accepted.by} accepted {accepted.candidate}{', for SANDBOX runs only' if accepted.sandbox else ''}.")
+    say(f"Later runs take their verdict from it, and are compared with run {accepted.reference}.")

@@ -1,0 +1,59 @@
+"""From a run folder to its verdict and reports, offline."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from orchestrator.decision.comparison import compare
+from orchestrator.decision.findings import Findings, findings_of
+from orchestrator.records import files
+from orchestrator.records.errors import InputError
+from orchestrator.records.verdict import Verdict
+from orchestrator.report.forms import render
+from orchestrator.runs.folder import RunFolder
+from orchestrator.runs.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """`findings` is None while a detached run's jobs are still waiting."""
+
+    folder: Path
+    verdict: Verdict
+    findings: Findings | None
+
+
+def conclude(folder: RunFolder) -> Result:
+    """Write the reports and then the verdict, whose file marks the run as finished."""
+    findings = findings_of(folder.load())
+    write_reports(folder, findings)
+    files.save(folder.verdict_path, findings.verdict)
+    return Result(folder=folder.path, verdict=findings.verdict, findings=findings)
+
+
+def write_reports(folder: RunFolder, findings: Findings) -> None:
+    files.write_whole(folder.scorecard_path, render(findings, "html").encode())
+    files.write_whole(folder.path / "decision.md", render(findings, "markdown").encode())
+
+
+def compared(workspace: Workspace, run: RunFolder, against: RunFolder | None) -> Findings:
+    """A run's findings, with its comparison made against another: by default the accepted one, else the one before.
+
+    The verdict stays the run's own, whatever it is compared with.
+    """
+    loaded = run.load()
+    other = replace((against or _default_reference(workspace, run)).load(), reference=None)
+    return replace(findings_of(loaded), comparison=compare(replace(loaded, reference=other)))
+
+
+def _default_reference(workspace: Workspace, run: RunFolder) -> RunFolder:
+    ours = run.manifest
+    accepted = workspace.acceptance(sandbox=ours.sandbox)
+    if accepted and accepted.reference != run.id:
+        return workspace.run(accepted.reference)
+    earlier = [
+        r for r in workspace.runs() if r.finished and r.manifest.at < ours.at and r.manifest.sandbox == ours.sandbox
+    ]
+    alike = [r for r in earlier if r.manifest.slice == ours.slice] or earlier
+    if not alike:
+        raise InputError(f"There is no finished run before {run.id} to compare it with.")
+    return alike[-1]

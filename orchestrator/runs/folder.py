@@ -1,0 +1,172 @@
+"""One run on disk: plain files from which everything after the calls can be rebuilt offline."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from orchestrator.config.config import Config
+from orchestrator.decision.run import Run
+from orchestrator.records import files
+from orchestrator.records.calls import Attempt
+from orchestrator.records.errors import InputError
+from orchestrator.records.evidence import Evidence, Score
+from orchestrator.records.jobs import Job, Target
+from orchestrator.records.manifest import Manifest, Piece
+from orchestrator.records.rows import Prompt, Row, Sample
+from orchestrator.records.text import slug
+from orchestrator.records.verdict import Verdict
+from orchestrator.sources.answers import baseline_evidence, harness_evidence, harness_replies
+from orchestrator.sources.job_output import job_evidence
+from orchestrator.sources.review import review_evidence
+from orchestrator.sources.work import PieceFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetFile:
+    targets: dict[str, Target]
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """A folder is a run once it has `run.json`, and a finished one once it has `verdict.json`."""
+
+    path: Path
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return files.load(self.path / "run.json", Manifest)
+
+    @property
+    def id(self) -> str:
+        return self.manifest.run
+
+    @property
+    def verdict_path(self) -> Path:
+        return self.path / "verdict.json"
+
+    @property
+    def scorecard_path(self) -> Path:
+        return self.path / "scorecard.html"
+
+    @property
+    def reviews_path(self) -> Path:
+        return self.path / "reviews"
+
+    @property
+    def finished(self) -> bool:
+        return self.verdict_path.exists()
+
+    @property
+    def stopped(self) -> bool:
+        return (self.path / "stopped").exists()
+
+    def mark_stopped(self) -> None:
+        (self.path / "stopped").touch()
+
+    def verdict(self) -> Verdict | None:
+        return files.load_if_present(self.verdict_path, Verdict)
+
+    def config(self) -> Config:
+        return files.load(self.path / "config.json", Config)
+
+    def sample(self) -> Sample:
+        return files.load(self.path / "sample.json", Sample)
+
+    def targets(self) -> dict[str, Target]:
+        stored = files.load_if_present(self.path / "targets.json", TargetFile)
+        return stored.targets if stored else {}
+
+    def piece(self, piece: Piece) -> PieceFolder:
+        return PieceFolder(self.path / piece.source / slug(piece.candidate))
+
+    def jobs(self) -> list[Job]:
+        return [job for piece in self.manifest.pieces for job in self.piece(piece).latest_jobs()]
+
+    def failures(self) -> dict[str, str]:
+        """Why AWS would not run a candidate, for each one that it would not."""
+        endings = [(piece.candidate, self.piece(piece).ending()) for piece in reversed(self.manifest.pieces)]
+        return {candidate: ending.failure for candidate, ending in endings if ending and ending.failure}
+
+    def unfinished_pieces(self) -> list[Piece]:
+        failed = self.failures()
+        return [p for p in self.manifest.pieces if p.candidate not in failed and self.piece(p).ending() is None]
+
+    def freeze(self, config: Config) -> None:
+        """`config.json` is what is read back; the files as written are beside it for people."""
+        files.save(self.path / "config.json", config)
+        for name, text in {config.document.name: config.document.text, **config.files}.items():
+            flat = "-".join(part for part in name.replace("\\", "/").replace(":", "").split("/") if part.strip("."))
+            files.write_whole(self.path / "frozen" / flat, text.encode())
+
+    def begin(
+        self, manifest: Manifest, sample: Sample, prompts: Mapping[str, tuple[Prompt, ...]], reference: Run | None
+    ) -> None:
+        files.save(self.path / "sample.json", sample)
+        for piece in manifest.pieces:
+            path = self.path / "prompts" / f"{piece.inputs['prompts'][:12]}.jsonl"
+            if not path.exists():
+                files.write_whole(path, msgspec.json.Encoder().encode_lines(prompts[piece.candidate]))
+        if reference:
+            files.write_whole(self.path / "reference.json", msgspec.json.encode(_without_texts(reference)))
+        files.save(self.path / "run.json", manifest)
+
+    def save_targets(self, targets: Mapping[str, Target]) -> None:
+        files.save(self.path / "targets.json", TargetFile(targets=dict(targets)))
+
+    def load(self) -> Run:
+        """All the evidence. A run that has not gathered it all is refused, so no verdict comes from a part."""
+        if waiting := self.unfinished_pieces():
+            lacking = ", ".join(f"{piece.candidate}'s {piece.source}" for piece in waiting)
+            raise InputError(f"Run {self.id} is not finished: it lacks {lacking}. `bedrock-eval run` goes on with it.")
+        config, sample, failures = self.config(), self.sample(), self.failures()
+        attempts = {
+            piece.candidate: tuple(self.piece(piece).calls().read())
+            for piece in self.manifest.pieces
+            if piece.source == "harness"
+        }
+        paid = list(self._paid_evidence(config, sample, attempts, failures))
+        baseline = [baseline_evidence(sample)] if config.settings.history.columns.baseline else []
+        return Run(
+            manifest=self.manifest,
+            config=config,
+            sample=sample,
+            evidence=(*paid, *baseline, *review_evidence(self.reviews_path, paid)),
+            attempts=attempts,
+            targets=self.targets(),
+            jobs=tuple(self.jobs()),
+            failures=failures,
+            reference=files.load_if_present(self.path / "reference.json", Run),
+        )
+
+    def _paid_evidence(
+        self, config: Config, sample: Sample, attempts: Mapping[str, tuple[Attempt, ...]], failures: Mapping[str, str]
+    ) -> Iterator[Evidence]:
+        for piece in self.manifest.pieces:
+            name, candidate = piece.candidate, config.candidate(piece.candidate)
+            if name in failures:
+                continue
+            if piece.source == "harness":
+                yield harness_evidence(sample, candidate, attempts[name])
+            else:
+                own = harness_replies(attempts[name])[0] if config.judges_harness(piece.source) else None
+                yield job_evidence(config, sample, candidate, piece.source, self.piece(piece), own=own)
+
+
+def _without_texts(run: Run) -> Run:
+    """What a later run needs of its reference: scores and measurements."""
+    rows = tuple(Row(row.id, "", row.category, ()) for row in run.sample.rows)
+    evidence = tuple(
+        replace(found, answers={}, scores={m: {r: Score(v) for r, v in found.values(m).items()} for m in found.scores})
+        for found in run.evidence
+    )
+    return replace(
+        run,
+        manifest=replace(run.manifest, looks=(), trend=()),
+        sample=replace(run.sample, rows=rows),
+        evidence=evidence,
+        attempts={name: tuple(replace(a, text="") for a in made) for name, made in run.attempts.items()},
+        reference=None,
+    )

@@ -1,0 +1,93 @@
+"""What each piece of evidence depends on, and when an earlier run's will do."""
+
+import os
+import platform
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from orchestrator.config.config import Candidate, Config
+from orchestrator.records.manifest import PaidSource, Piece
+from orchestrator.records.rows import Prompt
+from orchestrator.records.text import digest, stated
+from orchestrator.runs.folder import RunFolder
+
+
+def place(config: Config) -> str:
+    """Where the harness runs. Hosted runners get a new host name each time, so they go by their kind."""
+    configured = config.settings.harness.place if config.settings.harness else None
+    hosted = "GitHub Actions" if os.environ.get("GITHUB_ACTIONS") else None
+    return os.environ.get("BEDROCK_EVAL_PLACE") or configured or hosted or platform.node()
+
+
+def new_pieces(
+    config: Config, prompts: Mapping[str, tuple[Prompt, ...]], *, sample_hash: str, account: str, run: str, at: datetime
+) -> list[Piece]:
+    pieces, where = [], place(config)
+    for candidate in config.candidates:
+        common = {
+            "prompts": digest(prompts[candidate.name]),
+            "sample": sample_hash,
+            "model": digest(candidate.settings.model),
+            "parameters": digest(candidate.inference),
+            "Region": digest(config.aws.region),
+            "account": digest(account),
+        }
+        for source in config.sources:
+            inputs = common | {name: digest(stated(v)) for name, v in _own_inputs(config, candidate, source).items()}
+            pieces.append(Piece(candidate=candidate.name, source=source, inputs=inputs, run=run, at=at, place=where))
+    return pieces
+
+
+def _own_inputs(config: Config, candidate: Candidate, source: PaidSource) -> dict[str, object]:
+    inputs: dict[str, object] = {}
+    if (harness := config.settings.harness) and (source == "harness" or config.judges_harness(source)):
+        schema = candidate.answer.schema if candidate.prompt.structured_output else None
+        inputs["call settings"] = [harness.stream, bool(candidate.prompt.cache), schema]
+    if source != "harness":
+        inputs["job settings"] = config.job_terms(source)
+        inputs["references"] = replace(candidate.answer, schema=None)
+    return inputs
+
+
+def too_old(piece: Piece, config: Config, now: datetime) -> bool:
+    return now - piece.at > timedelta(days=config.settings.max_age_days)
+
+
+def inherit(
+    config: Config, pieces: Sequence[Piece], donors: Sequence[RunFolder], into: RunFolder, *, explain: bool
+) -> tuple[Piece, ...]:
+    """Copy each piece from the first of `donors` that has it unchanged; with `explain`, say why the rest are new.
+
+    A piece that is partly done, that failed or that lost rows is taken too, and carried on from there.
+    """
+    whole_harness: dict[str, RunFolder] = {}
+    result = []
+    for piece in pieces:
+        offers = [(run, old) for run in donors if (old := run.manifest.piece(piece.candidate, piece.source))]
+        fitting = [(run, old) for run, old in offers if not _changed(piece, old, config)]
+        if config.judges_harness(piece.source):
+            # Its scores belong to one set of answers, so it can come only with those.
+            fitting = [(run, old) for run, old in fitting if run == whole_harness.get(piece.candidate)]
+        if not fitting:
+            why = (_changed(piece, offers[0][1], config) or ("answers",)) if offers else ("no earlier evidence",)
+            result.append(replace(piece, changed=why if explain else ()))
+            continue
+        donor, old = fitting[0]
+        source, copy = donor.piece(old), into.piece(old)
+        if source.path.exists():
+            shutil.copytree(source.path, copy.path)
+        ending = copy.ending()
+        if ending is None or ending.failure or ending.lost:
+            copy.reopen()
+        elif piece.source == "harness":
+            whole_harness[piece.candidate] = donor
+        result.append(replace(old, changed=()) if source.has_work else piece)
+    return tuple(result)
+
+
+def _changed(piece: Piece, old: Piece, config: Config) -> tuple[str, ...]:
+    differing = [name for name in {**old.inputs, **piece.inputs} if old.inputs.get(name) != piece.inputs.get(name)]
+    stale = [f"age (over {config.settings.max_age_days:g} days)"] if too_old(old, config, piece.at) else []
+    return (*differing, *stale)

@@ -1,0 +1,68 @@
+"""Runs and their jobs as they stand, and stopping them. Neither writes to a journal, so both work beside a `run`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from orchestrator.aws.connection import Aws
+from orchestrator.aws.jobs import JobStatus, find_job, job_status, stop_job
+from orchestrator.decision.meter import deciding_attempts
+from orchestrator.records.errors import InputError
+from orchestrator.records.jobs import Job
+from orchestrator.records.rows import Slice
+from orchestrator.runs.folder import RunFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStatus:
+    """`state` is the verdict, "explored", "stopped" or "unfinished". `calls` counts the harness's rows done."""
+
+    run: str
+    at: datetime
+    slice: Slice
+    sandbox: bool
+    state: str
+    calls: dict[str, int]
+    jobs: tuple[Job, ...]
+
+
+def recorded_status(folder: RunFolder) -> RunStatus:
+    """As the folder has it, without asking AWS."""
+    manifest, verdict = folder.manifest, folder.verdict()
+    harness = [] if verdict else [piece for piece in manifest.pieces if piece.source == "harness"]
+    return RunStatus(
+        run=folder.id,
+        at=manifest.at,
+        slice=manifest.slice,
+        sandbox=manifest.sandbox,
+        state=(verdict.verdict or "explored") if verdict else "stopped" if folder.stopped else "unfinished",
+        calls={piece.candidate: len(deciding_attempts(folder.piece(piece).calls().read())) for piece in harness},
+        jobs=tuple(folder.jobs()),
+    )
+
+
+def live_status(folder: RunFolder, aws: Aws) -> RunStatus:
+    return _after(folder, aws, job_status)
+
+
+def stop_run(folder: RunFolder, aws: Aws) -> RunStatus:
+    """Stop its jobs, and any `run` that is working on it. What was finished is kept."""
+    if not folder.finished:
+        folder.mark_stopped()
+    return _after(folder, aws, stop_job)
+
+
+def _after(folder: RunFolder, aws: Aws, action: Callable[[Aws, str], JobStatus]) -> RunStatus:
+    def acted_on(job: Job) -> Job:
+        if not job.active:
+            return job
+        if aws.identity.account != folder.manifest.account:
+            hint = "Add --sandbox." if folder.manifest.sandbox else "Sign in to that account."
+            raise InputError(f"Run {folder.id} is in account {folder.manifest.account}. {hint}")
+        if (arn := job.arn or find_job(aws, job.name)) is None:
+            return replace(job, status="Waiting")
+        seen = action(aws, arn)
+        return replace(job, arn=arn, status=seen.status, failure=seen.failure)
+
+    status = recorded_status(folder)
+    return replace(status, jobs=tuple(map(acted_on, status.jobs)))

@@ -1,0 +1,76 @@
+"""What a signature binds: all that defines success, and nothing that prompt work touches."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import fields
+from typing import Any
+
+from orchestrator.config.config import Config
+from orchestrator.config.settings import TableSettings
+from orchestrator.records.rows import Draw, Sample
+from orchestrator.records.text import digest, stated
+
+DRAWING_TERMS = ("history", "sample")
+"""The terms that cannot change without a new draw."""
+
+
+def settings_terms(config: Config) -> dict[str, Any]:
+    settings = config.settings
+    history = stated(settings.history)
+    for table in (history, history.get("categories", {}).get("file", {})):
+        for saved_how in fields(TableSettings):
+            table.pop(saved_how.name, None)
+    schemas = {digest(c.answer.schema) for c in config.candidates if c.prompt.answer_schema}
+    terms: dict[str, Any] = stated(
+        {
+            "criterion": settings.criterion,
+            "history": history,
+            "sample": settings.sample,
+            "scoring": {"answers_from": config.sources[0], "answer_schemas": sorted(schemas)},
+            "programmatic": config.job_terms("programmatic"),
+            "judge": config.job_terms("judge"),
+            "value": settings.value,
+            "quota": settings.quota,
+        }
+    )
+    return terms
+
+
+def rows_terms(draw: Draw) -> dict[str, Any]:
+    return {
+        "working": {"rows": len(draw.working.rows), "hash": sample_hash(draw.working)},
+        "holdout": {"rows": len(draw.holdout.rows), "hash": sample_hash(draw.holdout)},
+        "shares": {category: round(float(share), 6) for category, share in draw.working.shares.items()},
+    }
+
+
+def sample_hash(sample: Sample) -> str:
+    """Of all that a score depends on: each row with its truths, and each category's weight."""
+    rows = [(r.id, r.text, r.category, r.truth, r.baseline, r.fields) for r in sorted(sample.rows, key=lambda r: r.id)]
+    return digest([rows, sorted((s.category, float(s.weight), s.exempt) for s in sample.strata)])
+
+
+def changes(signed: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]:
+    """Each key that differs, with its value then and now."""
+    before, after = dict(_leaves(signed, "")), dict(_leaves(now, ""))
+    return {
+        key: f"{key}: {_shown(before.get(key))} -> {_shown(after.get(key))}"
+        for key in {**before, **after}
+        if before.get(key) != after.get(key)
+    }
+
+
+def _leaves(value: Any, path: str) -> Iterator[tuple[str, Any]]:
+    if isinstance(value, Mapping):
+        for key, item in value.items():
+            yield from _leaves(item, f"{path}.{key}" if path else key)
+    elif isinstance(value, list) and any(isinstance(item, dict) for item in value):
+        for index, item in enumerate(value):
+            yield from _leaves(item, f"{path}[{index}]")
+    else:
+        yield path, value
+
+
+def _shown(value: Any) -> str:
+    text = "(not set)" if value is None else json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 70 else f"{text[:67]}..."

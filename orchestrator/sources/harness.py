@@ -1,0 +1,74 @@
+"""The metered harness: every candidate's calls, interleaved so that the time of day favours none."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from orchestrator.aws.converse import Runtime
+from orchestrator.config.settings import HarnessSettings
+from orchestrator.sources.caller import Caller
+from orchestrator.sources.pacing import CancelledError, Pacer
+from orchestrator.sources.work import Bench, Task
+
+HEARTBEAT_SECONDS = 1
+
+
+def run_harness(bench: Bench, tasks: Sequence[Task], settings: HarnessSettings) -> None:
+    """Make the calls that the journals lack, and end each task. Candidates on one model share its quota."""
+    runtime, stop = Runtime(bench.aws, settings), threading.Event()
+    pacers: dict[tuple[str, tuple[str, ...]], Pacer] = {}
+    callers = []
+    for task in tasks:
+        own = Pacer(
+            task.target.limits, concurrency=settings.concurrency, pause=settings.backoff_seconds, cancelled=stop
+        )
+        pacer = pacers.setdefault((task.target.model, task.target.destinations), own)
+        callers.append(Caller(bench, task, settings, runtime, pacer, stop))
+    for caller in callers:
+        caller.prepare()
+    _in_parallel(bench, list(_interleaved(callers, len(bench.sample.rows))), settings.concurrency, stop)
+    for caller in callers:
+        caller.finish()
+
+
+def _interleaved(callers: list[Caller], rows: int) -> Iterator[Callable[[], None]]:
+    """Row by row, with each candidate taking its turn to go first."""
+    for index in range(rows):
+        first = index % len(callers)
+        yield from (partial(c.call, index) for c in callers[first:] + callers[:first] if index in c.todo)
+
+
+def _in_parallel(bench: Bench, calls: list[Callable[[], None]], workers: int, stop: threading.Event) -> None:
+    """After any error, Ctrl-C included, calls in flight are waited for, since they are already paid for."""
+    waiting = iter(calls)
+    ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+
+    def work() -> None:
+        error = None
+        try:
+            for call in waiting:
+                call()
+        except CancelledError:
+            pass
+        except BaseException as raised:
+            stop.set()
+            error = raised
+        ended.put(error)
+
+    running, errors = 0, list[BaseException | None]()
+    try:
+        for _ in range(min(workers, len(calls))):
+            # Daemon threads, so that a second Ctrl-C ends the process at once.
+            threading.Thread(target=work, daemon=True).start()
+            running += 1
+        while len(errors) < running:
+            try:
+                errors.append(ended.get(timeout=HEARTBEAT_SECONDS))
+            except queue.Empty:
+                bench.heartbeat()
+    finally:
+        stop.set()
+        errors += [ended.get() for _ in range(running - len(errors))]
+    if error := next(filter(None, errors), None):
+        raise error

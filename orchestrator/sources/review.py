@@ -1,0 +1,176 @@
+"""A blind sheet of answers for people to mark in a spreadsheet, and their marks as evidence."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from orchestrator.config.consistency import HUMAN_METRIC
+from orchestrator.config.settings import TableSettings
+from orchestrator.dataset.tables import open_table
+from orchestrator.decision.checks import LEAST_ROWS
+from orchestrator.decision.run import Run
+from orchestrator.records import files
+from orchestrator.records.errors import InputError
+from orchestrator.records.evidence import Evidence, Score, Source
+from orchestrator.records.rows import Row
+from orchestrator.records.text import as_cell, canonical, counted, digest, slug
+from orchestrator.records.version import FORMAT
+
+COLUMNS = ("item", "text", "truth", "answer", "mark", "comment")
+MAX_CELL_CHARACTERS = 32_000
+MAX_PROBLEMS_SHOWN = 20
+
+_MARKS = {
+    **dict.fromkeys(("yes", "y", "1", "1.0", "true", "pass", "right"), 1.0),
+    **dict.fromkeys(("no", "n", "0", "0.0", "false", "fail", "wrong"), 0.0),
+    **dict.fromkeys(("partly", "0.5", "0,5"), 0.5),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """One line of the sheet. Candidates that gave the very same answer share it, and its mark."""
+
+    row: str
+    candidates: tuple[str, ...]
+    check: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """The key to a sheet, kept in the run folder and away from those who mark."""
+
+    format: int = FORMAT
+    name: str
+    source: Source
+    rows: tuple[str, ...]
+    items: dict[str, Item]
+    marks: dict[str, Score] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SheetLine:
+    number: int
+    item: str
+    check: str
+    mark: str
+    comment: str
+
+
+def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: Source | None = None) -> bytes:
+    """The sheet as CSV. By default it has the judge's answers, so that the judge can be measured against it."""
+    if not HUMAN_METRIC.fullmatch(f"human.{name}"):
+        raise InputError(f'"{name}" cannot name a review. Use a short word, such as "usable".')
+    source = source or ("judge" if "judge" in run.config.sources else run.config.sources[0])
+    if source not in run.config.sources:
+        raise InputError(f"Run {run.manifest.run} has no {source} answers. It has: {', '.join(run.config.sources)}.")
+    chosen = list(_stratified(run, rows))
+    items: dict[str, Item] = {}
+    lines = {}
+    for evidence in filter(None, (run.find(candidate, "match", source) for candidate in run.evaluated)):
+        for row in chosen:
+            if answer := evidence.answers.get(row.id):
+                code = f"item-{digest([run.manifest.run, name, source, row.id, answer])[:12]}"
+                cells = (row.text, "; ".join(row.truth) or "(none)", answer.text or f"(no answer: {answer.problem})")
+                lines[code] = [as_cell(cell[:MAX_CELL_CHARACTERS]) for cell in cells]
+                sharing = (*(items[code].candidates if code in items else ()), evidence.candidate)
+                items[code] = Item(row=row.id, candidates=sharing, check=_check(lines[code]))
+    review = Review(name=name, source=source, rows=tuple(row.id for row in chosen), items=items)
+    stored = files.load_if_present(_key_path(folder, name), Review)
+    if stored and stored.marks and replace(stored, marks={}) != review:
+        raise InputError(f'The review "{name}" has marks for another sheet. Give this one another --name.')
+    files.save(_key_path(folder, name), replace(review, marks=stored.marks) if stored else review)
+    sheet = io.StringIO()
+    # The codes are hashes, so their order is a shuffle.
+    csv.writer(sheet).writerows([COLUMNS, *([code, *lines[code], "", ""] for code in sorted(lines))])
+    return sheet.getvalue().encode("utf-8-sig")
+
+
+def read_sheet(path: Path, *, encoding: str) -> list[SheetLine]:
+    settings = TableSettings(path=path.name, encoding=encoding, pad_short_rows=True)
+    with open_table(path.parent, settings, COLUMNS[:5]) as table:
+        item, *shown, mark = (table.column(name) for name in COLUMNS[:5])
+        comment = table.column("comment") if "comment" in map(canonical, table.header) else None
+        return [
+            SheetLine(
+                number=number,
+                item=canonical(cells[item]),
+                check=_check([cells[index] for index in shown]),
+                mark=cells[mark].strip(),
+                comment="" if comment is None else cells[comment].strip(),
+            )
+            for number, cells in table
+        ]
+
+
+def review_for(folder: Path, lines: Sequence[SheetLine]) -> Review | None:
+    """The review in a run's `folder` that a sheet was exported from, if any is."""
+    return next((review for review in _reviews(folder) if any(line.item in review.items for line in lines)), None)
+
+
+def import_marks(folder: Path, review: Review, lines: Sequence[SheetLine], *, sheet: str) -> Review:
+    """Store every mark, or none. A blank leaves an earlier mark standing, or else its row unscored."""
+    problems, seen, marks = [], dict[str, int](), {}
+    for line in lines:
+        where = f"{sheet}, row {line.number}:"
+        if line.item not in review.items:
+            problems.append(f'{where} "{line.item}" is no item of this review.')
+        elif line.item in seen:
+            problems.append(f"{where} {line.item} is also in row {seen[line.item]}.")
+        elif line.check != review.items[line.item].check:
+            problems.append(f"{where} the text, truth or answer is not {line.item}'s. Was one column sorted alone?")
+        elif line.mark and canonical(line.mark) not in _MARKS:
+            problems.append(f'{where} the mark is "{line.mark}". Use yes, no or partly, or leave it blank.')
+        elif line.mark:
+            marks[line.item] = Score(_MARKS[canonical(line.mark)], line.comment)
+        seen.setdefault(line.item, line.number)
+    problems += [f"{sheet}: the row of {item} is gone." for item in sorted(review.items) if item not in seen]
+    if not problems and not marks:
+        problems.append(f"{sheet} has no marks. Put yes, no or partly in its `mark` column.")
+    if problems:
+        more = len(problems) - MAX_PROBLEMS_SHOWN
+        rest = [f"And {counted(more, 'more problem')}."] if more > 0 else []
+        raise InputError("\n".join([*problems[:MAX_PROBLEMS_SHOWN], *rest, "Nothing was imported."]))
+    review = replace(review, marks=review.marks | marks)
+    files.save(_key_path(folder, review.name), review)
+    return review
+
+
+def review_evidence(folder: Path, evidence: Sequence[Evidence]) -> Iterator[Evidence]:
+    """Marks as `human.<name>`, over the rows drawn for the sheet, each beside the answer that was marked."""
+    for review in filter(lambda review: review.marks, _reviews(folder)):
+        for marked in (found for found in evidence if found.source == review.source):
+            scores = dict.fromkeys(review.rows, Score(None, "there was no answer to mark"))
+            for code, item in review.items.items():
+                if marked.candidate in item.candidates:
+                    scores[item.row] = review.marks.get(code, Score(None, "not marked"))
+            yield Evidence(
+                candidate=marked.candidate,
+                source="human",
+                answers={row: marked.answers[row] for row in review.rows if row in marked.answers},
+                scores={f"human.{review.name}": scores},
+                scope=frozenset(review.rows),
+            )
+
+
+def _stratified(run: Run, size: int) -> Iterator[Row]:
+    """About `size` rows in proportion to the sample, the same for every candidate."""
+    for rows in run.sample.by_category.values():
+        count = max(LEAST_ROWS, round(size * len(rows) / len(run.sample.rows)))
+        yield from sorted(rows, key=lambda row: digest([run.manifest.run, row.id]))[:count]
+
+
+def _check(cells: Sequence[str]) -> str:
+    """Ties an item's code to its cells by their letters alone, which survive what Excel does to the rest."""
+    return digest(re.sub("[^a-z]", "", "".join(cells).replace("_x000D_", "").lower()))[:12]
+
+
+def _key_path(folder: Path, name: str) -> Path:
+    return folder / f"{slug(name)}.json"
+
+
+def _reviews(folder: Path) -> Iterator[Review]:
+    return (files.load(path, Review) for path in sorted(folder.glob("*.json")))

@@ -1,0 +1,80 @@
+"""What a paid source needs to do its work for one candidate, and the folder in which it keeps it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from orchestrator.aws.connection import Aws
+from orchestrator.config.config import Candidate, Config
+from orchestrator.records import files
+from orchestrator.records.calls import Attempt
+from orchestrator.records.files import Journal
+from orchestrator.records.jobs import Job, Target
+from orchestrator.records.manifest import Ending, Piece
+from orchestrator.records.progress import Progress
+from orchestrator.records.rows import Prompt, Sample
+from orchestrator.sources.budget import Budget
+
+
+@dataclass(frozen=True)
+class PieceFolder:
+    """All that is stored of one piece of evidence. Copying the folder reuses the piece."""
+
+    path: Path
+
+    def calls(self) -> Journal[Attempt]:
+        return Journal(self.path / "calls.jsonl", Attempt)
+
+    def jobs(self) -> Journal[Job]:
+        return Journal(self.path / "jobs.jsonl", Job)
+
+    def latest_jobs(self) -> list[Job]:
+        """Every job that was launched, as it was last seen."""
+        return list({job.name: job for job in self.jobs().read()}.values())
+
+    @property
+    def has_work(self) -> bool:
+        """Whether any call or job was ever made for this piece."""
+        return any(self.path.glob("*.jsonl"))
+
+    def part_file(self, part: int, what: str) -> Path:
+        return self.path / f"part-{part}.{what}"
+
+    def ending(self) -> Ending | None:
+        return files.load_if_present(self._ending_path, Ending)
+
+    def end(self, *, lost: int = 0, failure: str | None = None) -> None:
+        files.save(self._ending_path, Ending(at=datetime.now(UTC), lost=lost, failure=failure))
+
+    def reopen(self) -> None:
+        self._ending_path.unlink(missing_ok=True)
+
+    @property
+    def _ending_path(self) -> Path:
+        return self.path / "ending.json"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """One piece of evidence to be gathered. `prompts` is in the order of the sample's rows."""
+
+    piece: Piece
+    folder: PieceFolder
+    candidate: Candidate
+    target: Target
+    prompts: tuple[Prompt, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bench:
+    """What all the tasks of a run share. `heartbeat` is called often, and raises if the run must stop."""
+
+    aws: Aws
+    config: Config
+    sample: Sample
+    run: str
+    place: str
+    budget: Budget
+    progress: Progress
+    heartbeat: Callable[[], None]
