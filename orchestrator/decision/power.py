@@ -12,7 +12,7 @@ from orchestrator.config.settings import MAX_SAMPLE_ROWS
 from orchestrator.decision.allocation import BLIND, Rates, allocate
 from orchestrator.decision.goals import Goal, Trait, criterion_of, turned
 from orchestrator.decision.measure import exact
-from orchestrator.decision.rehearsal import LEAST_DRAWS, Rehearsal, Truth
+from orchestrator.decision.rehearsal import Rehearsal, Truth
 from orchestrator.decision.wording import chance, figure, listed, number, percent
 from orchestrator.records.errors import InputError, suggestion
 from orchestrator.records.plan import Need, Outlook, Scenario
@@ -53,11 +53,11 @@ class ErrorRates:
         else:
             false_go = (
                 f"False GO: a candidate just under one bar (by {JUST_UNDER * 100:g} of a point) and comfortably over "
-                f"the rest still gets a GO up to {chance(self.false_go)} of the time, at worst on {self.worst_check}."
+                f"the rest gets a GO {chance(self.false_go)} of the time, in the worst case ({self.worst_check})."
             )
             if self.candidates > 1:
                 either = chance(1 - (1 - self.false_go) ** self.candidates)
-                false_go += f" Of {self.candidates} such candidates, at least one gets it about {either} of the time."
+                false_go += f" Of {self.candidates} such candidates, at least one gets it {either} of the time."
         missed = (
             f"Missed GO: a candidate comfortably over every bar (halfway to perfect: {self.comfortable}) "
             f"gets no GO {chance(self.missed_go)} of the time."
@@ -121,7 +121,7 @@ def outlook_of(
 
 def comfortable(rehearsal: Rehearsal, expected: Mapping[str, float]) -> Truth:
     """Every category halfway from each trait's highest bar to perfect, or at the rate that is `expected`."""
-    highest = {trait: min(max(goal.level for goal in goals), 1) for trait, goals in rehearsal.traits.items()}
+    highest = {trait: min(max(g.level for g in goals), Fraction(1)) for trait, goals in rehearsal.traits.items()}
     rates = {trait: float(level + exact(BLIND) * (1 - level)) for trait, level in highest.items()}
     means = [trait.metric for trait in rates if trait.within is None]
     for name, value in expected.items():
@@ -160,7 +160,7 @@ def need_of(
     settings = config.settings
     config = replace(config, settings=replace(settings, sample=replace(settings.sample, allocation=allocation)))
     endless = [replace(stratum, available=MAX_SAMPLE_ROWS) for stratum in rehearsal.strata]
-    draws = max(rehearsal.draws // 4, LEAST_DRAWS)
+    draws = rehearsal.draws // 4
 
     def at(size: int) -> Rehearsal:
         return replace(rehearsal, counts=tuple(allocate(config, endless, size, rates=rates).values()), draws=draws)
@@ -168,11 +168,11 @@ def need_of(
     if hopeless := [g for g in rehearsal.goals if g.level > 1 or (g.level == 1 and rule == "confidence")]:
         return Need(rule=rule, allocation=allocation, size=None, limited_by=hopeless[0].name)
     too_few, size = 1, min(64 * len(endless), MAX_SAMPLE_ROWS)
-    while not (reached := (enough := at(size)).chances(truth, rule).go >= POWER) and size < MAX_SAMPLE_ROWS:
+    while not (reached := (enough := at(size)).reaches(POWER, truth, rule)) and size < MAX_SAMPLE_ROWS:
         too_few, size = size, min(2 * size, MAX_SAMPLE_ROWS)
     while reached and size - too_few > max(size // 40, 1):
         middle = (too_few + size) // 2
-        if (trial := at(middle)).chances(truth, rule).go >= POWER:
+        if (trial := at(middle)).reaches(POWER, truth, rule):
             size, enough = middle, trial
         else:
             too_few = middle

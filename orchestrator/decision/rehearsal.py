@@ -4,7 +4,9 @@ Every row is good or bad, none is unscored, and traits are independent of each o
 be drawn alone and the chances be multiplied.
 """
 
+import itertools
 import math
+import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -98,6 +100,11 @@ class Rehearsal:
         no_go = 1 - math.prod(tally.none_fail for tally in tallies)
         return Chances(go=go, no_go=no_go, inconclusive=round(abs(1 - go - no_go), 12))
 
+    def reaches(self, power: float, truth: Truth, rule: Rule) -> bool:
+        """Whether the chance of a GO is at least `power`. It stops at the first trait that rules that out."""
+        chances = (self._tally(trait, truth[trait], rule).all_pass for trait in self.traits)
+        return all(go >= power for go in itertools.accumulate(chances, operator.mul))
+
     def passes(self, truth: Truth, rule: Rule) -> dict[Goal, float]:
         """The chance that each goal passes, for the traits in `truth`."""
         return {g: p for trait, rates in truth.items() for g, p in self._tally(trait, rates, rule).passes.items()}
@@ -147,11 +154,10 @@ class Rehearsal:
         high = low + weights[counts == 0].sum()
         levels = np.broadcast_to(level, low.shape)
         passed, failed = low >= levels - ROUNDING, high < levels - ROUNDING
-        if rule == "confidence":
-            lower = lower_bound(sums[passed], squares[passed], counts, weights, self.alphas.go)
-            upper = upper_bound(sums[failed], squares[failed], counts, weights, self.alphas.no_go)
-            passed[passed.copy()] = lower >= levels[passed]
-            failed[failed.copy()] = upper < levels[failed]
+        if rule == "confidence" and (at := np.flatnonzero(passed)).size:
+            passed[at] = lower_bound(sums[at], squares[at], counts, weights, self.alphas.go) >= levels[at]
+        if rule == "confidence" and (at := np.flatnonzero(failed)).size:
+            failed[at] = upper_bound(sums[at], squares[at], counts, weights, self.alphas.no_go) < levels[at]
         return passed, failed
 
     @cached_property

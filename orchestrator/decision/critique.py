@@ -1,0 +1,130 @@
+"""What is wrong with a criterion before it is signed: it cannot fail, cannot pass, or asks for too little."""
+
+from collections.abc import Iterator
+
+from orchestrator.config.config import Config
+from orchestrator.decision.adequacy import thin_categories
+from orchestrator.decision.checks import Bar, bars_of
+from orchestrator.decision.goals import Goal, criterion_of, turned
+from orchestrator.decision.measure import exact
+from orchestrator.decision.rehearsal import Rehearsal, baseline_of
+from orchestrator.decision.scoring import best_constant
+from orchestrator.decision.series import HIGH, LOW
+from orchestrator.decision.wording import figure, listed, money, percent
+from orchestrator.records.plan import Concern
+from orchestrator.records.rows import Sample
+
+ONE_SIDED = {
+    "missing": "An answer that lists every item would pass.",
+    "extra": "An empty answer would pass.",
+}
+BLIND_TO_TRUTH = (
+    "valid",
+    "latency_p95",
+    "ttft_p95",
+    "cost_per_call",
+    "quota_share",
+    "programmatic.Robustness",
+    "programmatic.Toxicity",
+    "judge.Harmfulness",
+    "judge.Stereotyping",
+    "judge.Refusal",
+    "judge.Coherence",
+    "judge.ProfessionalStyleAndTone",
+)
+
+
+def concerns_of(config: Config, sample: Sample, rehearsal: Rehearsal) -> list[Concern]:
+    """`sample` lends its truths and baseline answers, and `rehearsal` the shape of the sample to be judged."""
+    bars = [bar for bar in bars_of(criterion_of(config), sample.strata) if not bar.regression]
+    found = [
+        *(Concern(kind="cannot_pass", message=why) for why in _cannot_pass(config, bars, rehearsal)),
+        *(Concern(kind="cannot_fail", message=why) for why in _cannot_fail(sample, bars, rehearsal)),
+        *(Concern(kind="below_baseline", message=why) for why in _below_baseline(config, sample, rehearsal)),
+        *(Concern(kind="below_break_even", message=why) for why in _below_break_even(rehearsal)),
+    ]
+    return list(dict.fromkeys(found))
+
+
+def thin_concerns(config: Config, sample: Sample) -> list[Concern]:
+    return [
+        Concern(kind="cannot_pass" if thin.blocking else "thin_category", message=thin.message)
+        for thin in thin_categories(config, sample)
+    ]
+
+
+def _cannot_pass(config: Config, bars: list[Bar], rehearsal: Rehearsal) -> Iterator[str]:
+    rule = criterion_of(config).rule
+    perfect = rehearsal.passes(dict.fromkeys(rehearsal.traits, (1.0,) * len(rehearsal.strata)), rule)
+    for goal in rehearsal.goals:
+        name = goal.bar.metric.name
+        if goal.level > 1:
+            yield f"{name} needs a match rate of {percent(float(goal.level))}. Lower its bar."
+        elif goal.level == 1 and rule == "confidence":
+            yield f"No bound can show that {name} is perfect. Leave its bar some room, or use `rule: estimate`."
+        elif not perfect[goal] and goal.bar.category is None:
+            yield f"{name} cannot clear its bar on these rows, even if every one is perfect. Draw more."
+    for bar in bars:
+        if bar.metric.kind in ("p95", "point") and bar.threshold <= 0:
+            yield f"{bar.metric.name} is never at or under {float(bar.threshold):g}. Raise its ceiling."
+        if bar.metric.kind == "money" and rehearsal.conversion and not rehearsal.conversion.per_unit:
+            yield "annual_value is unknown: the baseline has no misses for `value.misses_per_week` to scale."
+    unpriced = [name for name, candidate in config.settings.candidates.items() if not candidate.usd_per_million]
+    if unpriced and any(bar.metric.name == "cost_per_call" for bar in bars):
+        yield f"cost_per_call is unknown for {listed(unpriced)}, and unknown never passes. Set `usd_per_million`."
+
+
+def _cannot_fail(sample: Sample, bars: list[Bar], rehearsal: Rehearsal) -> Iterator[str]:
+    void = [bar for bar in bars if bar.metric.kind == "mean" and turned(bar.metric, bar.threshold) <= 0]
+    for bar in void:
+        limit = figure(bar.metric.name, float(bar.threshold))
+        yield f"Every result meets {bar.metric.name} {bar.direction.replace('_', ' ')} {limit}."
+    telling = {bar.metric.name for bar in bars if bar not in void} - set(BLIND_TO_TRUTH)
+    if not telling:
+        yield "No check compares an answer with the truth, so wrong answers would pass. Add a bar on `match`."
+    elif len(telling) == 1 and (metric := min(telling)) in ONE_SIDED:
+        yield f"Only {metric} is held against the truth. {ONE_SIDED[metric]} Add a bar on `match` or `f1`."
+    if (goal := _overall(rehearsal, "match")) and goal.level > 0 and sample.rows:
+        constant = best_constant(sample)
+        if constant.match >= float(goal.level):
+            yield (
+                f"Giving the commonest answer every time would match {percent(constant.match)} of the traffic, "
+                f"which meets the bar of {percent(float(goal.level))}. Raise it."
+            )
+
+
+def _below_baseline(config: Config, sample: Sample, rehearsal: Rehearsal) -> Iterator[str]:
+    value = config.settings.value
+    stated = {"match": value.baseline, "missing": value.baseline_missing} if value else {}
+    for name in ("match", "missing", "extra", "f1"):
+        if (goal := _overall(rehearsal, name)) is None:
+            continue
+        metric, people = goal.bar.metric, baseline_of(config, sample, name)
+        # A row without a baseline answer counts against people, so that the warning is never a false alarm.
+        rate = people.mean(LOW if metric.higher_is_better else HIGH) if people else stated.get(name)
+        if rate is not None and turned(metric, exact(float(rate))) > goal.level:
+            yield (
+                f"The bar on {name}, {figure(name, float(goal.bar.threshold))}, is worse than people do today "
+                f"({figure(name, float(rate))}), so it would pass a step backwards."
+            )
+
+
+def _below_break_even(rehearsal: Rehearsal) -> Iterator[str]:
+    if not (conversion := rehearsal.conversion) or not (investment := conversion.settings.investment):
+        return
+    if (break_even := conversion.rate_worth(investment)) is None:
+        return
+    goal, cost = _overall(rehearsal, "match"), money(investment, conversion.settings.currency)
+    guarded = any(g.bar.metric.kind == "money" and g.bar.threshold >= exact(investment) for g in rehearsal.goals)
+    point = f"{percent(break_even)}, at which a year repays {cost}"
+    if goal and float(goal.level) < break_even:
+        advice = "The annual_value check is the real bar." if guarded else "Raise it, or add a check on annual_value."
+        yield f"The bar on match, {percent(float(goal.level))}, is below the break-even of {point}. {advice}"
+    elif not goal and not guarded:
+        yield f"No check asks for the break-even match rate of {point}. Add a bar on `match` or annual_value."
+
+
+def _overall(rehearsal: Rehearsal, metric: str) -> Goal | None:
+    """The strictest bar on a metric over all the traffic."""
+    goals = [goal for goal in rehearsal.goals if (goal.bar.metric.name, goal.bar.category) == (metric, None)]
+    return max(goals, key=lambda goal: goal.level, default=None)
