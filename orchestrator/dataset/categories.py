@@ -2,15 +2,16 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from pathlib import Path
 
 from orchestrator.config.config import Config
 from orchestrator.config.consistency import Problems
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import CategoryFile, CategoryRule, HistorySettings
+from orchestrator.dataset.cells import CellError
 from orchestrator.dataset.tables import Table, open_table
 from orchestrator.records.errors import InputError, suggestion
 from orchestrator.records.rows import Stratum
@@ -26,14 +27,14 @@ ONLY_CATEGORY = "all"
 def category_reader(
     history: HistorySettings, root: Path, table: Table, is_blank: Callable[[str], bool]
 ) -> Callable[[Sequence[str]], str]:
-    """From a row's cells to its category as spelled, or "": side file, rules, column, then `otherwise`."""
+    """From a row's cells to its category as written, or a blank: the side file, then rules, then the column."""
     columns, categories = history.columns, history.categories
     listed = _side_file(root, categories.file, is_blank) if categories.file else {}
     id_at = table.column(columns.id) if columns.id else 0
     rules = [(rule.category, _test(rule, table.column(rule.column or columns.text))) for rule in categories.rules]
     at = table.column(columns.category) if columns.category else None
-    has_source = categories.file or rules or columns.category
-    otherwise = categories.otherwise or ("" if has_source else ONLY_CATEGORY)
+    if not categories.file and not rules:
+        return itemgetter(at) if at is not None else lambda _: categories.otherwise or ONLY_CATEGORY
 
     def category(cells: Sequence[str]) -> str:
         if listed and (found := listed.get(cells[id_at].strip())):
@@ -41,7 +42,7 @@ def category_reader(
         for name, applies in rules:
             if applies(cells):
                 return name
-        return otherwise if at is None or is_blank(cells[at]) else cells[at]
+        return "" if at is None else cells[at]
 
     return category
 
@@ -82,9 +83,10 @@ class Spelling:
 
 @dataclass
 class Tally:
-    """The categories met in a history, by the exact text of each."""
+    """The categories met in a history, by each spelling."""
 
     config: Config
+    is_blank: Callable[[str], bool]
     spellings: dict[str, Spelling] = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)
 
@@ -92,19 +94,20 @@ class Tally:
         pools = self.config.settings.sample.pool
         self._pool_of = {canonical(member): canonical(pool) for pool in pools for member in pools[pool]}
 
-    def add(self, written: str, where: str) -> Spelling:
-        """Take note of a spelling that was not met before, in the row at `where`."""
-        key = canonical(written)
+    def spelling(self, written: str) -> Spelling:
+        """Where rows whose category is so written are counted. A blank stands for `otherwise`."""
+        if self.is_blank(written):
+            written = self.config.settings.history.categories.otherwise or ""
+        name, key = " ".join(written.split()), canonical(written)
         self.keys.add(key)
         if not key:
-            raise InputError(f"{where}: this row has no category. Give it one, or set `history.categories.otherwise`.")
+            raise CellError("this row has no category. Give it one, or set `history.categories.otherwise`.")
         if len(self.keys) > MAX_CATEGORIES or len(key) > MAX_CATEGORY_CHARACTERS:
-            raise InputError(
-                f"{where}: the limit is {MAX_CATEGORIES:,} categories, with names of up to "
+            raise CellError(
+                f"the limit is {MAX_CATEGORIES:,} categories, with names of up to "
                 f"{MAX_CATEGORY_CHARACTERS} characters. Is `history.columns.category` the right column?"
             )
-        self.spellings[written] = Spelling(" ".join(written.split()), key, self._pool_of.get(key, key))
-        return self.spellings[written]
+        return self.spellings.setdefault(name, Spelling(name, key, self._pool_of.get(key, key)))
 
     def counted_strata(self) -> list[Stratum]:
         """The strata after pooling, weighted by their rows in the history."""
@@ -139,10 +142,8 @@ class Tally:
 
     def _names(self) -> dict[str, str]:
         """Each category's commonest spelling."""
-        counts = Counter[tuple[str, str]]()
-        for spelling in self.spellings.values():
-            counts[spelling.key, spelling.name] += spelling.rows
-        return dict(sorted(counts, key=lambda pair: (counts[pair], pair[1])))
+        ranked = sorted(self.spellings.values(), key=lambda spelling: (spelling.rows, spelling.name))
+        return {spelling.key: spelling.name for spelling in ranked}
 
     def _pool_problems(self) -> Problems:
         pools = self.config.settings.sample.pool

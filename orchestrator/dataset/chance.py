@@ -1,14 +1,16 @@
-"""Seeded chance made from hashes, so that no result depends on the order of a file or on a library's version."""
+"""Seeded chance made from hashes, so that no result depends on a file's order or a library's version."""
 
-from hashlib import blake2b, sha256
+from collections.abc import Callable
+from hashlib import blake2s, sha256
 from typing import Literal
 
 from orchestrator.records.text import canonical
 
 
-def ticket(seed: int, purpose: Literal["row", "side", "order"], name: str) -> bytes:
-    """A uniformly random value for `name`, independent between seeds and between purposes."""
-    return blake2b(f"{seed} {purpose} {name}".encode(), digest_size=12).digest()
+def lottery(seed: int, purpose: Literal["row", "side", "order"]) -> Callable[[str], bytes]:
+    """From a name to its ticket: 32 uniformly random bytes, independent between seeds and purposes."""
+    prefix = f"{seed} {purpose} "
+    return lambda name: blake2s((prefix + name).encode()).digest()
 
 
 def text_hash(text: str) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 
 from orchestrator.config.config import Config
 from orchestrator.config.settings import TableSettings
-from orchestrator.dataset.chance import ticket
+from orchestrator.dataset.chance import lottery
 from orchestrator.dataset.history import read_history
 from orchestrator.dataset.sides import SIDES, Sides
 from orchestrator.decision.allocation import Rates, allocate
@@ -27,7 +27,7 @@ def recipe(config: Config) -> str:
     for table in (history, history["categories"]["file"] or {}):
         for key in asdict(TableSettings(path="")):
             table.pop(key, None)
-    terms = {"history": history, "sample": asdict(settings.sample)}
+    terms: dict[str, object] = {"history": history, "sample": asdict(settings.sample)}
     if settings.sample.allocation == "decisive" and settings.criterion:
         criterion = asdict(replace(settings.criterion, conditions=()))
         terms |= {"criterion": criterion, "candidates": len(settings.candidates)}
@@ -108,12 +108,13 @@ def _working_part(available: Counts, wanted: Mapping[Slice, Counts], sizes: Mapp
 
 def _lowest(rows: Sequence[Row], counts: Counts, seed: int) -> tuple[Row, ...]:
     """The rows with the lowest tickets in each stratum, shuffled, so that any stretch of them is mixed."""
+    ticket, place = lottery(seed, "row"), lottery(seed, "order")
     room, chosen = Counter(counts), []
-    for row in sorted(rows, key=lambda row: ticket(seed, "row", row.id)):
+    for row in sorted(rows, key=lambda row: ticket(row.id)):
         if room[row.category]:
             room[row.category] -= 1
             chosen.append(row)
-    return tuple(sorted(chosen, key=lambda row: ticket(seed, "order", row.id)))
+    return tuple(sorted(chosen, key=lambda row: place(row.id)))
 
 
 def _require_rows(config: Config, census: Census) -> None:

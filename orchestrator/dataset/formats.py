@@ -4,13 +4,13 @@ import csv
 import math
 import re
 import zipfile
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from functools import partial
-from itertools import islice
+from itertools import accumulate, islice, pairwise
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, NamedTuple, TextIO
 
 import msgspec
 
@@ -19,11 +19,15 @@ from orchestrator.dataset.headers import HEAD_ROWS, Reading, filled, find_header
 from orchestrator.records.errors import InputError, suggestion
 from orchestrator.records.text import canonical
 
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
 MAX_CELL_CHARACTERS = 131_072  # The csv module's own limit, which therefore holds for every format.
 MAX_LINE_CHARACTERS = 4_000_000
 MAX_COLUMNS = 16_384
 MAX_WORKBOOK_BYTES = 500_000_000
 
+BATCH_ROWS = 200
 SEPARATORS = (",", ";", "\t", "|")
 
 
@@ -36,11 +40,26 @@ class Header:
     delimited: bool = False
 
 
-Rows = Generator[tuple[int, list[str]], None, None]
+class Batch(NamedTuple):
+    """Rows with their numbers. Checking many at once is what keeps a million of them quick."""
+
+    numbers: Sequence[int]
+    rows: Sequence[list[str]]
 
 
-def read_delimited(file: TextIO, name: str, settings: TableSettings, wanted: Sequence[str]) -> tuple[Header, Rows]:
+Batches = Iterator[Batch]
+Rows = Iterator[tuple[int, list[str]]]
+
+
+def _batched(rows: Rows) -> Batches:
+    while numbered := list(islice(rows, BATCH_ROWS)):
+        yield Batch([number for number, _ in numbered], [cells for _, cells in numbered])
+
+
+def read_delimited(file: TextIO, name: str, settings: TableSettings, wanted: Sequence[str]) -> tuple[Header, Batches]:
     """CSV or TSV. Rows are numbered by the line on which they start."""
+    if settings.separator in ('"', "\r", "\n"):
+        raise InputError(f"The `separator` of {name} cannot be a quote or a line end.")
     head = _head(file)
     separators = [settings.separator] if settings.separator else SEPARATORS
     readings = {way: Reading(way, list(_loose_rows(head, way))) for way in separators}
@@ -49,12 +68,12 @@ def read_delimited(file: TextIO, name: str, settings: TableSettings, wanted: Seq
     separator, above = find_headers(name, list(readings.values()), wanted)[0]
     names = readings[separator].rows[above]
     file.seek(0)
-    rows = _strict_rows(file, name, separator, above, len(names))
+    batches = _strict_batches(file, name, separator, above, len(names))
     # Some exports end every line with a separator, but not the header's.
     body = [cells for cells in readings[separator].rows[above + 1 :] if len(filled(cells)) > 1]
     if len(body) > 1 and all(len(cells) == len(names) + 1 and not cells[-1].strip() for cells in body):
         names = [*names, ""]
-    return Header(names, above, delimited=True), rows
+    return Header(names, above, delimited=True), batches
 
 
 def _lines(file: TextIO) -> Iterator[str]:
@@ -80,39 +99,54 @@ _CELL_TOO_LONG = f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} ch
 _QUOTING = 'A cell that holds a quote must be in quotes, with each inner quote doubled: "a 2"" hose".'
 
 
-def _strict_rows(file: TextIO, name: str, separator: str, above: int, width: int) -> Rows:
+def _strict_batches(file: TextIO, name: str, separator: str, above: int, width: int) -> Batches:
     lines = _lines(file)
     title = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows: list[list[str]] = []
     start = 1
     try:
         list(islice(title, above + 1))
-        first = start = title.line_num + 1
-        for cells in reader:
-            after = first + reader.line_num
-            if after - start > 1 and _swallows_rows(cells, separator, width):
-                raise InputError(
-                    f"{name}:{start}: a quote opens a cell that runs to line {after - 1} and holds what look "
-                    f"like whole rows. {_QUOTING} If the cell is right, save the table as .xlsx or JSONL."
-                )
-            yield start, cells
-            start = after
+        while True:
+            rows, start = [], title.line_num + reader.line_num + 1
+            rows.extend(islice(reader, BATCH_ROWS))
+            if not rows:
+                return
+            numbers: Sequence[int] = range(start, title.line_num + reader.line_num + 1)
+            if len(numbers) > len(rows):
+                *numbers, end = _starting_lines(rows, start)
+                for cells, (first, after) in zip(rows, pairwise([*numbers, end]), strict=True):
+                    if after - first > 1 and _swallows_rows(cells, separator, width):
+                        raise InputError(
+                            f"{name}:{first}: a quote opens a cell that runs to line {after - 1} and holds "
+                            f"what look like whole rows. {_QUOTING} If the cell is right, save the table as "
+                            ".xlsx or JSONL."
+                        )
+            yield Batch(numbers, rows)
     except csv.Error as error:
+        where = f"{name}:{_starting_lines(rows, start)[-1]}"
         if "field limit" in str(error):
-            raise InputError(f"{name}:{start}: {_CELL_TOO_LONG} Is a quote left open?") from None
-        raise InputError(f"{name}:{start}: a quote is not closed where its cell ends. {_QUOTING}") from None
+            raise InputError(f"{where}: {_CELL_TOO_LONG} Is a quote left open?") from None
+        raise InputError(f"{where}: a quote is not closed where its cell ends. {_QUOTING}") from None
+
+
+def _starting_lines(rows: Sequence[Sequence[str]], start: int) -> list[int]:
+    """The line on which each row starts, and then the line after the last."""
+    return list(accumulate(("".join(cells).count("\n") + 1 for cells in rows), initial=start))
 
 
 def _swallows_rows(cells: Sequence[str], separator: str, width: int) -> bool:
-    """Two stray quotes make valid CSV of all the rows between them. Prose has a space after its commas."""
-    lines = filled(separator.join(cells).replace(separator, "\0").split("\n"))
-    if any(line.count("\0") < width - 1 for line in lines):
+    """Two stray quotes make valid CSV of all the rows between them.
+
+    Then each line has a row's worth of separators, and not as prose has them: before a space, or in 1,000.
+    """
+    if any(line.strip(" ") and line.count(separator) < width - 1 for line in separator.join(cells).split("\n")):
         return False
-    bare = re.compile(re.escape(separator) + r"\S")
+    bare = re.compile(rf"{re.escape(separator)}(?![ \n]|(?<=\d,)\d{{3}}\b)")
     return any(len(bare.findall(cell)) >= max(width - 2, 1) for cell in cells if "\n" in cell)
 
 
-def read_json_lines(file: TextIO, name: str, wanted: Sequence[str]) -> tuple[Header, Rows]:
+def read_json_lines(file: TextIO, name: str, wanted: Sequence[str]) -> tuple[Header, Batches]:
     """One object a line. The columns are the keys of the first objects, and any wanted key further down."""
     names: dict[str, str] = {}
     keys = set(map(canonical, wanted))
@@ -126,7 +160,7 @@ def read_json_lines(file: TextIO, name: str, wanted: Sequence[str]) -> tuple[Hea
     file.seek(0)
     if not names:
         raise InputError(f"{name} is empty.")
-    return Header(list(names.values())), _json_rows(file, name, names)
+    return Header(list(names.values())), _batched(_json_rows(file, name, names))
 
 
 def _objects(file: TextIO, name: str) -> Iterator[tuple[int, dict[str, object]]]:
@@ -149,14 +183,14 @@ def _json_rows(file: TextIO, name: str, names: dict[str, str]) -> Rows:
         yield number, _as_cells(map(record.get, names.values()), name, number)
 
 
-def read_workbook(path: Path, name: str, settings: TableSettings, wanted: Sequence[str]) -> tuple[Header, Rows]:
+def read_workbook(path: Path, name: str, settings: TableSettings, wanted: Sequence[str]) -> tuple[Header, Batches]:
     """The one visible sheet that has the wanted columns. Rows have the numbers that Excel shows."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+    merges = path.suffix.lower() != ".ods"  # The library cannot tell them there.
+
     def rows(sheet: str) -> Rows:
-        if sheets[sheet].height:
-            for number, row in enumerate(sheets[sheet].iter_rows(preserve_errors=True), 1):
-                yield number, _as_cells(row, name, number)
+        return _sheet_rows(sheets[sheet], name, merges=merges)
 
     try:
         if _unpacked_size(path) > MAX_WORKBOOK_BYTES:
@@ -168,7 +202,7 @@ def read_workbook(path: Path, name: str, settings: TableSettings, wanted: Sequen
                 if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
             ]
             chosen = [_sheet_named(settings.sheet, book.sheet_names, name)] if settings.sheet else shown
-            sheets = {sheet: book.get_sheet_by_name(sheet) for sheet in chosen}
+            sheets = {sheet: book.get_sheet_by_name(sheet, load_merged_cells=merges) for sheet in chosen}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {name} as a workbook: {error}.") from None
     heads = {sheet: [cells for _, cells in islice(rows(sheet), HEAD_ROWS)] for sheet in sheets}
@@ -179,7 +213,27 @@ def read_workbook(path: Path, name: str, settings: TableSettings, wanted: Sequen
         rivals = ", ".join(f'"{sheet}"' for sheet, _ in found)
         raise InputError(f"{name} has such a table on several sheets: {rivals}. Choose one with `sheet`.")
     sheet, above = found[0]
-    return Header(heads[sheet][above], above), (row for row in rows(sheet) if row[0] > above + 1)
+    return Header(heads[sheet][above], above), _batched(islice(rows(sheet), above + 1, None))
+
+
+def _sheet_rows(sheet: "CalamineSheet", name: str, *, merges: bool) -> Rows:
+    """A cell that is merged down several rows is the cell of each, as it looks on screen."""
+    if sheet.start is None:
+        return
+    starts: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        if 0 <= (column := left - sheet.start[1]) < sheet.width:
+            starts.setdefault(top, []).append((column, bottom))
+    merged: dict[int, tuple[int, str]] = {}
+    values: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for index, row in enumerate(values):
+        cells = _as_cells(row, name, index + 1)
+        merged.update({column: (bottom, cells[column]) for column, bottom in starts.get(index, ())})
+        # A row that is empty but for a merged cell only makes the row above it taller.
+        for column, (bottom, cell) in merged.items() if filled(cells) else ():
+            if index <= bottom:
+                cells[column] = cell
+        yield index + 1, cells
 
 
 def _unpacked_size(path: Path) -> int:
@@ -196,7 +250,7 @@ def _sheet_named(sheet: str, sheets: Sequence[str], name: str) -> str:
     raise InputError(f'`sheet` is "{sheet}", but {name} has no such sheet. {suggestion(sheet, sheets)}')
 
 
-def read_parquet(path: Path, name: str) -> tuple[Header, Rows]:
+def read_parquet(path: Path, name: str) -> tuple[Header, Batches]:
     """Read a batch at a time, so that memory does not grow with the file."""
     import polars
 
@@ -215,7 +269,7 @@ def read_parquet(path: Path, name: str) -> tuple[Header, Rows]:
 
     try:
         table = polars.scan_parquet(path.resolve(), glob=False)
-        return Header(table.collect_schema().names()), rows()
+        return Header(table.collect_schema().names()), _batched(rows())
     except polars.exceptions.PolarsError as error:
         raise unreadable(error) from None
 

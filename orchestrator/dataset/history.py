@@ -1,28 +1,22 @@
-"""Reading a history in one pass: every row is checked and counted, and only a shortlist is kept."""
+"""A history as its census, its categories and a random shortlist of its rows."""
 
 import hashlib
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
-
-import msgspec
 
 from orchestrator.config.config import Config, locate
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import HistorySettings
-from orchestrator.dataset.categories import Spelling, Tally, category_reader
-from orchestrator.dataset.cells import CellError, Cells
-from orchestrator.dataset.chance import text_hash, ticket
+from orchestrator.dataset.categories import Tally
+from orchestrator.dataset.chance import lottery, text_hash
 from orchestrator.dataset.headers import MissingColumnError
+from orchestrator.dataset.scan import Scan
 from orchestrator.dataset.tables import Table, open_table
 from orchestrator.records.errors import InputError
 from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, traffic_shares
 from orchestrator.records.text import canonical
-
-Entry = tuple[bytes, str, Sequence[str]]
-"""A row's ticket, id and cells."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +31,7 @@ class History:
 def read_history(config: Config, root: Path, *, keep: int, barred: frozenset[str] = frozenset()) -> History:
     """The history, with up to `keep` rows of each stratum, none of them with a text hash in `barred`."""
     with _open_history(config, root) as table:
-        scan = _Scan(config, root, table, keep, barred)
+        scan = Scan(config, root, table, keep=keep, barred=barred)
         scan.run()
     set_aside = dict(sorted((table.skipped + scan.set_aside).items()))
     usable = sum(spelling.usable for spelling in scan.tally.spellings.values())
@@ -77,7 +71,8 @@ def spare_rows(config: Config, root: Path, draw: Draw, ledger: Ledger, *, limit:
     drawn = (text_hash(row.text) for row in (*draw.working.rows, *draw.holdout.rows))
     barred = frozenset((*drawn, *ledger.working, *ledger.holdout))
     rows = read_history(config, root, keep=limit, barred=barred).rows
-    return sorted(rows, key=lambda row: ticket(config.settings.sample.seed, "row", row.id))[:limit]
+    ticket = lottery(config.settings.sample.seed, "row")
+    return sorted(rows, key=lambda row: ticket(row.id))[:limit]
 
 
 def _file_hash(path: Path) -> str:
@@ -114,128 +109,3 @@ def _open_history(config: Config, root: Path) -> Iterator[Table]:
             f'{config.document.point_at(*where)} is "{error.column}", but {error.table} has no such column. '
             f"{error.advice}"
         ) from None
-
-
-class _Shortlist:
-    """The `keep` entries with the lowest tickets. None at or above `bar` can be among them."""
-
-    def __init__(self, keep: int) -> None:
-        self.keep = keep
-        self.bar = b"\xff" * 13 if keep else b""
-        self.entries: list[Entry] = []
-
-    def add(self, entry: Entry) -> None:
-        self.entries.append(entry)
-        if len(self.entries) > self.keep * 1.25:
-            self.trim()
-
-    def trim(self) -> None:
-        self.entries.sort()
-        if len(self.entries) > self.keep:
-            self.bar = self.entries[self.keep][0]
-            del self.entries[self.keep :]
-
-
-class _Scan:
-    """The state of one pass over a history."""
-
-    def __init__(self, config: Config, root: Path, table: Table, keep: int, barred: frozenset[str]) -> None:
-        history = config.settings.history
-        self.table, self.keep, self.barred = table, keep, barred
-        self.seed = config.settings.sample.seed
-        self.cells = Cells(history)
-        self.category = category_reader(history, root, table, self.cells.is_blank)
-        self.at = {role: table.column(name) for role, name in asdict(history.columns).items() if name}
-        self.context_at = {variable: table.column(name) for variable, name in history.context.items()}
-        self.fields_at = {answer: table.column(name) for answer, name in history.fields.items()}
-        self.tally = Tally(config)
-        self.set_aside = Counter[str]()
-        self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
-        self.shortlists: dict[str, _Shortlist] = {}
-        self.ids: set[str] = set()
-        self.twins: dict[str, list[bytes]] = {}
-
-    def run(self) -> None:
-        # This loop runs a million times, so what it uses is looked up once.
-        plain, truth, second_trip = self.cells.plain, self.cells.truth, self.cells.second_trip
-        text_at, truth_at = self.at["text"], self.at["truth"]
-        id_at, trip_at = self.at.get("id"), self.at.get("second_trip")
-        category, spellings, seed, ids = self.category, self.tally.spellings, self.seed, self.ids
-        number = 0
-        try:
-            for number, cells in self.table:
-                if not (text := plain(cells[text_at])):
-                    self.set_aside["blank text"] += 1
-                    continue
-                written = category(cells)
-                spelling = spellings.get(written) or self._new_spelling(written, number)
-                spelling.rows += 1
-                if trip_at is not None:
-                    self.second_trips[second_trip(cells[trip_at])] += 1
-                if id_at is not None:
-                    if not (row_id := cells[id_at].strip()) or row_id in ids:
-                        raise CellError(_bad_id(row_id))
-                    ids.add(row_id)
-                if truth(cells[truth_at]) is None:
-                    self.set_aside["unlabelled"] += 1
-                    continue
-                spelling.usable += 1
-                if id_at is None:
-                    row_id = self._content_id(text, spelling, cells)
-                shortlist = self.shortlists[spelling.stratum]
-                drawn = ticket(seed, "row", row_id)
-                if drawn < shortlist.bar and not (self.barred and text_hash(text) in self.barred):
-                    shortlist.add((drawn, row_id, cells))
-        except CellError as error:
-            raise InputError(f"{self.table.name}:{number}: {error}") from None
-
-    def rows(self) -> Iterator[Row]:
-        for contexts in self.twins.values():
-            contexts.sort()
-        for stratum in self.tally.counted_strata():
-            shortlist = self.shortlists[canonical(stratum.category)]
-            shortlist.trim()
-            for _, row_id, cells in shortlist.entries:
-                try:
-                    yield self._row(row_id, stratum.category, cells)
-                except CellError as error:
-                    raise InputError(f'{self.table.name}, row "{row_id}": {error}') from None
-
-    def _new_spelling(self, written: str, number: int) -> Spelling:
-        spelling = self.tally.add(written, f"{self.table.name}:{number}")
-        self.shortlists.setdefault(spelling.stratum, _Shortlist(self.keep))
-        return spelling
-
-    def _answers(self, cells: Sequence[str]) -> tuple[tuple[str, ...] | None, bool | None, dict[str, str]]:
-        at, read = self.at, self.cells
-        return (
-            read.baseline(cells[at["baseline"]]) if "baseline" in at else None,
-            read.second_trip(cells[at["second_trip"]]) if "second_trip" in at else None,
-            {answer: read.plain(cells[index]) for answer, index in self.fields_at.items()},
-        )
-
-    def _content_id(self, text: str, spelling: Spelling, cells: Sequence[str]) -> str:
-        """A hash of all but the context, and which occurrence of that content this is."""
-        content = (text, spelling.key, self.cells.truth(cells[self.at["truth"]]), self._answers(cells))
-        name = hashlib.sha256(msgspec.json.encode(content, order="sorted")).hexdigest()[:16]
-        contexts = self.twins.setdefault(name, [])
-        contexts.append(msgspec.json.encode(self._context(cells)) if self.context_at else b"")
-        return f"{name}-{len(contexts)}"
-
-    def _context(self, cells: Sequence[str]) -> dict[str, str]:
-        return {variable: self.cells.plain(cells[index]) for variable, index in self.context_at.items()}
-
-    def _row(self, row_id: str, category: str, cells: Sequence[str]) -> Row:
-        text, truth = cells[self.at["text"]].strip(), self.cells.truth(cells[self.at["truth"]]) or ()
-        baseline, second_trip, fields = self._answers(cells)
-        row = Row(row_id, text, category, truth, baseline, second_trip, self._context(cells), fields)
-        if self.twins and self.context_at:
-            # Twins are numbered in the file's order, so they take their contexts in sorted order instead.
-            name, occurrence = row_id.split("-")
-            return replace(row, context=msgspec.json.decode(self.twins[name][int(occurrence) - 1]))
-        return row
-
-
-def _bad_id(row_id: str) -> str:
-    problem = f'the id "{row_id[:80]}" is also that of an earlier row' if row_id else "the id is blank"
-    return f"{problem}. Give each row its own, or leave out `history.columns.id`."

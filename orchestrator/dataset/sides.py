@@ -7,7 +7,7 @@ and leave the other the rare ones.
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from orchestrator.dataset.chance import text_hash, ticket
+from orchestrator.dataset.chance import lottery, text_hash
 from orchestrator.records.rows import Ledger, Row, Slice
 
 SIDES: tuple[Slice, Slice] = ("working", "holdout")
@@ -23,7 +23,8 @@ class Sides:
         self._rows: dict[str, list[Row]] = {}
         for row in rows:
             self._rows.setdefault(self._text_of[row.id], []).append(row)
-        self._coins = {text: ticket(seed, "side", text) for text in self._rows}
+        toss = lottery(seed, "side")
+        self._coins = {text: toss(text) for text in self._rows}
         self._side = {
             text: self._claimed.get(text) or SIDES[holdout and coin[-1] % 2] for text, coin in self._coins.items()
         }

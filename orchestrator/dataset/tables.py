@@ -3,16 +3,17 @@
 import codecs
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from operator import itemgetter
 from pathlib import Path
 
 from orchestrator.config.config import locate
 from orchestrator.config.settings import TableSettings
 from orchestrator.dataset.formats import (
+    Batches,
     Header,
-    Rows,
     read_delimited,
     read_json_lines,
     read_parquet,
@@ -24,7 +25,7 @@ from orchestrator.records.text import canonical, counted
 
 MAX_TABLE_BYTES = 4_000_000_000
 MAX_TABLE_ROWS = 5_000_000
-MAX_FOOTER_ROWS = 10
+MAX_FOOTER_ROWS = 5
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 JSON_LINES = (".jsonl", ".ndjson", ".json")
@@ -40,14 +41,15 @@ class Table:
     Rows that are no data are counted by reason in `skipped`, which is whole once the iteration ends.
     """
 
-    def __init__(self, name: str, header: Header, rows: Rows, *, pad: bool, skip_shifted: bool) -> None:
+    def __init__(self, name: str, header: Header, batches: Batches, *, pad: bool, skip_shifted: bool) -> None:
         names = [" ".join(cell.split()) for cell in header.names]
         while names and not names[-1]:
             names.pop()
         self.name = name
         self.header = tuple(names)
         self.skipped = Counter({"above the header": header.above} if header.above else {})
-        self._source, self._rows, self._pad, self._skip_shifted = header, rows, pad, skip_shifted
+        self._source, self._batches, self._pad, self._skip_shifted = header, batches, pad, skip_shifted
+        self._held: list[tuple[int, list[str], str]] = []
 
     def column(self, name: str) -> int:
         """The position of a column, case and spacing aside."""
@@ -59,34 +61,44 @@ class Table:
         return places[0]
 
     def __iter__(self) -> Iterator[tuple[int, Sequence[str]]]:
-        width, heading = len(self.header), list(self._source.names)
-        # A total or a note is known for one only when no data follows it.
-        held: list[tuple[int, list[str], str]] = []
-        for number, cells in islice(self._rows, MAX_TABLE_ROWS):
-            first = cells[0].strip() if len(cells) == width else ""
-            if first and not held and cells != heading and not _TOTAL.match(first):
-                yield number, cells
-            elif not "".join(cells).strip():
+        return chain.from_iterable(self._data())
+
+    def _data(self) -> Iterator[Iterable[tuple[int, Sequence[str]]]]:
+        width, heading, read = len(self.header), list(self._source.names), 0
+        for numbers, rows in self._batches:
+            if (read := read + len(rows)) > MAX_TABLE_ROWS:
+                raise InputError(f"{self.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
+            all_data = (
+                set(map(len, rows)) == {width}
+                and all(map(str.strip, map(itemgetter(0), rows)))
+                and heading not in rows
+                and not (self._held or any(map(self._footer, rows[-MAX_FOOTER_ROWS:])))
+            )
+            numbered = zip(numbers, rows, strict=True)
+            yield numbered if all_data else self._sifted(numbered)
+        self.skipped.update(reason for _, _, reason in self._held)
+
+    def _sifted(self, rows: Iterable[tuple[int, list[str]]]) -> Iterator[tuple[int, Sequence[str]]]:
+        """The data among `rows`. A total or a note is known for one only when no data follows, so is held."""
+        for number, cells in rows:
+            if not any(map(str.strip, cells)):
                 self.skipped["empty row"] += 1
-            elif cells == heading:
+            elif cells == self._source.names:
                 self.skipped["repeated header"] += 1
-            elif len(held) < MAX_FOOTER_ROWS and (reason := self._footer(cells)):
-                held.append((number, cells, reason))
+            elif len(self._held) < MAX_FOOTER_ROWS and (reason := self._footer(cells)):
+                self._held.append((number, cells, reason))
             else:
-                for place, row, _ in (*held, (number, cells, "")):
+                for place, row, _ in (*self._held, (number, cells, "")):
                     if fitted := self._fit(place, row):
                         yield place, fitted
-                held.clear()
-        if next(self._rows, None):
-            raise InputError(f"{self.name} has more than the limit of {MAX_TABLE_ROWS:,} rows.")
-        self.skipped.update(reason for _, _, reason in held)
+                self._held.clear()
 
     def _footer(self, cells: Sequence[str]) -> str | None:
         """Why this row would be no data, were it at the foot of the table."""
         first, *rest = filled(cells)
         if _TOTAL.fullmatch(first) and all(map(_FIGURE.fullmatch, rest)):
             return "totals row"
-        if len(cells) == 1 < len(self.header) and not self._pad:
+        if (self._held and not rest) or (len(cells) == 1 < len(self.header) and not self._pad):
             return "note below the table"
         return None
 
@@ -123,11 +135,11 @@ def open_table(
     """
     path = locate(root, settings.path)
     with ExitStack() as stack:
-        header, rows = _start(path, settings, wanted, stack)
+        header, batches = _start(path, settings, wanted, stack)
         table = Table(
             path.name,
             header,
-            stack.enter_context(closing(_guarded(rows, path, settings))),
+            _guarded(batches, path, settings),
             pad=settings.pad_short_rows,
             skip_shifted=skip_shifted,
         )
@@ -136,7 +148,7 @@ def open_table(
         yield table
 
 
-def _start(path: Path, settings: TableSettings, wanted: Sequence[str], stack: ExitStack) -> tuple[Header, Rows]:
+def _start(path: Path, settings: TableSettings, wanted: Sequence[str], stack: ExitStack) -> tuple[Header, Batches]:
     with _explained(path, settings):
         if path.stat().st_size > MAX_TABLE_BYTES:
             raise InputError(f"{path.name} is larger than the limit of {MAX_TABLE_BYTES:,} bytes.")
@@ -160,9 +172,9 @@ def _start(path: Path, settings: TableSettings, wanted: Sequence[str], stack: Ex
         return read_delimited(file, path.name, settings, wanted)
 
 
-def _guarded(rows: Rows, path: Path, settings: TableSettings) -> Rows:
+def _guarded(batches: Batches, path: Path, settings: TableSettings) -> Batches:
     with _explained(path, settings):
-        yield from rows
+        yield from batches
 
 
 @contextmanager

@@ -1,0 +1,34 @@
+import csv
+import json
+
+import pytest
+
+from orchestrator.config.load import load_config
+
+COLUMNS = {"id": "id", "text": "text", "category": "shape", "truth": "parts"}
+
+
+@pytest.fixture(scope="session")
+def configure():
+    """Writes a small evaluation into a folder and loads it. `rows` become history.csv under `header`."""
+
+    def write(folder, rows=None, *, header="id,text,shape,parts", user="{{ text }}", **blocks):
+        if rows is not None:
+            with (folder / "history.csv").open("w", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows([header.split(","), *rows])
+        (folder / "user.j2").write_text(user, encoding="utf-8")
+        settings = {
+            "name": "test",
+            "history": {"path": "history.csv", "columns": COLUMNS, "list_separator": ";"},
+            "sample": {"size": 2},
+            "prompt": {"user": "user.j2", "max_tokens": 100},
+            "candidates": {"only": {"model": "amazon.nova-lite-v1:0"}},
+            "harness": {},
+        }
+        for block, keys in blocks.items():
+            settings[block] = {k: v for k, v in (settings.get(block, {}) | keys).items() if v is not None}
+        lines = (f"{block}: {json.dumps(keys)}\n" for block, keys in settings.items())
+        (folder / "evaluation.yaml").write_text("".join(lines), encoding="utf-8")
+        return load_config(folder / "evaluation.yaml")
+
+    return write
