@@ -18,7 +18,7 @@ SHAPES = {"written": 45, "terse_photo": 22, "unusual_equipment": 14, "repeat_fau
 PART_NOT_NEEDED = 0.015
 SURPRISE_ON_SITE = 0.01
 COORDINATOR_SLIPS = 0.14
-NOT_IN_VAN_STOCK = 0.33
+NOT_IN_VAN_STOCK = 0.4
 
 CATALOGUE = {
     "MS-100": "Mechanical seal",
@@ -233,11 +233,8 @@ REPEATS = (
 )
 GREETINGS = "yeah g'day|hi there|hello yeah|morning|hey mate"
 SMALL_TALK = (
-    "sorry the line's not great out here|I tried ringing earlier and couldn't get anyone|"
-    "I'm just filling in while the planner's on leave|we've had a heap of rain so the road's a bit slow|"
-    "hang on let me get somewhere quieter|the boss asked me to give you a call before smoko|"
-    "I haven't got an order number yet but it's coming|we only just came back on swing yesterday|"
-    "don't know if you're the right one to talk to"
+    "sorry the line is not the best at the moment|I was on the phone to the planner and this is on the list|"
+    "the supervisor is out at the pit so it is down to me|this is the second time I have had to call this week"
 )
 SIGN_OFFS = "can you get someone out|give us a ring back|cheers|righto thanks|whenever you can"
 
@@ -249,7 +246,7 @@ def pick(chance: random.Random, alternatives: str) -> str:
 def describe(chance: random.Random, shape: str, fault: Fault, site: str) -> str:
     """The callout as it reaches the coordinator."""
     tag = f"PU-{chance.randint(101, 140)}"
-    first, second = chance.sample(fault.symptoms.split("|"), 2)
+    first, second, third = chance.sample(fault.symptoms.split("|"), 3)
     symptoms = f"{first} and {second}" if chance.random() < 0.6 else first
     pump, area, aside = pick(chance, fault.equipment or PUMPS), pick(chance, AREAS), pick(chance, ASIDES)
     if shape == "terse_photo":
@@ -260,9 +257,10 @@ def describe(chance: random.Random, shape: str, fault: Fault, site: str) -> str:
     if shape == "repeat_fault":
         return f"{pick(chance, REPEATS).format(tag=tag)} {symptoms}. {aside}".strip()
     if shape == "phone":
-        chatter = chance.sample(SMALL_TALK.split("|"), chance.choice((0, 0, 1, 1, 2, 3)))
+        # Callers chat first, and then say what is wrong in more ways than a writer would.
+        chatter = chance.sample(SMALL_TALK.split("|"), chance.choice((0, 0, 1, 2, 2)))
         opening = ", ".join([f"{pick(chance, GREETINGS)} it's {site} here", *chatter])
-        return f"{opening}, it's the {pump}, {pick(chance, 'um|so|yeah')} {symptoms}, {pick(chance, SIGN_OFFS)}"
+        return f"{opening}, the {pump}, um {first} and {second}, yeah {third}, {pick(chance, SIGN_OFFS)}"
     forms = (
         f"{pick(chance, REPORTERS)} reports that on {pump} {tag} {symptoms}.",
         f"{pump.capitalize()} {tag} at {area}: {symptoms}.",
