@@ -1,6 +1,6 @@
 """Measures the verdict's error rates, what decisive allocation saves, and how well `plan` predicts both.
 
-    python scripts/simulate.py [--trials 1024] [--part rules|allocation|criterion]
+    python scripts/simulate.py [--trials 1024] [--part coverage|rules|allocation|criterion]
 
 Every trial is a run on rows from the product's sampler, settled by the product's `decide`. It prints Markdown
 tables, and exits 1 if a claim of docs/statistics.md does not hold. It calls no model and no AWS service.
@@ -21,6 +21,7 @@ from orchestrator.config.config import Config
 from orchestrator.config.document import Document
 from orchestrator.config.settings import Settings
 from orchestrator.dataset.draw import draw_rows
+from orchestrator.decision.bounds import lower_bound, upper_bound
 from orchestrator.decision.power import POWER, Allocation, need_of
 from orchestrator.decision.rehearsal import Rehearsal, Truth
 from orchestrator.decision.run import Run
@@ -35,7 +36,7 @@ from orchestrator.records.verdict import Rule
 
 SEED = 1
 TRIALS_A_DRAW = 64
-ALPHA, AGREEMENT = 0.05, 0.03
+ALPHA, AGREEMENT, LEAST_COVERAGE = 0.05, 0.03, 0.93
 AT = datetime(2027, 1, 1, tzinfo=UTC)
 FLAGS = (Score(0.0), Score(1.0))
 
@@ -291,7 +292,25 @@ def criterion(trials: int) -> Iterator[tuple[str, bool]]:
     yield agreement(results)
 
 
-PARTS = {"rules": rules, "allocation": allocations, "criterion": criterion}
+def coverage(trials: int) -> Iterator[tuple[str, bool]]:
+    """Random designs of one to six categories, each with 2 to 200 rows and a distribution of its own."""
+    head("Values", "Designs", "Mean coverage, lower / upper", "Worst, lower / upper")
+    random, designs, worst = np.random.default_rng(SEED), 300, 1.0
+    for name, marks in {"Pass or fail": (0, 1), "Part marks": (0, 0.5, 0.75, 1), "Paired": (0, 1, 0.5)}.items():
+        values, found = np.array(marks), []
+        for categories in random.integers(1, 7, designs):
+            counts = np.exp(random.uniform(math.log(2), math.log(200), categories)).round()
+            shares = random.dirichlet(np.ones(categories))
+            chances = random.dirichlet([0.5] * (len(marks) - 1) + [4], categories)
+            tallies = random.multinomial(counts.astype(int), chances, size=(4 * trials, categories))
+            sample, truth = (tallies @ values, tallies @ values**2, counts, shares, ALPHA), shares @ chances @ values
+            found.append([(lower_bound(*sample) <= truth).mean(), (upper_bound(*sample) >= truth).mean()])
+        show(name, designs, shown(np.mean(found, axis=0)), shown(np.min(found, axis=0)))
+        worst = min(worst, np.min(found))
+    yield f"a 95% bound covers the truth at least {worst:.1%} of the time", worst >= LEAST_COVERAGE
+
+
+PARTS = {"coverage": coverage, "rules": rules, "allocation": allocations, "criterion": criterion}
 
 
 def main() -> int:

@@ -44,10 +44,13 @@ class Identity:
 class Aws:
     """Operations go by AWS's own names, such as `call("s3", "PutObject", ...)`. Nothing is sent until one is."""
 
-    def __init__(self, session: boto3.Session | None, region: str, *, attempts: int = 6) -> None:
+    def __init__(
+        self, session: boto3.Session | None, region: str, *, attempts: int = 6, timeout: float | None = None
+    ) -> None:
         self.region = region
         self._session = session
         self._attempts = attempts
+        self._timeouts = {"connect_timeout": timeout or 10, "read_timeout": timeout or 60}
         self._clients: dict[tuple[object, ...], Any] = {}
         self._lock = threading.Lock()
 
@@ -70,7 +73,7 @@ class Aws:
         key = (service, region, *options.items())
         with self._lock, translated(f"Connecting to {service}"):
             if key not in self._clients:
-                config = Config(retries={"total_max_attempts": 1}, connect_timeout=10, **options)
+                config = Config(retries={"total_max_attempts": 1}, **(self._timeouts | options))
                 create: Callable[..., Any] = self.session.client
                 self._clients[key] = create(service, region_name=region or self.region, config=config)
             return self._clients[key]

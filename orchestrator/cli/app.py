@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from orchestrator.cli import report, review, run, sample, sandbox, starter
+from orchestrator.cli import plan, report, review, run, sample, sandbox, starter
 from orchestrator.cli.common import say
 from orchestrator.records.errors import EvaluationError
 from orchestrator.records.version import VERSION
@@ -56,6 +56,7 @@ def _root(
 app.command()(starter.demo)
 app.command()(starter.init)
 app.command()(sample.sample)
+app.command()(plan.plan)
 app.command()(sample.sign)
 app.command()(run.run)
 app.command()(run.status)

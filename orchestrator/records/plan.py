@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from orchestrator.records.manifest import PaidSource
+from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import Rule
+from orchestrator.records.version import FORMAT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,9 +43,9 @@ class Need:
 
 @dataclass(frozen=True, kw_only=True)
 class Concern:
-    """A flaw in the criterion, or in the sample as a test of it."""
+    """A flaw in the criterion or the sample, or a run that may cost more than it is allowed."""
 
-    kind: Literal["cannot_fail", "cannot_pass", "below_baseline", "below_break_even", "thin_category"]
+    kind: Literal["cannot_fail", "cannot_pass", "below_baseline", "below_break_even", "thin_category", "over_budget"]
     message: str
 
 
@@ -57,3 +60,41 @@ class Outlook:
     recommendation: str
     left_out: tuple[str, ...]
     assumptions: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tokens:
+    """The mean tokens of one call. `basis` says how they are known, and `output` is None until measured."""
+
+    input: float
+    output: float | None = None
+    basis: Literal["measured", "counted", "estimated"]
+    run: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Purchase:
+    """One candidate's evidence from one source. `usd` is the least and the most, or None without a rate."""
+
+    candidate: str
+    source: PaidSource
+    jobs: int
+    calls: int
+    judge_calls: int
+    usd: tuple[float, float] | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    """A run that reuses nothing. `rows` counts each category's, and `outlook` is None with no check to rehearse."""
+
+    format: int = FORMAT
+    sandbox: bool
+    slice: Slice
+    rows: dict[str, int]
+    tokens: dict[str, Tokens]
+    purchases: tuple[Purchase, ...]
+    usd: tuple[float, float] | None
+    outlook: Outlook | None
+    concerns: tuple[Concern, ...]
+    notes: tuple[str, ...]

@@ -80,6 +80,12 @@ def open_run(
     return folder
 
 
+def variants_of(workspace: Workspace) -> dict[str, str]:
+    """By candidate, the hash of its model and prompt."""
+    config, context = workspace.config, workspace.config.settings.history.context
+    return {c.name: digest([stated(c.traits), frame(c, workspace.root, context=context)]) for c in config.candidates}
+
+
 def _manifest(
     workspace: Workspace, draw: Draw, prompts: Mapping[str, tuple[Prompt, ...]], identity: Identity, options: RunOptions
 ) -> Manifest:
@@ -91,7 +97,6 @@ def _manifest(
             f"{config.document.point_at('candidates')} lacks {accepted.candidate}, which {accepted.by} accepted. "
             "Put it back, run, and accept its successor first."
         )
-    context = config.settings.history.context
     return Manifest(
         run=run,
         name=config.settings.name,
@@ -103,9 +108,7 @@ def _manifest(
         region=config.aws.region,
         sample_hash=rows,
         holdout_rows=len(draw.holdout.rows),
-        variants={
-            c.name: digest([stated(c.traits), frame(c, workspace.root, context=context)]) for c in config.candidates
-        },
+        variants=variants_of(workspace),
         pieces=tuple(new_pieces(config, prompts, sample_hash=rows, account=identity.account, run=run, at=now)),
         signatures=() if options.explore else workspace.agreements().signatures,
         looks=workspace.looks(),

@@ -103,7 +103,7 @@ def all_prompts(workspace: Workspace, sample: Sample) -> dict[str, tuple[Prompt,
 
 
 def _new_draw(workspace: Workspace) -> Draw:
-    draw, ledger = draw_sample(workspace.config, workspace.root, workspace.ledger(), rates=_pilot_rates(workspace))
+    draw, ledger = draw_sample(workspace.config, workspace.root, workspace.ledger(), rates=pilot_rates(workspace))
     workspace.save_draw(draw, ledger)
     return draw
 
@@ -115,7 +115,7 @@ def _recovered_draw(workspace: Workspace) -> Draw:
         workspace.config,
         workspace.root,
         workspace.ledger(),
-        rates=_pilot_rates(workspace),
+        rates=pilot_rates(workspace),
         at=signature.at if signature else None,
     )
     if not is_signed(workspace, draw):
@@ -127,7 +127,7 @@ def _recovered_draw(workspace: Workspace) -> Draw:
     return draw
 
 
-def _pilot_rates(workspace: Workspace) -> Rates | None:
+def pilot_rates(workspace: Workspace) -> Rates | None:
     """Each checked score by category, for the pilot run's recommended candidate or else its best on `match`."""
     config = workspace.config
     if not (config.settings.sample.pilot and config.settings.criterion):
