@@ -7,7 +7,6 @@ import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
-from functools import partial
 from itertools import accumulate, islice, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TextIO
@@ -76,9 +75,12 @@ def read_delimited(file: TextIO, name: str, settings: TableSettings, wanted: Seq
     return Header(names, above, delimited=True), batches
 
 
-def _lines(file: TextIO) -> Iterator[str]:
-    """A line past the limit comes in pieces, which no reader accepts, so it never fills the memory."""
-    return iter(partial(file.readline, MAX_LINE_CHARACTERS), "")
+def _lines(file: TextIO, name: str) -> Iterator[str]:
+    """Refuses a line past the limit without reading it whole."""
+    while line := file.readline(MAX_LINE_CHARACTERS + 1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise InputError(f"{name} has a line over the limit of {MAX_LINE_CHARACTERS:,} characters.")
+        yield line
 
 
 def _head(file: TextIO) -> list[str]:
@@ -97,10 +99,11 @@ def _loose_rows(lines: Sequence[str], separator: str) -> Iterator[list[str]]:
 
 _CELL_TOO_LONG = f"a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters."
 _QUOTING = 'A cell that holds a quote must be in quotes, with each inner quote doubled: "a 2"" hose".'
+_SWALLOWED = f"and seems to hold whole rows. {_QUOTING} If it is right, save the table as .xlsx or JSONL."
 
 
 def _strict_batches(file: TextIO, name: str, separator: str, above: int, width: int) -> Batches:
-    lines = _lines(file)
+    lines = _lines(file, name)
     title = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
@@ -109,18 +112,20 @@ def _strict_batches(file: TextIO, name: str, separator: str, above: int, width: 
         list(islice(title, above + 1))
         while True:
             rows, start = [], title.line_num + reader.line_num + 1
-            rows.extend(islice(reader, BATCH_ROWS))
+            for cells in islice(reader, BATCH_ROWS):
+                if len(cells) > MAX_COLUMNS:
+                    line = _starting_lines(rows, start)[-1]
+                    raise InputError(f"{name}:{line}: this row is over the limit of {MAX_COLUMNS:,} columns.")
+                rows.append(cells)
             if not rows:
                 return
             numbers: Sequence[int] = range(start, title.line_num + reader.line_num + 1)
             if len(numbers) > len(rows):
-                *numbers, end = _starting_lines(rows, start)
-                for cells, (first, after) in zip(rows, pairwise([*numbers, end]), strict=True):
+                *numbers, _ = edges = _starting_lines(rows, start)
+                for cells, (first, after) in zip(rows, pairwise(edges), strict=True):
                     if after - first > 1 and _swallows_rows(cells, separator, width):
                         raise InputError(
-                            f"{name}:{first}: a quote opens a cell that runs to line {after - 1} and holds "
-                            f"what look like whole rows. {_QUOTING} If the cell is right, save the table as "
-                            ".xlsx or JSONL."
+                            f"{name}:{first}: a quote opens a cell that runs to line {after - 1} {_SWALLOWED}"
                         )
             yield Batch(numbers, rows)
     except csv.Error as error:
@@ -165,14 +170,11 @@ def read_json_lines(file: TextIO, name: str, wanted: Sequence[str]) -> tuple[Hea
 
 def _objects(file: TextIO, name: str) -> Iterator[tuple[int, dict[str, object]]]:
     decoder = msgspec.json.Decoder(dict[str, object], float_hook=str)  # 1.50 stays "1.50".
-    for number, line in enumerate(_lines(file), 1):
+    for number, line in enumerate(_lines(file, name), 1):
         try:
             yield number, decoder.decode(line) if line.strip() else {}
         except (msgspec.DecodeError, RecursionError) as error:
-            raise InputError(
-                f"{name}:{number}: each line must be one JSON object of at most {MAX_LINE_CHARACTERS:,} "
-                f"characters ({error})."
-            ) from None
+            raise InputError(f"{name}:{number}: each line must be one JSON object ({error}).") from None
 
 
 def _json_rows(file: TextIO, name: str, names: dict[str, str]) -> Rows:

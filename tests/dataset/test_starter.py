@@ -40,3 +40,7 @@ def test_the_starter_draws_and_renders_within_bedrocks_prompt_quota():
     assert (len(draw.working.rows), len(draw.holdout.rows)) == (320, 320)
     prompts = render_prompts(config.candidate("larger"), PROJECT, draw.working.rows, context=["site"])
     assert max(len(prompt.joined.encode()) for prompt in prompts) < 4000
+
+
+def test_the_configuration_that_ships_in_the_wheel_is_the_checkouts():
+    assert (PROJECT / "templates/evaluation.yaml").read_bytes() == (PROJECT / "evaluation.yaml").read_bytes()

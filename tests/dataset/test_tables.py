@@ -78,6 +78,8 @@ REFUSED = {
     "unquoted comma before a blank": ("1,ok,A\n2,leak, bad,\n", "t.csv:3: this row has 4 cells"),
     "unquoted line break": ("1,two\nlines,A\n", "t.csv:2: this row has 2 cells.*pad_short_rows"),
     "stray line": ("1,ok,A\nstray\n2,ok,B\n", "t.csv:3: this row has 1 cell"),
+    "huge line": ("x" * 4_000_001, "limit of 4,000,000 characters"),
+    "too many cells": ("1,ok,A\n" + "," * 16_384, "t.csv:3: this row is over the limit of 16,384 columns"),
     "huge cell": (f"1,{'x' * 140_000},A\n", "t.csv:2: a cell is longer than the limit of 131,072"),
 }
 
