@@ -44,7 +44,7 @@ class Table:
     """The first cell of a row names it.
 
     In a table of `figures`, the first `labels` columns describe the row, and must be repeated if a narrow
-    form splits the others. A `folded` table is for look-up, and starts closed.
+    form splits the others. It may leave out the `spare` ones, by index. A `folded` table starts closed.
     """
 
     title: str
@@ -52,6 +52,7 @@ class Table:
     rows: tuple[tuple[Cell, ...], ...]
     kind: Literal["figures", "steps", "text"] = "figures"
     labels: int = 1
+    spare: tuple[int, ...] = ()
     note: str = ""
     axis: tuple[str, str] | None = None
     folded: bool = False

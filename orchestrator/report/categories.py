@@ -90,6 +90,7 @@ def category_table(scores: Scores, metric: str, *, folded: bool = False, non_emp
         )
 
     shown = [BASELINE, *names] if (BASELINE, None) in readings else names
+    labels = ("Category", *(() if non_empty else ("Share", "Rows")), *([BASELINE_NAME] if BASELINE in shown else []))
     rows = tuple(
         (*_describe(scores, category, non_empty=non_empty), *(cell(name, category) for name in shown))
         for category in categories
@@ -98,9 +99,10 @@ def category_table(scores: Scores, metric: str, *, folded: bool = False, non_emp
     needs = [f"{wording.bar(bar)} {'overall' if c is None else 'in each category'}" for c, bar in bars.items()]
     return Table(
         title=f"{metric}, where the truth is not empty" if non_empty else f"{metric}: {meaning(metric)}",
-        columns=("Category", *(() if non_empty else ("Share", "Rows")), *(name or BASELINE_NAME for name in shown)),
+        columns=(*labels, *names),
         rows=rows,
-        labels=1 if non_empty else 3,
+        labels=len(labels),
+        spare=tuple(range(len(labels) - 1, 0, -1)),
         note=" ".join(
             details(
                 f"Needs {listed(list(dict.fromkeys(needs)))}." if needs else None,

@@ -20,8 +20,14 @@ def checks_table(findings: Findings) -> Table:
             groups[key].setdefault(name, []).append(check)
     rows = []
     for (metric, regression, floors, _), checks in groups.items():
-        label = f"{'change in ' if regression else ''}{metric}{', each category' if floors else ''}"
-        about = "the weakest is shown" if floors else "from the reference run" if regression else meaning(metric)
+        label = f"{'change in ' if regression else ''}{metric}{', weakest category' if floors else ''}"
+        about = (
+            "the bar holds for every category"
+            if floors
+            else "from the reference run"
+            if regression
+            else meaning(metric)
+        )
         bar = wording.bar(next(iter(checks.values()))[0], currency=currency)
         results = (_result(name, checks[name], currency) if name in checks else Cell(ABSENT) for name in names)
         rows.append((Cell(label, details(about)), Cell(bar), *results))

@@ -185,7 +185,8 @@ def _other_reading(verdict: Verdict, result: CandidateVerdict) -> Iterator[str]:
     if not result.checks:
         return
     if verdict.rule == "estimate":
-        yield f"On the confidence bounds: {decision_of([check.confidence_outcome for check in result.checks])}."
+        if not result.confirmed:
+            yield f"On the confidence bounds: {decision_of([check.confidence_outcome for check in result.checks])}."
     else:
         yield f"On the estimates alone: {decision_of([_on_estimate(check) for check in result.checks])}."
 
@@ -204,7 +205,7 @@ def _more_rows(result: CandidateVerdict) -> Iterator[str]:
         needs = sorted(result.more_rows.items(), key=lambda need: -need[1])
         total = counted(sum(result.more_rows.values()), "more row")
         where = listed([f"{rows:,} {category}" for category, rows in needs])
-        yield f"About {total} like these would settle it: {where}."
+        yield f"About {total} would settle it{f', in {needs[0][0]}' if len(needs) == 1 else f': {where}'}."
 
 
 def _signatures(findings: Findings) -> Iterator[str]:

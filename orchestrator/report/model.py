@@ -98,13 +98,13 @@ class Report:
         findings = self.findings
         origins = " ".join(details(provenance.harness_place(findings), self.sample_age))
         lines = (
-            *operations.operations_lines(findings),
+            *operations.brief_lines(findings),
             *money.money_lines(findings),
             *comparisons.reference_lines(findings),
             *operations.operations_notes(findings).lines,
             origins,
         )
-        return section("brief", "In brief", Notes("", lines))
+        return section("brief", "In brief", operations.brief_table(findings), Notes("", lines))
 
     @property
     def sample_age(self) -> str:

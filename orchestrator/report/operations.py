@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 from orchestrator.decision.findings import Findings
 from orchestrator.decision.wording import figure, money, number, percent
 from orchestrator.records.measures import Demand, Operations, Spread
-from orchestrator.report.blocks import Cell, Notes, Table, cells
+from orchestrator.records.text import counted
+from orchestrator.report.blocks import Notes, Table, cells
 from orchestrator.report.money import steps_table
 from orchestrator.report.phrases import ABSENT, category_name
 
@@ -22,25 +23,38 @@ def operations_table(findings: Findings) -> Table:
     return Table(title="", columns=("Figure", *found), rows=rows)
 
 
-def operations_lines(findings: Findings) -> Iterator[str]:
-    """The same in a few words for each candidate."""
+def brief_table(findings: Findings) -> Table:
+    """The same in one line for each candidate."""
+    rows = []
     for name, operations in measured(findings).items():
-        counts, whole, cost = operations.counts, operations.performance[0], operations.cost
-        parts = [
-            f"{_outcomes(operations)} in {counts.attempts:,} attempts ({counts.throttles:,} throttled, "
-            f"{counts.errors:,} errors)"
-        ]
-        if whole.input_tokens and whole.output_tokens:
-            parts.append(f"tokens {_mean(whole.input_tokens)} in, {_mean(whole.output_tokens)} out")
-        if whole.latency:
-            parts.append(f"latency p50 {_seconds(whole.latency.p50)}, p95 {_seconds(whole.latency.p95)}")
-        if whole.first_token:
-            parts.append(f"first token p95 {_seconds(whole.first_token.p95)}")
-        parts.append("cost unknown" if cost.per_call is None else f"{_usd(cost.per_call)} a call")
-        if (quota := operations.quota) and quota.configured.reserved_per_minute:
-            advice = f"advised max_tokens {quota.advised.max_tokens:,}"
-            parts.append(f"quota share {figure('quota_share', quota.configured.share)} ({advice})")
-        yield f"{name}: {'; '.join(parts)}."
+        counts, whole, quota = operations.counts, operations.performance[0], operations.quota
+        asked = quota and quota.configured.reserved_per_minute
+        rows.append(
+            cells(
+                name,
+                f"{counts.attempts:,}",
+                f"{_mean(whole.input_tokens)} / {_mean(whole.output_tokens)}",
+                *(_seconds(spread.p95) if spread else ABSENT for spread in (whole.latency, whole.first_token)),
+                _usd(operations.cost.per_call),
+                figure("quota_share", quota.configured.share) if quota and asked else ABSENT,
+            )
+        )
+    columns = ("Harness", "Attempts", "Tokens in / out", "Latency p95", "First token p95", "Cost a call", "Quota")
+    return Table(title="", columns=columns, rows=tuple(rows))
+
+
+def brief_lines(findings: Findings) -> Iterator[str]:
+    """What `brief_table` has no column for: calls that went wrong, and a cap that is worth changing."""
+    advice = []
+    for name, operations in measured(findings).items():
+        counts, quota = operations.counts, operations.quota
+        if counts.throttles or counts.errors or set(counts.outcomes) != {"answered"}:
+            faults = f"{counted(counts.throttles, 'throttle')} and {counted(counts.errors, 'error')}"
+            yield f"{name}: of {counted(counts.requests, 'request')}, {_outcomes(operations)}; {faults}."
+        if quota and quota.advised.max_tokens != quota.configured.max_tokens:
+            advice.append(f"{name} {quota.advised.max_tokens:,} (now {quota.configured.max_tokens:,})")
+    if advice:
+        yield f"Advised max_tokens: {', '.join(advice)}."
 
 
 def operations_notes(findings: Findings) -> Notes:

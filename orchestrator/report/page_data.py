@@ -1,7 +1,8 @@
 """The rows as JSON, for the page's script.
 
 It is split into blocks that the script parses only when it needs them, so that a large run opens quickly:
-one that describes the run, and for each candidate one of answers and scores. Lists run in the sample's order.
+one of rows, one of answers and scores for each candidate, and one for each list of explanations. Lists by row
+run in the sample's order.
 """
 
 import json
@@ -21,6 +22,7 @@ def data_blocks(findings: Findings) -> Iterator[tuple[str, str]]:
     rows, categories = run.sample.rows, {category: index for index, category in enumerate(run.sample.shares)}
     places = {row.id: index for index, row in enumerate(rows)}
     metrics = dict.fromkeys(metric for evidence in run.evidence for metric in evidence.scores)
+    truths: dict[tuple[str, ...], int] = {}
     description = {
         "candidates": run.evaluated,
         "categories": list(categories),
@@ -28,17 +30,21 @@ def data_blocks(findings: Findings) -> Iterator[tuple[str, str]]:
         "ids": list(places),
         "category": [categories[row.category] for row in rows],
         "texts": [row.text for row in rows],
-        "truths": [row.truth for row in rows],
+        "truth": [truths.setdefault(row.truth, len(truths)) for row in rows],
+        "truths": list(truths),
         "fields": [list(row.fields.items()) for row in rows] if run.config.settings.history.fields else None,
     }
     yield "data-run", _embedded(description)
     chosen = list(selections(findings))
+    notes: dict[str, list[str]] = {}
     for key, name in (("baseline", BASELINE), *enumerate(run.evaluated)):
         candidate = {
-            "sources": [_source(run, evidence) for evidence in run.evidence if evidence.candidate == name],
+            "sources": [_source(run, evidence, notes) for evidence in run.evidence if evidence.candidate == name],
             "selections": [[s.name, [places[row] for row in s.rows]] for s in chosen if s.candidate == name],
         }
         yield f"data-{key}", _embedded(candidate)
+    for key, by_row in notes.items():
+        yield f"data-{key}", _embedded(by_row)
 
 
 def _metric(run: Run, name: str) -> dict[str, object]:
@@ -49,12 +55,11 @@ def _metric(run: Run, name: str) -> dict[str, object]:
         "source": run.config.source_of(name),
         "best": metric.top if metric.higher_is_better else 0,
         "rate": metric.unit == "rate",
-        "computed": name in run.config.answer_metrics,
     }
 
 
-def _source(run: Run, evidence: Evidence) -> dict[str, object]:
-    """`answer` holds, for each row, a place in `answers`: most answers recur."""
+def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[str, object]:
+    """`answer` holds, for each row, a place in `answers`: most answers recur. Explanations are added to `notes`."""
     rows = run.sample.rows
     distinct: dict[tuple[Answer, tuple[str, ...]], int] = {}
     given = (evidence.answers.get(row.id) for row in rows)
@@ -66,8 +71,10 @@ def _source(run: Run, evidence: Evidence) -> dict[str, object]:
     for metric, by_row in evidence.scores.items():
         found = [by_row.get(row.id) for row in rows]
         values = [None if score is None or score.value is None else _compact(score.value) for score in found]
-        notes = [score.note if score else "" for score in found]
-        scores.append({"metric": metric, "values": values, "notes": notes if any(notes) else None})
+        key = None
+        if any(written := [score.note if score else "" for score in found]):
+            notes[key := f"notes-{len(notes)}"] = written
+        scores.append({"metric": metric, "values": values, "notes": key})
     return {
         "source": evidence.source,
         "label": SOURCES[evidence.source],

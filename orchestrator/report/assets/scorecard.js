@@ -1,1 +1,248 @@
+// The row explorer. The address holds the view, so every view can be linked to. Users' text only ever
+// becomes a text node, and only one page of rows is in the document at a time.
 "use strict";
+
+const PAGE_ROWS = 10;
+const FILTERS = ["candidate", "category", "metric", "show", "search"];
+const OUTCOMES = ["fail", "unscored", "pass"];
+const SHOWN = new Map([["failures", "fail"], ["unscored", "unscored"], ["passes", "pass"]]);
+
+const byId = (id) => document.getElementById(id);
+const explorer = byId("explorer");
+const controls = explorer.querySelector("form").elements;
+
+function cached(make) {
+  const made = new Map();
+  return (key) => (made.has(key) ? made : made.set(key, make(key))).get(key);
+}
+
+const block = cached((key) => JSON.parse(byId(`data-${key}`).textContent));
+const run = () => block("run");
+const metricNamed = (name) => run().metrics.find((metric) => metric.name === name);
+const evidenceOf = (candidate) => block(run().candidates.indexOf(candidate));
+const notesOf = (score) => (score.notes === null ? [] : block(score.notes));
+
+function element(tag, className, ...children) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children.filter(Boolean));
+  return made;
+}
+
+// The view
+
+/** The view that an address asks for, with a default for whatever this run does not have. */
+function viewOf(hash) {
+  const asked = new URLSearchParams(hash.startsWith("#rows?") ? hash.slice("#rows?".length) : "");
+  const oneOf = (name, choices) => (choices.includes(asked.get(name)) ? asked.get(name) : choices[0]);
+  const candidate = oneOf("candidate", run().candidates);
+  return {
+    candidate,
+    category: oneOf("category", ["", ...run().categories]),
+    metric: oneOf("metric", run().metrics.map((metric) => metric.name)),
+    show: oneOf("show", showChoices(candidate)),
+    search: asked.get("search") ?? "",
+    page: Math.max(Number.parseInt(asked.get("page"), 10) || 1, 1),
+  };
+}
+
+function addressOf(view) {
+  const stated = Object.entries(view).filter(([name, value]) => value !== "" && !(name === "page" && value === 1));
+  return `#rows?${new URLSearchParams(stated)}`;
+}
+
+function showChoices(candidate) {
+  return ["all", ...SHOWN.keys(), ...evidenceOf(candidate).selections.map(([name]) => name)];
+}
+
+// Choosing rows
+
+/** The source that holds the view's metric, and its scores. */
+function scoresIn(view) {
+  const metric = metricNamed(view.metric);
+  for (const source of evidenceOf(view.candidate).sources) {
+    const score = source.source === metric.source && source.scores.find((each) => each.metric === metric.name);
+    if (score) return { metric, values: score.values, asked: source.asked };
+  }
+  return { metric, values: [], asked: null };
+}
+
+/** A test of whether a row's id, text, truth, answers or explanations hold the words, in any case. */
+function searchFor(words, sources) {
+  const pattern = new RegExp(words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i");
+  const holds = (text) => pattern.test(text);
+  const { ids, texts, truth, truths } = run();
+  const inTruth = truths.map((items) => items.some(holds));
+  const inAnswer = sources.map((source) => source.answers.map(([text, items]) => holds(text) || items.some(holds)));
+  const notes = sources.flatMap((source) => source.scores).map(notesOf).filter((each) => each.length);
+  return (row) =>
+    inTruth[truth[row]] || holds(ids[row]) || holds(texts[row]) ||
+    sources.some((source, place) => inAnswer[place][source.answer[row]]) || notes.some((each) => holds(each[row]));
+}
+
+/** The rows of a view by outcome, with the worst failures first. */
+function rowsIn(view) {
+  const { sources, selections } = evidenceOf(view.candidate);
+  const { metric, values, asked } = scoresIn(view);
+  const category = run().categories.indexOf(view.category);
+  const selection = selections.find(([name]) => name === view.show);
+  const found = view.search.trim() ? searchFor(view.search.trim(), sources) : () => true;
+  const wanted = SHOWN.get(view.show);
+  const groups = { fail: [], unscored: [], pass: [] };
+  const categories = run().category;
+  for (const row of selection ? selection[1] : categories.keys()) {
+    if ((category >= 0 && categories[row] !== category) || (asked && !asked[row])) continue;
+    const value = values[row] ?? null;
+    const outcome = value === null ? "unscored" : value === metric.best ? "pass" : "fail";
+    if ((!wanted || outcome === wanted) && found(row)) groups[outcome].push(row);
+  }
+  if (!metric.rate) groups.fail.sort((a, b) => Math.abs(values[b] - metric.best) - Math.abs(values[a] - metric.best));
+  return groups;
+}
+
+// Drawing rows
+
+function itemList(label, items, { missing = [], extra = [] } = {}) {
+  const chip = (item, fault) => element("span", `item ${fault}`, fault && element("i", "", `${fault} `), item);
+  const chips = [...items.map((item) => chip(item, extra.includes(item) ? "extra" : ""))];
+  if (!chips.length) chips.push(element("i", "", "nothing"));
+  chips.push(...missing.map((item) => chip(item, "missing")));
+  return element("p", "items", element("b", "", label), ...chips.flatMap((each) => [" ", each]));
+}
+
+function scoreText(metric, value) {
+  if (value === null) return "unscored";
+  if (!metric.rate) return value.toFixed(2);
+  return value === 1 ? "yes" : value === 0 ? "no" : value.toFixed(2);
+}
+
+/** Sources that gave the very same answer share a panel, so a score is only beside the answer that it scored. */
+function answersTo(row, sources) {
+  const panels = new Map();
+  for (const source of sources.filter((each) => !each.asked || each.asked[row])) {
+    const answer = source.answers[source.answer[row]] ?? null;
+    const key = answer ? JSON.stringify(answer) : source.source;
+    if (!panels.has(key)) panels.set(key, { answer, labels: new Set(), scores: new Map() });
+    const panel = panels.get(key);
+    panel.labels.add(source.label);
+    for (const score of source.scores) {
+      panel.scores.set(score.metric, { value: score.values[row], note: notesOf(score)[row] });
+    }
+  }
+  return [...panels.values()];
+}
+
+function answerPanel({ answer, labels, scores }) {
+  const panel = element("div", "answer", element("small", "", `From the ${[...labels].join(", ")}`));
+  if (answer) {
+    const [text, items, problem, missing, extra] = answer;
+    panel.append(
+      problem ? element("p", "problem", `Counted as a miss: ${problem}`) : itemList("Answer", items, { missing, extra }),
+      element("pre", "", text),
+    );
+  }
+  const figures = [...scores].map(([name, { value }]) => {
+    const figure = element("span", "", `${name} `, element("b", "", scoreText(metricNamed(name), value)), " ");
+    figure.title = metricNamed(name).meaning;
+    return figure;
+  });
+  panel.append(answer ? element("p", "scores", ...figures) : element("p", "problem", "No answer, so unscored"));
+  const notes = new Map();
+  for (const [name, { note }] of scores) {
+    if (note) notes.set(note, [...(notes.get(note) ?? []), name]);
+  }
+  for (const [note, names] of notes) {
+    panel.append(element("p", "explanation", answer && element("b", "", `${names.join(", ")}: `), note));
+  }
+  return panel;
+}
+
+function card(row, outcome, view) {
+  const { ids, texts, truth, truths, fields, category, categories } = run();
+  const { metric, values } = scoresIn(view);
+  const word = metric.rate || outcome === "unscored" ? outcome : `${metric.name} ${scoreText(metric, values[row])}`;
+  const head = element(
+    "p",
+    `head ${metric.rate || outcome === "unscored" ? outcome.replace("unscored", "open") : ""}`,
+    element("b", "id", ids[row]), " ", element("small", "", categories[category[row]]), " ", element("span", "outcome", word),
+  );
+  const facts = element("div", "", head, element("p", "row-text", texts[row]), itemList("Truth", truths[truth[row]]));
+  for (const [name, value] of fields?.[row] ?? []) facts.append(itemList(name, value ? [value] : []));
+  const [today] = answersTo(row, block("baseline").sources);
+  if (today?.answer) {
+    const [, items, , missing, extra] = today.answer;
+    facts.append(itemList("Human baseline", items, { missing, extra }));
+  }
+  const answers = answersTo(row, evidenceOf(view.candidate).sources).map(answerPanel);
+  return element("li", "", facts, element("div", "", ...answers));
+}
+
+function offer(select, choices, label = (choice) => choice) {
+  if (choices.length === select.length && choices.every((choice, at) => select[at].value === choice)) return;
+  select.replaceChildren(...choices.map((choice) => new Option(label(choice), choice)));
+}
+
+function draw(asked) {
+  const groups = rowsIn(asked);
+  const rows = [].concat(...OUTCOMES.map((outcome) => groups[outcome]));
+  const pages = Math.max(Math.ceil(rows.length / PAGE_ROWS), 1);
+  const view = { ...asked, page: Math.min(asked.page, pages) };
+  const first = (view.page - 1) * PAGE_ROWS;
+  const outcomeAt = (at) => (at < groups.fail.length ? "fail" : at < rows.length - groups.pass.length ? "unscored" : "pass");
+  const cards = rows.slice(first, first + PAGE_ROWS).map((row, at) => card(row, outcomeAt(first + at), view));
+  byId("cards").replaceChildren(...cards);
+
+  const [failed, unscored, passed] = OUTCOMES.map((outcome) => groups[outcome].length.toLocaleString("en"));
+  const tally = metricNamed(view.metric).rate ? `${failed} fail, ${passed} pass` : `${failed} under full marks, ${passed} at full marks`;
+  byId("count").textContent = rows.length
+    ? `Rows ${first + 1} to ${first + cards.length} of ${rows.length.toLocaleString("en")}. On ${view.metric}: ${tally}, ${unscored} unscored.`
+    : "No row fits these filters.";
+  byId("previous").disabled = view.page === 1;
+  byId("next").disabled = view.page === pages;
+  byId("permalink").href = addressOf(view);
+
+  offer(controls.candidate, run().candidates);
+  offer(controls.category, ["", ...run().categories], (category) => category || "all");
+  offer(controls.metric, run().metrics.map((metric) => metric.name));
+  offer(controls.show, showChoices(view.candidate));
+  for (const name of FILTERS) {
+    if (controls[name].value !== view[name]) controls[name].value = view[name];
+  }
+}
+
+// Events
+
+const currentView = () => viewOf(byId("permalink").hash);
+
+function go(changes) {
+  draw(viewOf(addressOf({ ...currentView(), ...changes })));
+  history.replaceState(null, "", byId("permalink").hash);
+}
+
+function reveal() {
+  explorer.scrollIntoView();
+  explorer.querySelector("h3").focus({ preventScroll: true });
+}
+
+function followAddress() {
+  if (!location.hash.startsWith("#rows?")) return;
+  draw(viewOf(location.hash));
+  reveal();
+}
+
+function turn(pages) {
+  go({ page: currentView().page + pages });
+  reveal();
+}
+
+explorer.addEventListener("input", ({ target }) => go({ [target.name]: target.value, page: 1 }));
+explorer.addEventListener("submit", (event) => event.preventDefault());
+byId("previous").addEventListener("click", () => turn(-1));
+byId("next").addEventListener("click", () => turn(1));
+addEventListener("hashchange", followAddress);
+// A link to the view that is already in the address changes nothing, and so raises no event.
+addEventListener("click", ({ target }) => target.closest("a")?.hash === location.hash && followAddress());
+
+explorer.hidden = false;
+if (location.hash.startsWith("#rows?")) followAddress();
+else draw(viewOf(""));
