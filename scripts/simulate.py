@@ -221,7 +221,7 @@ def rows_needed(world: World, allocation: Allocation) -> int:
     """By `plan`'s own search, with more samples than it can afford."""
     config = configured(world, 320, "confidence", allocation)
     rehearsal, truth = rehearsed(world, config)
-    need = need_of(config, replace(rehearsal, draws=40_000), truth, "confidence", allocation=allocation)
+    need = need_of(config, replace(rehearsal, draws=20_000), truth, "confidence", allocation=allocation)
     assert need.size, f"no sample settles {world.name}"
     return need.size
 

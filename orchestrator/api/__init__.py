@@ -1,8 +1,9 @@
 """The Python API. The command is a thin layer over it."""
 
 from orchestrator.api.evaluation import Evaluation
+from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.records.verdict import Verdict
 from orchestrator.runs.conclusion import Result
 
-__all__ = ["Evaluation", "Progress", "Result", "Verdict"]
+__all__ = ["Evaluation", "Plan", "Progress", "Result", "Verdict"]

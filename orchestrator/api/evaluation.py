@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,12 +13,14 @@ from orchestrator.decision.findings import Findings, findings_of
 from orchestrator.records import files
 from orchestrator.records.errors import InputError
 from orchestrator.records.manifest import Acceptance, PaidSource, Signature
+from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.report.forms import Form, render
 from orchestrator.runs import signing, state
 from orchestrator.runs.conclusion import Result, compared, conclude
 from orchestrator.runs.folder import RunFolder
 from orchestrator.runs.opening import RunOptions
+from orchestrator.runs.plan import plan_run
 from orchestrator.runs.run import run_evaluation
 from orchestrator.runs.sampling import Sampled, take_sample
 from orchestrator.runs.status import RunStatus, live_status, recorded_status, stop_run
@@ -54,6 +56,14 @@ class Evaluation:
         """Draw the sample and write its datasets. Signed rows are kept unless `redraw` is set."""
         with self._changing() as workspace:
             return take_sample(workspace, redraw=redraw)
+
+    def plan(self, *, holdout: bool = False, expect: Mapping[str, float] | None = None, offline: bool = False) -> Plan:
+        """A run's calls, cost and chances. `expect` holds a good candidate's true rates, by metric."""
+        workspace = self.workspace()
+        if offline or not (self._sandbox or workspace.config.settings.aws):
+            return plan_run(workspace, None, sandbox=self._sandbox, holdout=holdout, expect=expect)
+        with self.connected() as (workspace, aws):
+            return plan_run(workspace, aws, sandbox=self._sandbox, holdout=holdout, expect=expect)
 
     def sign(self, *, by: str) -> Signature:
         """Record who agreed to the criterion, and freeze the sample, drawing it if need be."""

@@ -50,7 +50,7 @@ class Aws:
         self.region = region
         self._session = session
         self._attempts = attempts
-        self._timeouts = {"connect_timeout": timeout or 10, "read_timeout": timeout or 60}
+        self._timeouts: dict[str, Any] = {"connect_timeout": timeout or 10, "read_timeout": timeout or 60}
         self._clients: dict[tuple[object, ...], Any] = {}
         self._lock = threading.Lock()
 

@@ -105,15 +105,16 @@ def _print_outlook(outlook: Outlook) -> None:
 
     good, *short = outlook.scenarios
     say(f"\nThe chance of each verdict. Your rule is {outlook.rule}.")
-    say(f"Comfortably over means {good.truth}. Just under misses one bar by 0.1 of a point.\n")
+    say("In each line the truth misses one check by 0.1 of a point, and is comfortably over the rest:")
+    say(f"{good.truth}.\n")
     lines = []
     for scenario in (good, *short):
         loose, strict = scenario.chances["estimate"], scenario.chances["confidence"]
-        truth = f"Just under on {scenario.just_under}" if scenario.just_under else "Comfortably over"
+        truth = scenario.just_under or "(none: GO is right)"
         shares = (loose.go, loose.no_go, loose.inconclusive, strict.go, strict.no_go, strict.inconclusive)
         lines.append((truth, *(" / ".join(f"{chance(s):>6}" for s in part) for part in (shares[:3], shares[3:]))))
-    verdicts = "\nGO / NO-GO / INCONCLUSIVE"
-    print_table(("If the truth is", f"estimate{verdicts}", f"confidence{verdicts}"), lines)
+    verdicts = "\nGO / NO-GO / INCONCL."
+    print_table(("Just under on", f"estimate{verdicts}", f"confidence{verdicts}"), lines)
     say("\nThe sample that gives a comfortably good candidate its GO 80% of the time:\n")
     needs = [(need.rule, need.allocation, need.limited_by, _size(need)) for need in outlook.needs]
     print_table(("Rule", "Allocation", "Limited by", "Rows"), needs, text_columns=3)

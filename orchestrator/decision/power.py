@@ -160,7 +160,7 @@ def need_of(
     settings = config.settings
     config = replace(config, settings=replace(settings, sample=replace(settings.sample, allocation=allocation)))
     endless = [replace(stratum, available=MAX_SAMPLE_ROWS) for stratum in rehearsal.strata]
-    draws = rehearsal.draws // 4
+    draws = rehearsal.draws // 2
 
     def at(size: int) -> Rehearsal:
         return replace(rehearsal, counts=tuple(allocate(config, endless, size, rates=rates).values()), draws=draws)

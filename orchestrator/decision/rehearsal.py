@@ -9,14 +9,14 @@ import math
 import operator
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator.config.config import Config
-from orchestrator.decision.bounds import Array, lower_bound, upper_bound
+from orchestrator.decision.bounds import Array, lower_reaches, mirrored
 from orchestrator.decision.checks import LEAST_ROWS, Alphas, bars_of
 from orchestrator.decision.goals import Goal, Trait, criterion_of, goals_of, planned_alphas
 from orchestrator.decision.measure import exact
@@ -32,8 +32,8 @@ Truth = Mapping[Trait, tuple[float, ...]]
 
 Flags = NDArray[np.bool_]
 
-DRAWS = 10_000
-LEAST_DRAWS = 1_000
+DRAWS = 4_000
+LEAST_DRAWS = 500
 SEED = 0
 
 ROUNDING = 1e-12
@@ -112,7 +112,7 @@ class Rehearsal:
     def _tally(self, trait: Trait, rates: tuple[float, ...], rule: Rule) -> Tally:
         if (key := (trait, rates, rule)) not in self._tallies:
             random = np.random.default_rng(SEED)
-            good = random.binomial(self.counts, rates, size=(self.draws, len(rates))).astype(float)
+            good = random.permuted([*map(_quantiles, self.counts, rates, itertools.repeat(self.draws))], axis=1).T
             outcomes = {goal: self._outcomes(goal, good, rule, random) for goal in self.traits[trait]}
             self._tallies[key] = Tally(
                 all_pass=float(np.all([passed for passed, _ in outcomes.values()], axis=0).mean()),
@@ -155,9 +155,10 @@ class Rehearsal:
         levels = np.broadcast_to(level, low.shape)
         passed, failed = low >= levels - ROUNDING, high < levels - ROUNDING
         if rule == "confidence" and (at := np.flatnonzero(passed)).size:
-            passed[at] = lower_bound(sums[at], squares[at], counts, weights, self.alphas.go) >= levels[at]
+            passed[at] = lower_reaches(sums[at], squares[at], counts, weights, self.alphas.go, levels[at])
         if rule == "confidence" and (at := np.flatnonzero(failed)).size:
-            failed[at] = upper_bound(sums[at], squares[at], counts, weights, self.alphas.no_go) < levels[at]
+            bad = mirrored(sums[at], squares[at], counts)
+            failed[at] = lower_reaches(*bad, counts, weights, self.alphas.no_go, 1 - levels[at])
         return passed, failed
 
     @cached_property
@@ -167,6 +168,14 @@ class Rehearsal:
     @cached_property
     def _weights(self) -> Array:
         return np.array([float(share) for share in traffic_shares(self.strata).values()])
+
+
+@lru_cache(maxsize=1024)
+def _quantiles(rows: int, rate: float, draws: int) -> Array:
+    """Binomial counts at evenly spaced quantiles. Shuffled, they are steadier than as many random ones."""
+    from scipy.special import bdtr
+
+    return np.searchsorted(bdtr(np.arange(rows), rows, rate), (np.arange(draws) + 0.5) / draws).astype(float)
 
 
 def baseline_of(config: Config, sample: Sample, metric: str) -> Series | None:

@@ -13,7 +13,7 @@ from orchestrator.decision.wording import listed, money
 from orchestrator.records.errors import InputError
 from orchestrator.records.plan import Concern, Outlook, Plan, Purchase, Tokens
 from orchestrator.records.rows import Draw, Sample, Slice
-from orchestrator.runs import counting
+from orchestrator.runs import counting, state
 from orchestrator.runs.opening import variants_of
 from orchestrator.runs.sampling import all_prompts, current_draw, pilot_rates
 from orchestrator.runs.workspace import Workspace
@@ -28,14 +28,15 @@ def plan_run(
     expect: Mapping[str, float] | None = None,
 ) -> Plan:
     """Without `aws`, no token is counted. Of the hold-out only the shape is used, and never a text."""
-    config, draw = workspace.config, current_draw(workspace)
+    reached, unreached = counting.reach(aws) if aws else (None, [])
+    sandbox = reached.identity.sandbox if reached else sandbox
+    with state.changing(workspace, aws if reached else None):
+        config, draw = workspace.config, current_draw(workspace)
     side: Slice = "holdout" if holdout else "working"
     if not (sample := draw.sample(side)).rows:
         raise InputError(f"{config.document.point_at('sample', 'holdout')} is 0, so there is no hold-out to plan for.")
-    aws, unreached = counting.reach(aws) if aws else (None, [])
-    sandbox = aws.identity.sandbox if aws else sandbox
     outlook, flaws = _statistics(workspace, draw, sample, expect or {}, sandbox=sandbox)
-    tokens, uncounted = _tokens(workspace, aws, draw.working, sandbox=sandbox)
+    tokens, uncounted = _tokens(workspace, reached, draw.working, sandbox=sandbox)
     purchases = tuple(_purchases(config, len(sample.rows), tokens))
     ranges = [purchase.usd for purchase in purchases if purchase.usd]
     usd = (sum(least for least, _ in ranges), sum(most for _, most in ranges))

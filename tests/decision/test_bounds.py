@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import beta
 
-from orchestrator.decision.bounds import lower_bound, upper_bound
+from orchestrator.decision.bounds import lower_bound, lower_reaches, upper_bound
 from orchestrator.decision.measure import Measure
 from orchestrator.decision.series import Series
 
@@ -103,6 +103,15 @@ def test_bounds_hold_the_estimate_and_widen_as_alpha_falls(groups):
     values = series(*groups, shares=SHARES)
     (lowest, highest), (lower, upper) = values.mean_bounds(0.01), values.mean_bounds(0.05)
     assert 0 <= lowest <= lower <= values.mean(0) <= upper <= highest <= 1
+
+
+@given(st.lists(st.tuples(st.integers(0, 40), st.integers(0, 3)), min_size=5, max_size=5), st.floats(0, 1))
+def test_the_quick_test_of_a_level_agrees_with_the_bound(tallies, level):
+    hits, misses = np.array(tallies, dtype=float).T
+    sample = hits, hits, hits + misses, np.array(SHARES) / 100, 0.05
+    bound = lower_bound(*sample)
+    for tried in (level, bound - 1e-6, bound + 1e-6):
+        assert lower_reaches(*sample, np.array(tried)) == (bound >= tried)
 
 
 def test_many_samples_are_bounded_at_once_as_each_is_alone():
