@@ -1,0 +1,42 @@
+"""AWS on loopback: Bedrock and its metering written here, S3, IAM and the rest served by moto.
+
+Nothing in this package builds requests or parses outputs with the product's own code, so that one
+mistake cannot agree with itself.
+"""
+
+from orchestrator.sandbox.lessons import Example, Lesson
+from orchestrator.sandbox.lifecycle import Sandbox
+from orchestrator.sandbox.policies import allows
+from orchestrator.sandbox.request_log import Request
+from orchestrator.sandbox.script import (
+    ACCOUNT,
+    MIXED_FAULTS,
+    THROTTLED_JOB,
+    Fault,
+    Job,
+    ModelFault,
+    Quota,
+    Reply,
+    RowFault,
+    Score,
+    Script,
+)
+
+__all__ = [
+    "ACCOUNT",
+    "MIXED_FAULTS",
+    "THROTTLED_JOB",
+    "Example",
+    "Fault",
+    "Job",
+    "Lesson",
+    "ModelFault",
+    "Quota",
+    "Reply",
+    "Request",
+    "RowFault",
+    "Sandbox",
+    "Score",
+    "Script",
+    "allows",
+]

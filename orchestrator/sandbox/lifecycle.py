@@ -1,0 +1,166 @@
+"""Starting and stopping a sandbox, and what its owner can ask of it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from orchestrator.records.errors import EvaluationError, InputError
+from orchestrator.sandbox.director import Director
+from orchestrator.sandbox.lessons import Lesson, Tutor
+from orchestrator.sandbox.request_log import Request, RequestLog
+from orchestrator.sandbox.script import Script
+
+if TYPE_CHECKING:
+    import boto3
+
+    from orchestrator.sandbox.cloud import Cloud
+    from orchestrator.sandbox.wire import HttpRequest, Response
+
+_UNSCRIPTED = Script()
+_ONE_AT_A_TIME = threading.Lock()  # moto's backends are global to the process
+
+
+class Sandbox:
+    """AWS on 127.0.0.1 for the length of a `with` block, keeping its state in a folder.
+
+    `lessons` is called once, when a model is first asked something that no rule answers.
+    """
+
+    def __init__(
+        self,
+        state: Path,
+        *,
+        script: Script = _UNSCRIPTED,
+        lessons: Callable[[], Sequence[Lesson]] = tuple,
+        port: int = 0,
+    ) -> None:
+        self.state = state
+        self._port = port
+        self._director = Director(script)
+        self._tutor = Tutor(lessons)
+        self._log = RequestLog()
+        self._running: tuple[Cloud, str] | None = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        """Start serving."""
+        import sqlite3
+
+        from orchestrator.sandbox import router
+        from orchestrator.sandbox.cloud import Cloud
+        from orchestrator.sandbox.moto_host import Moto
+        from orchestrator.sandbox.server import Server
+        from orchestrator.sandbox.store import Store
+
+        def answer(http: HttpRequest) -> Response:
+            response, record = router.answer(self._scripted(cloud), http)
+            self._log.add(record)
+            return response
+
+        if not _ONE_AT_A_TIME.acquire(blocking=False):
+            raise EvaluationError("A sandbox is already running in this process. Stop it first.")
+        with ExitStack() as cleanup:
+            cleanup.callback(_ONE_AT_A_TIME.release)
+            try:
+                store = Store(self.state)
+            except (OSError, sqlite3.Error) as error:
+                raise InputError(
+                    f"{self.state}: cannot keep the sandbox's state here ({error}). "
+                    "Remove it to start afresh, or choose another folder."
+                ) from error
+            cleanup.callback(store.close)
+            cloud = Cloud(store, Moto(store), self._director, self._tutor)
+            try:
+                server = Server(self._port, answer)
+            except (OSError, OverflowError) as error:
+                raise InputError(
+                    f"The sandbox cannot listen on port {self._port} ({error}). Choose another."
+                ) from error
+            cleanup.callback(server.close)
+            self._running = (cloud, server.url)
+            self._cleanup = cleanup.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        """Stop serving. `requests` stays readable."""
+        self._running = None
+        self._cleanup.close()
+
+    @property
+    def url(self) -> str:
+        """The endpoint of every service."""
+        return self._started()[1]
+
+    @property
+    def script(self) -> Script:
+        """The script. Assigning one starts its rules' counts from zero."""
+        return self._director.script
+
+    @script.setter
+    def script(self, script: Script) -> None:
+        self._director = Director(script)
+
+    @property
+    def lessons(self) -> Callable[[], Sequence[Lesson]]:
+        """The source of lessons. Assigning one makes the models forget the last."""
+        return self._tutor.source
+
+    @lessons.setter
+    def lessons(self, lessons: Callable[[], Sequence[Lesson]]) -> None:
+        self._tutor = Tutor(lessons)
+
+    @property
+    def requests(self) -> list[Request]:
+        """Every request that this process answered, oldest first. It may be cleared."""
+        return self._log.requests
+
+    def calls(self, *operations: str) -> list[Request]:
+        """The requests for any of these operations."""
+        return [request for request in self.requests if request.operation in operations]
+
+    def session(self, region: str) -> boto3.Session:
+        """A session whose clients reach only the sandbox, whatever the user's AWS settings say."""
+        from orchestrator.sandbox.sessions import sealed_session
+
+        return sealed_session(self.url, region)
+
+    def environment(self, region: str) -> dict[str, str]:
+        """Variables to lay over a subprocess's own, so that its boto3 reaches the sandbox."""
+        from orchestrator.sandbox.sessions import sealed_environment
+
+        return sealed_environment(self.url, region, self.state)
+
+    def provision(self, region: str, bucket: str) -> str:
+        """Create a bucket and an evaluation role in the script's account; return the role's ARN."""
+        from orchestrator.sandbox.identity import provision
+
+        return provision(self._cloud, region, bucket)
+
+    def most_jobs_at_once(self, model: str = "") -> int:
+        """The most jobs that ran together on one model, as judge or under test."""
+        from orchestrator.sandbox.jobs import most_at_once
+
+        return most_at_once(self._cloud, model)
+
+    def finish_jobs(self) -> None:
+        """End every running job now, as it would have ended later."""
+        from orchestrator.sandbox.jobs import finish_all
+
+        finish_all(self._cloud)
+
+    @property
+    def _cloud(self) -> Cloud:
+        return self._scripted(self._started()[0])
+
+    def _scripted(self, cloud: Cloud) -> Cloud:
+        return replace(cloud, director=self._director, tutor=self._tutor)
+
+    def _started(self) -> tuple[Cloud, str]:
+        if self._running is None:
+            raise EvaluationError("The sandbox is not running. Use it in a `with` block.")
+        return self._running

@@ -1,0 +1,221 @@
+"""What the sandbox is told to do differently: scripted answers, faults, quotas and accounts."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from orchestrator.records.errors import InputError
+
+ACCOUNT = "000000000000"
+THROTTLED_JOB = "Encountered throttling exception while serving the request for model"
+
+FaultKind = Literal[
+    "throttle",
+    "internal",
+    "unavailable",
+    "model_timeout",
+    "model_error",
+    "hang",
+    "stream_error",
+    "drop",
+    "bad_crc",
+    "early_end",
+]
+# Every kind but `hang`, which only a client with a short read timeout notices.
+MIXED_FAULTS: tuple[FaultKind, ...] = (
+    "throttle",
+    "internal",
+    "unavailable",
+    "model_timeout",
+    "model_error",
+    "stream_error",
+    "drop",
+    "bad_crc",
+    "early_end",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rule:
+    """Selects by substrings of the base model id and of the prompt; an empty one selects all.
+
+    Of what it selects, a rule lets the first `after` go by, then acts on a seeded share `rate`,
+    at most `times` times. The counts start again when the script is assigned.
+    """
+
+    model: str = ""
+    prompt: str = ""
+    after: int = 0
+    times: int | None = None
+    rate: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.rate <= 1:
+            raise InputError(f"A sandbox rule has rate {self.rate}. Give a share from 0 to 1.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reply(Rule):
+    """A model's reply, in Converse and in jobs. Each field comes from the first rule setting it.
+
+    `text=""` gives empty content. `usage` overrides Converse's own fields, such as `inputTokens`.
+    """
+
+    text: str | None = None
+    reasoning: str | None = None
+    stop_reason: str | None = None
+    usage: Mapping[str, int] | None = None
+    delay: float | None = None
+    first_token_delay: float | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fault(Rule):
+    """An AWS error from any operation. `operation` may hold wildcards; `key` is part of an S3 key.
+
+    With `lose_reply` the operation takes effect, and the connection closes with no answer.
+    """
+
+    operation: str = "*"
+    service: str = ""
+    key: str = ""
+    code: str = "AccessDeniedException"
+    message: str = "The sandbox was scripted to refuse this request."
+    status: int | None = None
+    lose_reply: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelFault(Rule):
+    """A Converse or ConverseStream failure, of a kind drawn from `kinds`.
+
+    `max_consecutive` caps the failures in a row for one prompt on one model.
+    """
+
+    kinds: Sequence[FaultKind] = MIXED_FAULTS
+    max_consecutive: int | None = None
+    hang_seconds: float = 600.0
+    stream_error: str = "throttlingException"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Rule):
+    """How a job runs. `model` selects by the model under test or the judge; `prompt` by any row."""
+
+    kind: Literal["programmatic", "judge"] | None = None
+    seconds: float | None = None
+    stop_seconds: float | None = None
+    failure: str | None = None
+    shuffle: bool | None = None
+    files: int | None = None
+    prefixed_names: bool | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score(Rule):
+    """A row's score in a job's output. `metric` is named with or without `Builtin.`."""
+
+    metric: str = ""
+    result: float | str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowFault(Rule):
+    """Damage to a row of a job's output."""
+
+    kind: Literal["missing", "duplicate", "corrupt", "no_scores", "no_result"]
+    job: Literal["programmatic", "judge"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Quota:
+    """Limits on each matching model for one sliding window. A limit left out is not enforced.
+
+    Service Quotas lists them scaled to a minute, as an applied value, only as a default, or not
+    at all. `tokens_per_day` is listed but not enforced.
+    """
+
+    model: str = ""
+    tokens: int | None = None
+    requests: int | None = None
+    window_seconds: float = 60.0
+    tokens_per_day: int | None = None
+    burndown: float | None = None
+    listed: Literal["applied", "default", "absent"] = "applied"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Script:
+    """Everything awkward. The fields that list models hold substrings of base model ids."""
+
+    seed: int = 0
+    replies: Sequence[Reply] = ()
+    faults: Sequence[Fault] = ()
+    model_faults: Sequence[ModelFault] = ()
+    quotas: Sequence[Quota] = ()
+    delay: float | None = None
+    count_tokens: bool = True
+    cache_minimum_tokens: int = 0
+
+    jobs: Sequence[Job] = ()
+    scores: Sequence[Score] = ()
+    row_faults: Sequence[RowFault] = ()
+    job_seconds: float = 0.2
+    fail_concurrent_jobs: bool = False
+
+    reject_temperature: Sequence[str] = ("opus-4-7", "opus-4-8", "opus-5", "sonnet-5")
+    legacy_models: Sequence[str] = ("claude-v2", "claude-instant")
+    unknown_models: Sequence[str] = ()
+    unentitled_models: Sequence[str] = ()
+    profile_only_models: Sequence[str] = ()
+
+    account: str = ACCOUNT
+    profiles: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    page_size: int | None = None
+    empty_first_page: bool = False
+    metric_offsets: Mapping[str, float] = field(default_factory=dict)
+    bill_arrived: bool = True
+    cost_tags_active: bool = True
+
+    @classmethod
+    def read(cls, path: Path) -> "Script":
+        """Load a script from JSON with these same field names. `NaN` is allowed as a score."""
+        import msgspec
+
+        try:
+            given = json.loads(path.read_bytes())
+            script = msgspec.convert(given, cls)
+        except (OSError, ValueError, msgspec.ValidationError) as error:
+            raise InputError(f"{path}: cannot read this sandbox script: {error}") from error
+        if unknown := list(_unknown_keys(given, asdict(script), "$")):
+            raise InputError(
+                f"{path}: a sandbox script has no key {', '.join(unknown)}. docs/sandbox.md lists the keys."
+            )
+        return script
+
+    def write(self, path: Path) -> None:
+        """Save the script as JSON, for a sandbox in another process."""
+        path.write_text(json.dumps(asdict(self)), encoding="utf-8")
+
+    def quota(self, model: str) -> Quota:
+        """The first quota that selects a base model id, else one that limits nothing."""
+        return next((quota for quota in self.quotas if quota.model in model), Quota())
+
+
+def among(model: str, fragments: Sequence[str]) -> bool:
+    """Whether one of a script's lists of models names this one."""
+    return any(fragment in model for fragment in fragments)
+
+
+def _unknown_keys(given: object, understood: object, where: str) -> Iterator[str]:
+    if isinstance(given, dict) and isinstance(understood, dict):
+        for key, value in given.items():
+            if key in understood:
+                yield from _unknown_keys(value, understood[key], f"{where}.{key}")
+            else:
+                yield f"{where}.{key}"
+    elif isinstance(given, list) and isinstance(understood, list | tuple):
+        for index, (value, twin) in enumerate(zip(given, understood, strict=True)):
+            yield from _unknown_keys(value, twin, f"{where}[{index}]")
