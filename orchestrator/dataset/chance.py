@@ -6,9 +6,11 @@ from typing import Literal
 
 from orchestrator.records.text import canonical
 
+TICKET_BYTES = 32
+
 
 def lottery(seed: int, purpose: Literal["row", "side", "order"]) -> Callable[[str], bytes]:
-    """From a name to its ticket: 32 uniformly random bytes, independent between seeds and purposes."""
+    """From a name to its ticket: uniformly random bytes, independent between seeds and purposes."""
     prefix = f"{seed} {purpose} "
     return lambda name: blake2s((prefix + name).encode()).digest()
 

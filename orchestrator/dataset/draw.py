@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from datetime import UTC, datetime
+from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 from orchestrator.config.config import Config
 from orchestrator.config.settings import TableSettings
-from orchestrator.dataset.chance import lottery
+from orchestrator.dataset.chance import lottery, text_hash
 from orchestrator.dataset.history import read_history
 from orchestrator.dataset.sides import SIDES, Sides
 from orchestrator.decision.allocation import Rates, allocate
@@ -18,6 +19,10 @@ from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, Slice, 
 from orchestrator.records.text import counted, digest
 
 Counts = dict[str, int]
+
+# Only a random shortlist of each stratum is drawn from. A side gets about half of it, so twice its need.
+AMPLE = 4
+SPARE_ROWS = 1000
 
 
 def recipe(config: Config) -> str:
@@ -46,12 +51,21 @@ def draw_sample(
 ) -> tuple[Draw, Ledger]:
     """Both slices of the history, dated `at` (now), and the ledger that keeps their texts on their sides."""
     settings = config.settings.sample
-    # A side gets about half of a shortlist, and so twice what it would need were this its only stratum.
+    claimed = {*ledger.working, *ledger.holdout}
     largest = max(settings.size, settings.holdout, *settings.top_up.values())
-    history = read_history(config, root, keep=4 * largest + 1000)
+    history = read_history(config, root, keep=AMPLE * largest + SPARE_ROWS + 2 * len(claimed))
     _require_rows(config, history.census)
     strata = history.tally.strata()
-    rows, ledger = draw_rows(config, strata, history.rows, ledger, rates=rates)
+    wanted = _wanted(config, strata, rates)
+    shortlist = []
+    for name in (stratum.category for stratum in strata):
+        room = AMPLE * max(wanted[side][name] for side in SIDES) + SPARE_ROWS * 10 // len(strata)
+        for row in history.rows(name):
+            shortlist.append(row)
+            # An earlier, larger draw may have claimed every low ticket for one side.
+            if (room := room - (text_hash(row.text) not in claimed)) == 0:
+                break
+    rows, ledger = draw_rows(config, strata, shortlist, ledger, rates=rates)
     at = at or datetime.now(UTC).replace(microsecond=0)
     working, holdout = (
         Sample(slice=side, drawn_at=at, census=history.census, strata=strata, rows=rows[side]) for side in SIDES
@@ -69,19 +83,7 @@ def draw_rows(
 ) -> tuple[dict[Slice, tuple[Row, ...]], Ledger]:
     """The draw itself, with no I/O. `rows` have distinct ids, and each belongs to one of `strata`."""
     settings = config.settings.sample
-    sizes: dict[Slice, int] = {"working": settings.size, "holdout": settings.holdout}
-
-    def allocated(side: Slice, limits: Mapping[str, int]) -> Counts:
-        within = [replace(stratum, available=limits[stratum.category]) for stratum in strata]
-        size = min(sizes[side], sum(limits.values()))
-        return allocate(config, within, size, rates=rates) if size else dict.fromkeys(limits, 0)
-
-    available = {stratum.category: stratum.available for stratum in strata}
-    wanted = {side: allocated(side, available) for side in SIDES}
-    if any(wanted["working"][name] + wanted["holdout"][name] > count for name, count in available.items()):
-        wanted["working"] = allocated("working", _working_part(available, wanted, sizes))
-        wanted["holdout"] = allocated("holdout", {c: n - wanted["working"][c] for c, n in available.items()})
-
+    sizes, wanted = _sizes(config), _wanted(config, strata, rates)
     sides = Sides(rows, ledger, seed=settings.seed, holdout=settings.holdout > 0)
     sides.balance(wanted)
     drawn = {}
@@ -90,20 +92,33 @@ def draw_rows(
         if supply.total() < min(sizes[side], sum(counts.values())):
             raise _too_few_texts(config, side, supply.total())
         if any(supply[category] < count for category, count in counts.items()):
-            counts = allocated(side, supply)
+            counts = _allocated(config, strata, sizes[side], supply, rates)
         drawn[side] = _lowest(sides.rows(side), counts, settings.seed)
     return drawn, sides.claim((*drawn["working"], *drawn["holdout"]))
 
 
-def _working_part(available: Counts, wanted: Mapping[Slice, Counts], sizes: Mapping[Slice, int]) -> Counts:
-    """The most that the working side may take of each stratum, where the two sides want more than it has.
+def _sizes(config: Config) -> dict[Slice, int]:
+    return {"working": config.settings.sample.size, "holdout": config.settings.sample.holdout}
 
-    Each stratum is shared in the ratio of the sizes, and the odd rows go to the working side.
-    """
-    whole = sum(sizes.values())
-    return {
-        name: rows - min(wanted["holdout"][name], rows * sizes["holdout"] // whole) for name, rows in available.items()
-    }
+
+def _wanted(config: Config, strata: Sequence[Stratum], rates: Rates | None) -> dict[Slice, Counts]:
+    """Each side's rows by stratum. One with too few for both is shared in the ratio of their sizes."""
+    sizes, available = _sizes(config), {stratum.category: stratum.available for stratum in strata}
+    working, holdout = (_allocated(config, strata, sizes[side], available, rates) for side in SIDES)
+    if any(working[name] + holdout[name] > rows for name, rows in available.items()):
+        share = Fraction(sizes["holdout"], sum(sizes.values()))
+        limits = {name: rows - min(holdout[name], int(rows * share)) for name, rows in available.items()}
+        working = _allocated(config, strata, sizes["working"], limits, rates)
+        limits = {name: rows - working[name] for name, rows in available.items()}
+        holdout = _allocated(config, strata, sizes["holdout"], limits, rates)
+    return {"working": working, "holdout": holdout}
+
+
+def _allocated(
+    config: Config, strata: Sequence[Stratum], size: int, limits: Mapping[str, int], rates: Rates | None
+) -> Counts:
+    within = [replace(stratum, available=limits[stratum.category]) for stratum in strata]
+    return allocate(config, within, min(size, sum(limits.values())), rates=rates)
 
 
 def _lowest(rows: Sequence[Row], counts: Counts, seed: int) -> tuple[Row, ...]:

@@ -1,9 +1,11 @@
 """A history as its census, its categories and a random shortlist of its rows."""
 
 import hashlib
-from collections.abc import Iterator
+import heapq
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from itertools import islice
 from pathlib import Path
 
 from orchestrator.config.config import Config, locate
@@ -21,11 +23,11 @@ from orchestrator.records.text import canonical
 
 @dataclass(frozen=True, kw_only=True)
 class History:
-    """`rows` is a simple random sample of each stratum's labelled rows: those with the lowest tickets."""
+    """`rows` gives a stratum's labelled rows from the lowest ticket up, so any start of them is random."""
 
     census: Census
     tally: Tally
-    rows: list[Row]
+    rows: Callable[[str], Iterator[Row]]
 
 
 def read_history(config: Config, root: Path, *, keep: int, barred: frozenset[str] = frozenset()) -> History:
@@ -43,7 +45,7 @@ def read_history(config: Config, root: Path, *, keep: int, barred: frozenset[str
         second_trips=scan.second_trips[True],
         second_trips_known=scan.second_trips[True] + scan.second_trips[False],
     )
-    return History(census=census, tally=scan.tally, rows=list(scan.rows()))
+    return History(census=census, tally=scan.tally, rows=scan.rows)
 
 
 def traffic_now(config: Config, root: Path, sample: Sample) -> dict[str, float]:
@@ -70,9 +72,10 @@ def spare_rows(config: Config, root: Path, draw: Draw, ledger: Ledger, *, limit:
     """A random sample of the labelled rows whose text is on neither side, now or in the ledger."""
     drawn = (text_hash(row.text) for row in (*draw.working.rows, *draw.holdout.rows))
     barred = frozenset((*drawn, *ledger.working, *ledger.holdout))
-    rows = read_history(config, root, keep=limit, barred=barred).rows
+    history = read_history(config, root, keep=limit, barred=barred)
+    strata = [history.rows(stratum.category) for stratum in history.tally.counted_strata()]
     ticket = lottery(config.settings.sample.seed, "row")
-    return sorted(rows, key=lambda row: ticket(row.id))[:limit]
+    return list(islice(heapq.merge(*strata, key=lambda row: ticket(row.id)), limit))
 
 
 def _file_hash(path: Path) -> str:

@@ -4,45 +4,49 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from functools import lru_cache
-from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+
+import msgspec
 
 from orchestrator.config.config import Config
 from orchestrator.dataset.categories import Spelling, Tally, category_reader
 from orchestrator.dataset.cells import CellError, Cells, Items
-from orchestrator.dataset.chance import lottery, text_hash
+from orchestrator.dataset.chance import TICKET_BYTES, lottery, text_hash
 from orchestrator.dataset.content_ids import ContentIds
 from orchestrator.dataset.tables import Table
 from orchestrator.records.errors import InputError
 from orchestrator.records.rows import Row
 from orchestrator.records.text import canonical
 
-
-class _Entry(NamedTuple):
-    ticket: bytes
-    id: str
-    cells: Sequence[str]
+_pack = msgspec.msgpack.Encoder().encode
+_unpack = msgspec.msgpack.Decoder(tuple[str, list[str]]).decode
 
 
 class _Shortlist:
-    """The `keep` entries with the lowest tickets. None at or above `bar` can be among them."""
+    """The `keep` rows with the lowest tickets. None at or above `bar` can be among them.
+
+    An entry is a ticket followed by the packed id and cells: far less memory than a list of texts.
+    """
 
     def __init__(self, keep: int) -> None:
-        self.keep = keep
-        self.bar = b"\xff" * 33 if keep else b""
-        self.entries: list[_Entry] = []
+        self.bar = b"\xff" * (TICKET_BYTES + 1) if keep else b""
+        self._keep = keep
+        self._entries: list[bytes] = []
 
-    def add(self, entry: _Entry) -> None:
-        self.entries.append(entry)
-        if len(self.entries) > self.keep * 1.25:
-            self.trim()
+    def add(self, ticket: bytes, row_id: str, cells: Sequence[str]) -> None:
+        self._entries.append(ticket + _pack((row_id, cells)))
+        if len(self._entries) > self._keep * 1.25:
+            self._trim()
 
-    def trim(self) -> None:
-        self.entries.sort(key=itemgetter(0))
-        if len(self.entries) > self.keep:
-            self.bar = self.entries[self.keep].ticket
-            del self.entries[self.keep :]
+    def __iter__(self) -> Iterator[tuple[str, list[str]]]:
+        self._trim()
+        return (_unpack(entry[TICKET_BYTES:]) for entry in self._entries)
+
+    def _trim(self) -> None:
+        self._entries.sort()
+        if len(self._entries) > self._keep:
+            self.bar = self._entries[self._keep][:TICKET_BYTES]
+            del self._entries[self._keep :]
 
 
 class Scan:
@@ -97,20 +101,17 @@ class Scan:
                 if id_at is None:
                     row_id = content_id(text, spelling.key, cells)
                 if (drawn := ticket(row_id)) < shortlist.bar and not (barred and text_hash(text) in barred):
-                    shortlist.add(_Entry(drawn, row_id, cells))
+                    shortlist.add(drawn, row_id, cells)
             except CellError as error:
                 raise InputError(f"{self._table.name}:{number}: {error}") from None
 
-    def rows(self) -> Iterator[Row]:
-        """The shortlisted rows, once the scan has run."""
-        for stratum in self.tally.counted_strata():
-            shortlist = self._shortlists[canonical(stratum.category)]
-            shortlist.trim()
-            for entry in shortlist.entries:
-                try:
-                    yield self._row(entry.id, stratum.category, entry.cells)
-                except CellError as error:
-                    raise InputError(f'{self._table.name}, row "{entry.id}": {error}') from None
+    def rows(self, stratum: str) -> Iterator[Row]:
+        """A stratum's shortlist from the lowest ticket up, once the scan has run."""
+        for row_id, cells in self._shortlists[canonical(stratum)]:
+            try:
+                yield self._row(row_id, stratum, cells)
+            except CellError as error:
+                raise InputError(f'{self._table.name}, row "{row_id}": {error}') from None
 
     def _kind(self, category: str, truth: str, trip: str) -> tuple[Spelling, _Shortlist | None, bool | None]:
         """Where a row with these cells is counted, where it is kept (nowhere if unlabelled), and its flag."""

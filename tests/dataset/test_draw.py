@@ -134,3 +134,10 @@ def test_neither_the_order_of_a_file_nor_its_context_alters_the_draw(tmp_path, c
     assert all(row.text == f"text {int(row.context['site'][5:]) % 500}" for row in first)
     assert drawn(random.Random(0).sample(rows, len(rows)), site="site") == first
     assert drawn(rows) == tuple(replace(row, context={}) for row in first)
+
+
+def test_a_hold_out_can_follow_a_much_larger_draw_that_had_none(tmp_path, configure):
+    rows = [(n, f"text {n}", "a", "A") for n in range(3000)]
+    before, ledger = draw_sample(configure(tmp_path, rows, sample={"size": 2000}), tmp_path, Ledger())
+    after, _ = draw_sample(configure(tmp_path, sample={"size": 20, "holdout": 20}), tmp_path, ledger)
+    assert len(texts(after.holdout.rows) - texts(before.working.rows)) == 20
