@@ -4,6 +4,7 @@ import json
 import re
 import time
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -114,17 +115,18 @@ class Runtime:
         reply = self._client.converse_stream(**request)
         into.request_id = reply["ResponseMetadata"].get("RequestId")
         pieces = []
-        for event in reply["stream"]:
-            if "contentBlockDelta" in event:
-                now = time.perf_counter() - started
-                into.first_delta = into.first_delta or now
-                if text := event["contentBlockDelta"].get("delta", {}).get("text"):
-                    into.first_token = into.first_token or now
-                    pieces.append(text)
-            elif "messageStop" in event:
-                into.stop_reason = event["messageStop"].get("stopReason")
-            elif "metadata" in event:
-                _metered(event["metadata"], into)
+        with closing(reply["stream"]) as events:
+            for event in events:
+                if "contentBlockDelta" in event:
+                    now = time.perf_counter() - started
+                    into.first_delta = into.first_delta or now
+                    if text := event["contentBlockDelta"].get("delta", {}).get("text"):
+                        into.first_token = into.first_token or now
+                        pieces.append(text)
+                elif "messageStop" in event:
+                    into.stop_reason = event["messageStop"].get("stopReason")
+                elif "metadata" in event:
+                    _metered(event["metadata"], into)
         # A stream that ends early raises nothing, so its last two events are the only proof that it is whole.
         if into.stop_reason is None or into.usage is None:
             raise AwsError(self._operation, "BrokenStream", "the stream ended before its last events")

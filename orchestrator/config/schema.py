@@ -1,6 +1,6 @@
 """The JSON Schema of a settings type, and its errors in a user's words."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 from typing import Any
 
@@ -59,7 +59,7 @@ def violations(document: object, settings: type) -> Iterator[tuple[Location, str
     for error in (cause for found in validator.iter_errors(document) for cause in _causes(found)):
         where = tuple(error.absolute_path)
         if error.validator == "additionalProperties":
-            yield from _unknown_keys(error, where)
+            yield from _unknown_keys(error, where, json_schema(settings)["$defs"])
         else:
             yield where, _explain(error)
 
@@ -70,11 +70,17 @@ def _causes(error: ValidationError) -> list[ValidationError]:
     return [cause for cause in within if cause.validator != "type" or cause.path] or within[:1] or [error]
 
 
-def _unknown_keys(error: Any, where: Location) -> Iterator[tuple[Location, str]]:
+def _unknown_keys(error: Any, where: Location, definitions: dict[str, Any]) -> Iterator[tuple[Location, str]]:
     known = error.schema["properties"]
     for key in error.instance:
         if key not in known:
-            yield (*where, key), f"is not a known key. {suggestion(key, known)}"
+            blocks = (name for name, rule in known.items() if key in _keys_within(rule, definitions))
+            home = next(blocks, None)
+            yield (*where, key), f"belongs under `{home}`." if home else f"is not a known key. {suggestion(key, known)}"
+
+
+def _keys_within(rule: dict[str, Any], definitions: dict[str, Any]) -> Collection[str]:
+    return definitions[rule["$ref"].rpartition("/")[2]]["properties"] if "$ref" in rule else ()
 
 
 def _explain(error: ValidationError) -> str:

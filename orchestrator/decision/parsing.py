@@ -77,17 +77,13 @@ def _parse_plain(text: str, separator: str | None) -> Parsed:
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects in prose. The whole parts of a broken one are not taken for answers."""
+    """The outermost JSON objects in prose. A broken one raises: it may have been the real answer."""
     decoder, position = json.JSONDecoder(strict=False), 0
     for _ in range(MAX_JSON_STARTS):
         if not (start := _OBJECT_START.search(text, position)):
             return
-        try:
-            document, position = decoder.raw_decode(text, start.start())
-        except json.JSONDecodeError as error:
-            position = max(error.pos, start.end())
-        else:
-            yield document
+        document, position = decoder.raw_decode(text, start.start())
+        yield document
     raise ValueError("too many objects to be an answer")
 
 
