@@ -30,13 +30,17 @@ class Plot:
 
 @dataclass(frozen=True)
 class Cell:
-    """A figure or a phrase. `details` runs from the most telling to the least, so a form may stop early."""
+    """A figure or a phrase. `details` runs from the most telling to the least, so a form may stop early.
+
+    `short` can stand in for `text` where there is no room.
+    """
 
     text: str
     details: tuple[str, ...] = ()
     outcome: Outcome | None = None
     plot: Plot | None = None
     view: View | None = None
+    short: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +48,8 @@ class Table:
     """The first cell of a row names it.
 
     In a table of `figures`, the first `labels` columns describe the row, and must be repeated if a narrow
-    form splits the others. It may leave out the `spare` ones, by index. A `folded` table starts closed.
+    form splits the others. It may leave out the `spare` ones, by index. `key` explains the cells'
+    details, for a form that shows them. A `folded` table starts closed.
     """
 
     title: str
@@ -54,6 +59,7 @@ class Table:
     labels: int = 1
     spare: tuple[int, ...] = ()
     note: str = ""
+    key: str = ""
     axis: tuple[str, str] | None = None
     folded: bool = False
 

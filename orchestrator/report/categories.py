@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from orchestrator.config.metrics import metric_named
+from orchestrator.config.metrics import ANSWER_METRICS, metric_named
 from orchestrator.decision import wording
 from orchestrator.decision.findings import Findings
 from orchestrator.decision.wording import figure, listed, percent
@@ -15,7 +15,7 @@ from orchestrator.records.measures import Reading
 from orchestrator.records.text import counted
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.axis import Axis, extent
-from orchestrator.report.blocks import Cell, Notes, Table, View, details
+from orchestrator.report.blocks import Cell, Notes, Table, View, cells, details
 from orchestrator.report.phrases import ABSENT, BASELINE_NAME, SOURCES, category_name, meaning, row_count
 
 
@@ -110,7 +110,7 @@ def category_table(scores: Scores, metric: str, *, folded: bool = False, non_emp
                 f"Source: {SOURCES[run.config.source_of(metric)]}.",
             )
         ),
-        axis=(figure(metric, axis.start), figure(metric, axis.end)),
+        axis=(_round_figure(metric, axis.start), _round_figure(metric, axis.end)),
         folded=folded,
     )
 
@@ -119,17 +119,43 @@ def every_score(scores: Scores) -> Table:
     """Each source generates its own answers, so each has its own `match`."""
     names = scores.findings.run.evaluated
     wholes = [s for s in scores.findings.summaries if s.category is None and s.candidate != BASELINE]
-    rows = []
-    for source, metric in dict.fromkeys((s.source, s.metric) for s in wholes):
-        found = (scores.summaries.get((name, source, metric, None, False)) for name in names)
-        results = (_score(metric, summary) if summary else Cell(ABSENT) for summary in found)
-        rows.append((Cell(metric, details(meaning(metric))), Cell(SOURCES[source]), *results))
+    rows = tuple(
+        (Cell(metric, details(meaning(metric))), Cell(SOURCES[source]), *_wholes(scores, source, metric))
+        for source, metric in dict.fromkeys((s.source, s.metric) for s in wholes)
+    )
     return Table(
-        title="Every score, for all traffic",
+        title="Every score of every source, for all traffic",
         columns=("Metric", "Source", *names),
-        rows=tuple(rows),
+        rows=rows,
         labels=2,
         note="Each source is scored on its own answers, so one metric can differ between sources.",
+        folded=True,
+    )
+
+
+def unchecked_scores(scores: Scores) -> Table:
+    """The scores that were asked for and that no check reads; in an exploratory run, the computed ones too."""
+    run, checked = scores.findings.run, {metric for _, metric, _ in scores.checks}
+    metrics = [m for m in scores.other_metrics if m not in checked and not (checked and m in ANSWER_METRICS)]
+    rows = tuple(
+        (Cell(metric, details(meaning(metric))), *_wholes(scores, run.config.source_of(metric), metric))
+        for metric in metrics
+    )
+    return Table(title="", columns=("Also measured", *run.evaluated), rows=rows)
+
+
+def settling_rows(findings: Findings) -> Table:
+    needs = {name: result.more_rows for name, result in findings.verdict.candidates.items() if result.more_rows}
+    rows = tuple(
+        cells(category, *(f"{need.get(category, 0):,}" for need in needs.values()))
+        for category in findings.run.sample.shares
+        if needs
+    )
+    return Table(
+        title="More rows that would settle it",
+        columns=("Category", *needs),
+        rows=rows,
+        note="Roughly, and only if they score as these did.",
         folded=True,
     )
 
@@ -141,30 +167,38 @@ def yardsticks(scores: Scores, *, texts: bool) -> Notes:
 
 def unscored_rows(findings: Findings, *, texts: bool) -> Notes:
     """How many rows each source could not score. The reasons can quote a row, so they count as its text."""
-    lines = []
-    for evidence in findings.run.evidence:
-        if evidence.candidate in findings.run.failures:
-            continue
-        asked = [row.id for row in findings.run.sample.rows if evidence.scope is None or row.id in evidence.scope]
-        by_count: dict[tuple[int, str], list[str]] = {}
-        for metric, scores in evidence.scores.items():
-            lost = [scores[r].note if r in scores else "" for r in asked if r not in scores or scores[r].value is None]
-            if lost:
-                by_count.setdefault((len(lost), Counter(lost).most_common(1)[0][0]), []).append(metric)
-        for (count, reason), metrics in by_count.items():
-            scope = "" if len(metrics) == len(evidence.scores) else f" on {listed(metrics)}"
-            why = f" Commonest reason: {_shortened(reason).rstrip('.')}." if texts and reason else ""
-            who = f"{evidence.candidate or BASELINE_NAME}, {SOURCES[evidence.source]}"
-            lines.append(f"{who}: {count:,} of {counted(len(asked), 'row')} unscored{scope}.{why}")
+    run, lines = findings.run, []
+    for name in (*run.evaluated, BASELINE):
+        counts, reasons = [], Counter[str]()
+        for evidence in (evidence for evidence in run.evidence if evidence.candidate == name):
+            asked = {row.id for row in run.sample.rows} if evidence.scope is None else evidence.scope
+            lost = {metric: asked - evidence.values(metric).keys() for metric in evidence.scores}
+            if rows := set().union(*lost.values()):
+                metrics = [metric for metric, its_rows in lost.items() if its_rows]
+                scope = "" if len(metrics) == len(lost) else f" ({listed(metrics)})"
+                counts.append(f"{len(rows):,} of {counted(len(asked), 'row')} in the {SOURCES[evidence.source]}{scope}")
+                scores = (score for metric in metrics for score in evidence.scores[metric].values())
+                reasons.update(score.note for score in scores if score.value is None and score.note)
+        if counts:
+            why = f" Commonest reason: {_shortened(max(reasons, key=reasons.__getitem__))}" if texts and reasons else ""
+            lines.append(f"{name or BASELINE_NAME}, unscored: {listed(counts)}.{why}".removesuffix(".") + ".")
     closing = ["An unscored row counts as the worst value for a GO and as the best for a NO-GO."] if lines else []
     return Notes("Unscored rows", (*lines, *closing))
 
 
+def _wholes(scores: Scores, source: str, metric: str) -> Iterator[Cell]:
+    for name in scores.findings.run.evaluated:
+        summary = scores.summaries.get((name, source, metric, None, False))
+        yield _score(metric, summary) if summary else Cell(ABSENT)
+
+
 def _score(metric: str, reading: Reading) -> Cell:
     check = reading if isinstance(reading, CheckResult) else None
+    telling = reading.unscored or metric_named(metric).unit == "rate"
+    count, bounds = row_count(metric, reading), wording.interval(metric, reading)
     return Cell(
         wording.estimate(metric, reading),
-        details(row_count(metric, reading), wording.interval(metric, reading), check.note if check else None),
+        details(*((count, bounds) if telling else (bounds, count)), check.note if check else None),
         outcome=check.outcome if check else None,
     )
 
@@ -211,6 +245,10 @@ def _category_notes(findings: Findings) -> Iterator[str]:
             yield f"The category {stratum.category} pools {listed(list(stratum.pooled), most=8)}."
     if exempt := [stratum.category for stratum in strata if stratum.exempt]:
         yield f"Exempt from floors, but counted overall: {listed(exempt, most=8)}."
+
+
+def _round_figure(metric: str, value: float) -> str:
+    return f"{value * 100:g}%" if metric_named(metric).unit == "rate" else figure(metric, value)
 
 
 def _shortened(text: str, length: int = 160) -> str:

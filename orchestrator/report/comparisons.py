@@ -69,7 +69,7 @@ def paired_blocks(findings: Findings) -> Iterator[Table]:
             (Cell(label), *(_change(found.get((*pair, metric)), axes[metric]) for metric in metrics))
             for pair, label in pairs.items()
         ),
-        note="Differences on the same rows. One is shown only when its bounds leave out zero, the upright line.",
+        note="On the same rows. A difference is called better or worse only when its bounds leave out zero.",
     )
     for metric in metrics:
         for name in dict.fromkeys(d.candidate for d in wholes if d.metric == metric):
@@ -84,13 +84,17 @@ def reference_blocks(findings: Findings, *, texts: bool) -> Iterator[Block]:
     sandbox = " At least one is a SANDBOX run." if comparison.sandbox and not findings.verdict.sandbox else ""
     opening = f"Run {comparison.run} against run {comparison.reference} of {moment(comparison.reference_at)}.{sandbox}"
     yield Notes("", (opening, *comparison.notes))
+    diffs: dict[str, list[str]] = {}
+    for change in comparison.candidates:
+        diffs.setdefault(change.prompt_diff, []).append(change.candidate)
+    for diff, names in diffs.items() if texts else ():
+        yield Diff(f"Changes to the prompt of {listed(names)}", tuple(diff.splitlines()))
     for change in comparison.candidates:
         name = change.candidate if change.other == change.candidate else f"{change.candidate} against {change.other}"
         yield Notes(name, tuple(_what_changed(change, texts=texts)))
-        if texts:
-            yield Diff(f"{name}: the prompt's changes", tuple(change.prompt_diff.splitlines()))
         columns = [(difference.metric, difference) for difference in change.differences]
-        yield _change_table(f"{name}: change on the same rows", columns, reference=comparison.reference)
+        still = not any(difference.better or difference.worse for difference in change.differences)
+        yield _change_table(f"{name}: change on the same rows", columns, folded=still, reference=comparison.reference)
         yield Table(
             title=f"{name}: operations",
             columns=("Figure", "Before", "Now", "Change"),
@@ -234,6 +238,8 @@ def _what_changed(change: CandidateChange, *, texts: bool) -> Iterator[str]:
         yield "The prompt and the settings are the same."
     if change.cause:
         yield change.cause
+    if change.differences and not any(difference.better or difference.worse for difference in change.differences):
+        yield "No scored row has changed."
     for difference in change.differences:
         if difference.category is not None and difference.worse:
             yield f"Worse on {difference.metric} in {difference.category}: {_ids(difference.worse)}."

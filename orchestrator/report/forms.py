@@ -1,5 +1,6 @@
 """A finished run as a file, in any of its forms."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
@@ -7,18 +8,20 @@ if TYPE_CHECKING:
 
 Form = Literal["html", "html-no-text", "markdown", "csv", "junit"]
 
+_WRITERS: dict[Form, str] = {
+    "html": "page",
+    "html-no-text": "page",
+    "markdown": "markdown",
+    "csv": "spreadsheet",
+    "junit": "junit",
+}
+
 
 def render(findings: "Findings", form: Form) -> str:
     """The whole file, to be written as UTF-8. The same findings always give the same text."""
     # Imported here, because the command reads `Form` at start-up and these bring in NumPy and Jinja2.
-    from orchestrator.report import junit, markdown, page, spreadsheet
     from orchestrator.report.model import Report
 
-    writers = {
-        "html": page.write,
-        "html-no-text": page.write,
-        "markdown": markdown.write,
-        "csv": spreadsheet.write,
-        "junit": junit.write,
-    }
-    return writers[form](Report(findings, texts=form != "html-no-text"))
+    writer = import_module(f"orchestrator.report.{_WRITERS[form]}")
+    text: str = writer.write(Report(findings, texts=form != "html-no-text"))
+    return text

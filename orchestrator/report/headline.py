@@ -43,6 +43,7 @@ class Headline:
     verdict: str
     qualifiers: tuple[str, ...]
     sentence: str
+    recommendation: str
     trust: str
     flags: tuple[Flag, ...]
     standings: tuple[Standing, ...]
@@ -62,6 +63,7 @@ def headline_of(findings: Findings, *, texts: bool) -> Headline:
     run, verdict = findings.run, findings.verdict
     side = "hold-out" if verdict.slice == "holdout" else "working sample"
     provisional = ("provisional",) if verdict.provisional and verdict.verdict else ()
+    choice = sum(candidate.verdict == "GO" for candidate in verdict.candidates.values()) > 1
     return Headline(
         name=run.manifest.name,
         about=f"Run {verdict.run}, {moment(run.manifest.at)}, {counted(len(run.sample.rows), 'row')} of the {side}",
@@ -69,6 +71,7 @@ def headline_of(findings: Findings, *, texts: bool) -> Headline:
         verdict=verdict.verdict or "NO VERDICT",
         qualifiers=_confirmation(verdict) + provisional,
         sentence=_sentence(verdict),
+        recommendation=f"Recommended: {verdict.recommendation}" if choice and not verdict.accepted else "",
         trust=_trust(verdict),
         flags=tuple(_flags(findings)),
         standings=tuple(_standing(findings, name, texts=texts) for name in verdict.candidates),
@@ -84,11 +87,11 @@ def _confirmation(result: Verdict | CandidateVerdict) -> tuple[str, ...]:
 
 def _sentence(verdict: Verdict) -> str:
     if verdict.verdict is None:
-        return "These are scores only. They were not held against a criterion."
+        return "These are scores only, not held against a criterion."
     results = {name: candidate.verdict for name, candidate in verdict.candidates.items()}
     if verdict.accepted or len(results) == 1:
         name = verdict.accepted or next(iter(results))
-        subject = f"The accepted candidate, {name}," if verdict.accepted else name
+        subject = f"The accepted candidate, {name}," if verdict.accepted else f"The candidate, {name},"
         return {
             "GO": f"{subject} meets the signed criterion.",
             "NO-GO": f"{subject} does not meet the signed criterion.",
@@ -96,8 +99,8 @@ def _sentence(verdict: Verdict) -> str:
         }.get(results[name] or "", f"{subject} could not be evaluated.")
     if passing := [name for name, result in results.items() if result == "GO"]:
         if len(passing) == 1:
-            return f"{passing[0]} meets the signed criterion, and is the only candidate that does."
-        return f"{listed(passing)} meet the signed criterion. {verdict.recommendation}"
+            return f"One candidate meets the signed criterion: {passing[0]}."
+        return f"{len(passing)} candidates meet the signed criterion: {listed(passing)}."
     if verdict.verdict == "NO-GO":
         return "No candidate meets the signed criterion."
     if set(results.values()) == {"NOT-EVALUATED"}:
@@ -112,8 +115,8 @@ def _trust(verdict: Verdict) -> str:
     if verdict.verdict == "INCONCLUSIVE":
         return f"The signed rule is '{verdict.rule}'. This is not a no: the evidence falls short either way."
     if verdict.confirmed:
-        return "Confirmed: it holds on the confidence bounds as well as on the estimates."
-    return f"Not confirmed: it follows from the signed rule, '{verdict.rule}', but with the doubts given below."
+        return f"Confirmed: the signed rule is '{verdict.rule}', and the luck of the draw is unlikely to explain this."
+    return f"Not confirmed: this is what the signed rule, '{verdict.rule}', gives, but there are doubts below."
 
 
 def _flags(findings: Findings) -> Iterator[Flag]:
@@ -185,7 +188,7 @@ def _other_reading(verdict: Verdict, result: CandidateVerdict) -> Iterator[str]:
     if not result.checks:
         return
     if verdict.rule == "estimate":
-        if not result.confirmed:
+        if not result.confirmed and result.verdict != "INCONCLUSIVE":
             yield f"On the confidence bounds: {decision_of([check.confidence_outcome for check in result.checks])}."
     else:
         yield f"On the estimates alone: {decision_of([_on_estimate(check) for check in result.checks])}."
@@ -201,11 +204,15 @@ def _on_estimate(check: CheckResult) -> Outcome:
 
 
 def _more_rows(result: CandidateVerdict) -> Iterator[str]:
-    if result.more_rows:
-        needs = sorted(result.more_rows.items(), key=lambda need: -need[1])
-        total = counted(sum(result.more_rows.values()), "more row")
-        where = listed([f"{rows:,} {category}" for category, rows in needs])
-        yield f"About {total} would settle it{f', in {needs[0][0]}' if len(needs) == 1 else f': {where}'}."
+    needs = sorted((result.more_rows or {}).items(), key=lambda need: -need[1])
+    total = counted(sum(rows for _, rows in needs), "more row")
+    each = [f"{rows:,} of {category}" for category, rows in needs]
+    if len(needs) == 1:
+        yield f"About {total} of {needs[0][0]} would settle it."
+    elif len(needs) > 5:
+        yield f"About {total} would settle it, among them {listed(each[:3])}."
+    elif needs:
+        yield f"About {total} would settle it: {listed(each)}."
 
 
 def _signatures(findings: Findings) -> Iterator[str]:

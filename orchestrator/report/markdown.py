@@ -35,7 +35,7 @@ def escape(text: str) -> str:
 
 def _headline(headline: Headline) -> Iterator[str]:
     yield f"# {'SANDBOX: ' if headline.sandbox else ''}{escape(headline.name)}: {headline.summary}"
-    yield f"**{escape(headline.sentence)}** {escape(headline.trust)}".rstrip()
+    yield f"**{escape(headline.sentence)}** {escape(f'{headline.recommendation} {headline.trust}')}".rstrip()
     for flag in headline.flags:
         yield f"> **{flag.label}.** {escape(flag.text)}"
     yield "\n".join(
@@ -56,8 +56,8 @@ def _block(block: Block) -> Iterator[str]:
         return
     header = [_row(map(escape, block.columns)), _row("---" for _ in block.columns)]
     yield "\n".join([*header, *(_row(map(_cell, row)) for row in block.rows)])
-    if block.note:
-        yield escape(block.note)
+    if note := escape(f"{block.key} {block.note}"):
+        yield note
 
 
 def _row(texts: Iterable[str]) -> str:

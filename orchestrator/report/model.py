@@ -46,6 +46,7 @@ class Report:
             "categories",
             "By category",
             *(category_table(scores, metric) for metric in scores.leading_metrics),
+            categories.unchecked_scores(scores),
             categories.yardsticks(scores, texts=self.texts),
             categories.unscored_rows(self.findings, texts=self.texts),
         )
@@ -79,6 +80,7 @@ class Report:
             categories.every_score(scores),
             *(category_table(scores, metric, folded=True) for metric in scores.other_metrics),
             category_table(scores, "match", folded=True, non_empty=True),
+            categories.settling_rows(self.findings),
         )
 
     @property

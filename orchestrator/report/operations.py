@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from orchestrator.decision.findings import Findings
-from orchestrator.decision.wording import figure, money, number, percent
+from orchestrator.decision.wording import figure, listed, money, number, percent
 from orchestrator.records.measures import Demand, Operations, Spread
 from orchestrator.records.text import counted
 from orchestrator.report.blocks import Notes, Table, cells
@@ -20,7 +20,7 @@ def operations_table(findings: Findings) -> Table:
     columns = [_column(operations) for operations in found.values()]
     labels = [label for label in next(iter(columns), {}) if any(column[label] != ABSENT for column in columns)]
     rows = tuple(cells(label, *(column[label] for column in columns)) for label in labels)
-    return Table(title="", columns=("Figure", *found), rows=rows)
+    return Table(title="Calls, tokens, time, cost and quota", columns=("Figure", *found), rows=rows)
 
 
 def brief_table(findings: Findings) -> Table:
@@ -39,22 +39,22 @@ def brief_table(findings: Findings) -> Table:
                 figure("quota_share", quota.configured.share) if quota and asked else ABSENT,
             )
         )
-    columns = ("Harness", "Attempts", "Tokens in / out", "Latency p95", "First token p95", "Cost a call", "Quota")
+    columns = ("Harness", "Attempts", "Tokens in/out", "latency_p95", "ttft_p95", "Cost a call", "Quota")
     return Table(title="", columns=columns, rows=tuple(rows))
 
 
 def brief_lines(findings: Findings) -> Iterator[str]:
     """What `brief_table` has no column for: calls that went wrong, and a cap that is worth changing."""
-    advice = []
+    advice: dict[str, list[str]] = {}
     for name, operations in measured(findings).items():
         counts, quota = operations.counts, operations.quota
         if counts.throttles or counts.errors or set(counts.outcomes) != {"answered"}:
             faults = f"{counted(counts.throttles, 'throttle')} and {counted(counts.errors, 'error')}"
             yield f"{name}: of {counted(counts.requests, 'request')}, {_outcomes(operations)}; {faults}."
         if quota and quota.advised.max_tokens != quota.configured.max_tokens:
-            advice.append(f"{name} {quota.advised.max_tokens:,} (now {quota.configured.max_tokens:,})")
+            advice.setdefault(f"{quota.advised.max_tokens:,}, not {quota.configured.max_tokens:,},", []).append(name)
     if advice:
-        yield f"Advised max_tokens: {', '.join(advice)}."
+        yield f"Advised max_tokens: {'; '.join(f'{cap} for {listed(names)}' for cap, names in advice.items())}."
 
 
 def operations_notes(findings: Findings) -> Notes:
@@ -72,7 +72,7 @@ def operations_detail(findings: Findings) -> Iterator[Table]:
                 _pair(part.latency, _seconds),
                 _pair(part.first_token, _seconds),
                 _pair(part.tokens_per_second, _tokens),
-                _usd(part.cost and part.cost.mean),
+                _usd(part.cost.mean if part.cost else None),
             )
             for part in operations.performance
         )
@@ -126,8 +126,8 @@ def _demand(demand: Demand) -> str:
     cap = f"at max_tokens {demand.max_tokens:,}"
     if demand.share is None:
         return f"{demand.reserved_per_minute:,.0f} reserved a minute {cap}; share unknown"
-    room = f"{percent(1 - demand.share, 1)} headroom" if demand.share <= 1 else "over quota"
-    return f"{percent(demand.share, 1)} {cap}; {room}"
+    room = f"{percent(1 - demand.share)} headroom" if demand.share <= 1 else "over quota"
+    return f"{percent(demand.share)} {cap}; {room}"
 
 
 def _outcomes(operations: Operations) -> str:

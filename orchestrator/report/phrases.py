@@ -90,6 +90,9 @@ def gap(check: CheckResult, currency: str) -> str:
     if not distance:
         return "exactly on the bar"
     size = wording.figure(check.metric, abs(distance), currency=currency, change=True).removeprefix("+")
-    if (distance > 0) == (check.direction == "at_least"):
+    clear = (distance > 0) == (check.direction == "at_least")
+    if not re.search("[1-9]", size):
+        return f"just {'clear' if clear else 'over' if distance > 0 else 'short'}"
+    if clear:
         return f"{size} to spare"
     return f"{'up to ' if check.unscored else ''}{size} {'over' if distance > 0 else 'short'}"

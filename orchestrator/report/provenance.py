@@ -32,7 +32,8 @@ def provenance_blocks(findings: Findings) -> Iterator[Block]:
 def sample_age(findings: Findings) -> str:
     run = findings.run
     age = max((run.manifest.at - run.sample.drawn_at).days, 0)
-    return f"The sample was drawn on {day(run.sample.drawn_at)}, {counted(age, 'day')} before this run."
+    before = counted(age, "day") if age else "less than a day"
+    return f"The sample was drawn on {day(run.sample.drawn_at)}, {before} before this run."
 
 
 def harness_place(findings: Findings) -> str:
@@ -65,7 +66,8 @@ def _facts(findings: Findings) -> Iterator[tuple[str, str]]:
 
 
 def _targets(findings: Findings) -> list[tuple[Cell, ...]]:
-    run, rows = findings.run, []
+    run = findings.run
+    rows: list[tuple[Cell, ...]] = []
     for name, candidate in run.config.settings.candidates.items():
         target = run.targets.get(name)
         where = details(target.profile_arn, f"runs in {listed(list(target.destinations), most=20)}") if target else ()

@@ -7,10 +7,11 @@ from typing import Self
 from rich.console import Console
 from rich.text import Text
 
-from orchestrator.report.blocks import Cell, Table
+from orchestrator.report.blocks import Cell, Table, details
 from orchestrator.report.phrases import one_line
 
 WIDEST_PROSE = 120
+LONGEST_WORD = 22
 WIDEST_NUMBER = 14
 """A column with a longer cell than this holds phrases, and is not aligned on the right."""
 
@@ -49,18 +50,37 @@ class Screen:
         return lines
 
 
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """One way to set a table. So many details go `beside` each figure (None for all), and the rest `under` it.
+
+    A `short` one uses the cells' short texts; a `tight` one has narrow gutters, and signs for its outcomes.
+    """
+
+    beside: int | None = 0
+    under: bool = False
+    short: bool = False
+    tight: bool = False
+    aligned: bool = True
+
+
+_FULL_SETTINGS = (Setting(beside=None, under=True), Setting(under=True, aligned=False))
+_BRIEF_SETTINGS = (Setting(beside=1), Setting(), Setting(short=True), Setting(short=True, tight=True))
+
+
 @dataclass(frozen=True)
 class Column:
-    """`width` is what its cells need; a heading may wrap."""
+    """`width` is what its cells need, and `least` what they need if they wrap. A heading may always wrap."""
 
     heading: Text
     cells: list[Lines]
     width: int
+    least: int
 
 
 @dataclass(frozen=True)
 class Grid:
-    """A table's columns in one of the ways that it can be set. A `tight` one has signs for its outcomes."""
+    """A table's columns in one of the ways that it can be set."""
 
     columns: list[Column]
     tight: bool
@@ -77,10 +97,11 @@ class Grid:
         return replace(self, columns=[self.columns[index] for index in indexes])
 
     def lines(self, screen: Screen) -> Iterator[Text]:
-        """The widest columns wrap until the table fits. Any room that is left goes to the headings."""
+        """Columns wrap until the table fits, between words if they can. Any room that is left goes to the headings."""
         widths, room = [column.width for column in self.columns], screen.console.width - self.width
         while room < 0 and max(widths) > 2:
-            widths[widths.index(max(widths))] -= 1
+            slack = [(width - column.least, width) for width, column in zip(widths, self.columns, strict=True)]
+            widths[slack.index(max(slack)) if max(slack)[0] > 0 else widths.index(max(widths))] -= 1
             room += 1
         for index, column in enumerate(self.columns):
             if 0 < (lack := column.heading.cell_len - widths[index]) <= room:
@@ -101,24 +122,27 @@ def table_lines(screen: Screen, table: Table, *, full: bool) -> Lines:
     grids = _fitted(screen, table, full=full)
     lines = [line for grid in grids for line in (Text(), *grid.lines(screen))][1:]
     signed = grids[0].tight and any(cell.outcome for row in table.rows for cell in row)
-    note = f"{'+ pass, X fail, ? open. ' if signed else ''}{table.note}".strip()
+    note = " ".join(details("+ pass, X fail, ? open." if signed else None, table.key if full else None, table.note))
     return lines + (screen.prose(screen.text(note, "dim"), hang=0) if note else [])
 
 
 def _fitted(screen: Screen, table: Table, *, full: bool) -> list[Grid]:
-    """The roomiest setting that fits. Figures that fit in none go on in further grids, and never wrap."""
+    """The roomiest setting that fits. Figures that fit in none go on in further grids."""
     room = screen.console.width
-    for beside, tight in ((None, False), (0, False)) if full else ((1, False), (0, False), (0, True)):
-        grid = _grid(screen, table, beside=beside, tight=tight, full=full)
-        if grid.width <= room:
+    for setting in _FULL_SETTINGS if full else _BRIEF_SETTINGS:
+        if (grid := _grid(screen, table, setting)).width <= room:
             return [grid]
     if table.kind != "figures":
         return [grid]
     labels, figures = list(range(table.labels)), list(range(table.labels, len(table.columns)))
-    for spare in () if full else table.spare:
-        labels.remove(spare)
-        if (fewer := grid.only(labels + figures)).width <= room:
-            return [fewer]
+    if not full:
+        for spare in table.spare:
+            labels.remove(spare)
+            if (fewer := grid.only(labels + figures)).width <= room:
+                return [fewer]
+        wrapped = _grid(screen, table, replace(setting, aligned=False)).only(labels + figures)
+        if sum(column.least + wrapped.gutter for column in wrapped.columns) - wrapped.gutter <= room:
+            return [wrapped]
     grid = replace(grid, columns=[replace(column, width=min(column.width, room // 3)) for column in grid.columns])
     parts: list[list[int]] = [[]]
     for index in figures:
@@ -128,25 +152,33 @@ def _fitted(screen: Screen, table: Table, *, full: bool) -> list[Grid]:
     return [grid.only(labels + part) for part in parts]
 
 
-def _grid(screen: Screen, table: Table, *, beside: int | None, tight: bool, full: bool) -> Grid:
-    """So many details go `beside` each figure. With `full`, the others go under it."""
-
-    def lines(cell: Cell, width: int, inline: int | None) -> Lines:
-        line = screen.text(cell.text)
-        line.pad_left(max(width - line.cell_len, 0))
-        if cell.outcome:
-            line.append(" ").append((_SIGNS if tight else _WORDS)[cell.outcome], _STYLES[cell.outcome])
-        if shown := cell.details[:inline]:
-            line.append(" ").append_text(screen.text(f"({'; '.join(shown)})", "dim"))
-        return [line, *(screen.text(detail, "dim") for detail in cell.details[len(shown) :] if full)]
-
+def _grid(screen: Screen, table: Table, setting: Setting) -> Grid:
     columns = []
     for index, name in enumerate(table.columns):
         own = [row[index] for row in table.rows]
+        if setting.short:
+            own = [replace(cell, text=cell.short or cell.text) for cell in own]
+        if index < table.labels and not setting.under:
+            own = [replace(cell, details=()) for cell in own]
         longest = max(len(cell.text) for cell in own)
-        aligned = longest if index and table.kind == "figures" and longest <= WIDEST_NUMBER else 0
-        cells = [lines(cell, aligned, beside if full or index >= table.labels else 0) for cell in own]
+        numbers = table.kind == "figures" and index and longest <= WIDEST_NUMBER
+        cells = [_cell_lines(screen, cell, setting, longest if numbers and setting.aligned else 0) for cell in own]
         heading = screen.text(name, "bold")
-        longest_word = min(max(map(len, heading.plain.split()), default=1), WIDEST_NUMBER)
-        columns.append(Column(heading, cells, max(longest_word, *(line.cell_len for cell in cells for line in cell))))
-    return Grid(columns, tight)
+        least = max(_longest_word(heading.plain), *(_longest_word(cell.text) + 2 * bool(cell.outcome) for cell in own))
+        width = max(line.cell_len for cell in cells for line in cell)
+        columns.append(Column(heading, cells, max(width, _longest_word(heading.plain)), least))
+    return Grid(columns, setting.tight)
+
+
+def _cell_lines(screen: Screen, cell: Cell, setting: Setting, width: int) -> Lines:
+    line = screen.text(cell.text)
+    line.pad_left(max(width - line.cell_len, 0))
+    if cell.outcome:
+        line.append(" ").append((_SIGNS if setting.tight else _WORDS)[cell.outcome], _STYLES[cell.outcome])
+    if beside := cell.details[: setting.beside]:
+        line.append(" ").append_text(screen.text(f"({'; '.join(beside)})", "dim"))
+    return [line, *(screen.text(detail, "dim") for detail in cell.details[len(beside) :] if setting.under)]
+
+
+def _longest_word(text: str) -> int:
+    return min(max(map(len, text.split()), default=1), LONGEST_WORD)

@@ -44,7 +44,7 @@ class Layout(Screen):
     def verdict(self, headline: Headline) -> Lines:
         sandbox = self.text("SANDBOX", "bold reverse") if headline.sandbox else ""
         verdict = self.text(f"{headline.summary}:", _VERDICT_STYLES.get(headline.verdict, "bold"))
-        return self.prose(sandbox, verdict, headline.sentence)
+        return self.prose(sandbox, verdict, headline.sentence, headline.recommendation)
 
     def flags(self, headline: Headline) -> Lines:
         return [line for f in headline.flags for line in self.prose(self.text(f"{f.label}:", "bold yellow"), f.text)]

@@ -20,7 +20,7 @@ from orchestrator.records.text import digest
 
 NOW = datetime(2026, 3, 9, 14, 30, tzinfo=UTC)
 ARN = "arn:aws:bedrock:ap-southeast-2:111122223333"
-WORDS = ["leak", "noise", "seal", "bearing", "hot", "trips", "again", "north", "pit", "stopped", "vibration", "after", "restart", "slow", "flow", "motor"]
+WORDS = ("leak", "noise", "seal", "bearing", "hot", "trips", "again", "north", "pit", "stopped", "after", "restart")
 
 # Each category's share of traffic and rows; then, for each candidate, its right answers in each category.
 CATEGORIES = {
@@ -120,7 +120,11 @@ def make_run(
 
 def crowded_run(**options):
     """Five candidates and fourteen categories."""
-    names = ["bucket and teeth", "hydraulic cylinder", "hydraulic hoses", "engine", "cooling system", "slew drive", "tracks and idlers", "electrical", "lubrication system", "cab and controls", "air conditioning", "fire suppression", "boom structure", "other"]
+    names = (
+        *("bucket and teeth", "hydraulic cylinder", "hydraulic hoses", "engine", "cooling system", "slew drive"),
+        *("tracks and idlers", "electrical", "lubrication system", "cab and controls", "air conditioning"),
+        *("fire suppression", "boom structure", "other"),
+    )
     categories = {name: (30 - 2 * place, 90 - 5 * place) for place, name in enumerate(names)}
     rates = {"sonnet": 0.96, "haiku": 0.9, "nova-pro": 0.92, "nova-lite": 0.84, "llama-tuned": 0.78}
     noise = random.Random(1)

@@ -104,7 +104,7 @@ function rowsIn(view) {
 
 function itemList(label, items, { missing = [], extra = [] } = {}) {
   const chip = (item, fault) => element("span", `item ${fault}`, fault && element("i", "", `${fault} `), item);
-  const chips = [...items.map((item) => chip(item, extra.includes(item) ? "extra" : ""))];
+  const chips = items.map((item) => chip(item, extra.includes(item) ? "extra" : ""));
   if (!chips.length) chips.push(element("i", "", "nothing"));
   chips.push(...missing.map((item) => chip(item, "missing")));
   return element("p", "items", element("b", "", label), ...chips.flatMap((each) => [" ", each]));
