@@ -99,7 +99,8 @@ class Evaluation:
     def stop(self, run: str | None = None) -> RunStatus:
         """Stop a run and its jobs. The next run keeps what this one had finished."""
         folder = self._reading().run(run, finished=False)
-        with self.connected() as (_, aws):
+        with self.connected() as (workspace, aws):
+            state.announce_stop(workspace, aws, folder)
             return stop_run(folder, aws)
 
     def findings(self, run: str | None = None) -> Findings:
@@ -149,13 +150,14 @@ class Evaluation:
 
     def folder(self, run: str | None = None) -> RunFolder:
         """A finished run's folder. Given as a path, it opens without any configuration."""
-        if run and (Path(run) / "run.json").exists():
+        if run and (Path(run) / "run.json").exists() and RunFolder(Path(run)).whole:
             return RunFolder(Path(run))
         return self._reading().run(run)
 
     def workspace(self) -> Workspace:
         """The checked configuration, and the files around it."""
-        return Workspace(config=load_config(self.path), root=self.path.parent)
+        workspace = Workspace(config=load_config(self.path), root=self.path.parent)
+        return state.linked(workspace, self._state_connection(workspace))
 
     @contextmanager
     def connected(self) -> Iterator[tuple[Workspace, Aws]]:

@@ -1,12 +1,25 @@
 """The evaluation's own folder in the S3 bucket."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Self
 
-from orchestrator.aws.connection import Aws
+import tenacity
+
+from orchestrator.aws.connection import Aws, backoff
+from orchestrator.aws.errors import AwsError
 from orchestrator.config.config import Config
 from orchestrator.records.errors import InputError
 from orchestrator.records.text import slug
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stored:
+    """An object as it was read. `modified` is in whole seconds, by S3's own clock."""
+
+    content: bytes
+    etag: str
+    modified: datetime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,10 +53,41 @@ class Storage:
         request = {**self.address, "Key": key, "Body": content, **encryption, **conditions}
         return str(self.aws.call("s3", "PutObject", region=None, **request)["ETag"])
 
+    def replace(self, key: str, content: bytes, *, etag: str | None) -> str | None:
+        """Store an object if it still has `etag` or, with None, is still absent. Returns the new ETag, or None."""
+        again_after_a_collision = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(lambda error: getattr(error, "code", "") == "ConditionalRequestConflict"),
+            stop=tenacity.stop_after_attempt(5),
+            wait=backoff(0.05),
+            reraise=True,
+        )
+        condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+        try:
+            return again_after_a_collision(self.put, key, content, **condition)
+        except AwsError as error:
+            if error.code == "NoSuchKey":
+                return None
+            if error.code != "PreconditionFailed":
+                raise
+        # When a reply is lost, the retry is refused because of our own first attempt.
+        found = self.read(key)
+        return found.etag if found.content == content else None
+
     def get(self, key: str) -> bytes:
+        return self.read(key).content
+
+    def read(self, key: str) -> Stored:
         client, address = self.aws.client("s3"), self.address
-        return bytes(self.aws.retried("GetObject", lambda: client.get_object(**address, Key=key)["Body"].read()))
+
+        def attempt() -> Stored:
+            reply = client.get_object(**address, Key=key)
+            return Stored(content=reply["Body"].read(), etag=reply["ETag"], modified=reply["LastModified"])
+
+        return self.aws.retried("GetObject", attempt)
 
     def keys(self, prefix: str) -> list[str]:
+        return list(self.etags(prefix))
+
+    def etags(self, prefix: str) -> dict[str, str]:
         found = self.aws.listed("s3", "ListObjectsV2", "Contents", region=None, **self.address, Prefix=prefix)
-        return [item["Key"] for item in found]
+        return {item["Key"]: item["ETag"] for item in found}

@@ -1,4 +1,7 @@
-"""Every key of evaluation.yaml. The JSON Schema and the reference page are generated from these types."""
+"""Every key of evaluation.yaml. The JSON Schema and the reference page are generated from these types.
+
+They have slots so that msgspec stores a default like any other value: a signature or a run folder then holds it.
+"""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -30,7 +33,7 @@ def about(description: str) -> Meta:
     return Meta(description=description)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class AwsSettings:
     region: Annotated[Region, about("Where jobs and calls are made.")]
     bucket: Annotated[Bucket | None, about("Holds datasets and job outputs. Needed for jobs.")] = None
@@ -45,9 +48,12 @@ class AwsSettings:
     state: Annotated[
         Literal["local", "s3"], about("With `s3`, runs, samples and signatures are also kept in the bucket.")
     ] = "local"
+    lease_seconds: Annotated[
+        float, Meta(ge=1, le=3600), about("With `state: s3`, how long a dead runner keeps the next one out.")
+    ] = 120
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class TableSettings:
     path: Annotated[Text, about("A CSV, TSV, Excel, JSONL or Parquet file.")]
     encoding: Annotated[Text, about("Of a text file, such as `cp1252` or `utf-16`.")] = "utf-8"
@@ -59,7 +65,7 @@ class TableSettings:
     pad_short_rows: Annotated[bool, about("For a text file whose rows leave off their blank last cells.")] = False
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Columns:
     id: Annotated[Text | None, about("Without it, a row's id is a hash of its content.")] = None
     text: Annotated[Text, about("What the model is asked about.")]
@@ -69,7 +75,7 @@ class Columns:
     second_trip: Annotated[Text | None, about("Yes or no: whether today's answer led to rework.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CategoryRule:
     category: Annotated[Text, about("Given to a row that meets every condition of this rule.")]
     column: Annotated[Text | None, about("The cell to test. By default, the text.")] = None
@@ -78,20 +84,20 @@ class CategoryRule:
     shorter_than: Annotated[Count | None, about("In characters.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CategoryFile(TableSettings):
     id: Annotated[Text, about("Its column of row ids.")] = "id"
     category: Annotated[Text, about("Its column of categories.")] = "category"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Categories:
     file: Annotated[CategoryFile | None, about("A side file of ids and categories. Tried first.")] = None
     rules: Annotated[tuple[CategoryRule, ...], about("Tried in order, before `columns.category`.")] = ()
     otherwise: Annotated[Text | None, about("The category of a row that gets none in any other way.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class HistorySettings(TableSettings):
     columns: Annotated[Columns, about("Which column holds what. Case and spacing do not matter.")]
     context: Annotated[dict[str, Text], about("Template variables, each with its column.")] = field(
@@ -112,7 +118,7 @@ class HistorySettings(TableSettings):
     missing_values: Annotated[tuple[str, ...], about("Texts that count as blank, such as `NA`.")] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class SampleSettings:
     size: Annotated[int, Meta(ge=2, le=MAX_SAMPLE_ROWS), about("Working rows. A cap under `decisive`.")]
     holdout: Annotated[int, Meta(ge=0, le=MAX_SAMPLE_ROWS), about("Further rows, kept from prompt work.")] = 0
@@ -134,7 +140,7 @@ class SampleSettings:
     exempt: Annotated[tuple[Text, ...], about("Categories with no floor. They still count overall.")] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class PromptSettings:
     system: Annotated[Text | None, about("The system prompt's Jinja2 template.")] = None
     user: Annotated[Text | None, about("The user prompt's template. Needed here or in each candidate.")] = None
@@ -154,7 +160,7 @@ class PromptSettings:
     cache: Annotated[bool | None, about("The harness puts a cache point after the system prompt.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Rates:
     input: Annotated[Amount, about("USD for a million input tokens.")]
     output: Annotated[Amount, about("USD for a million output tokens.")]
@@ -163,20 +169,20 @@ class Rates:
     as_of: Annotated[date | None, about("When you looked these up.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class LimitSettings:
     tokens_per_minute: Annotated[Positive | None, about("By default, from Service Quotas.")] = None
     requests_per_minute: Annotated[Positive | None, about("By default, from Service Quotas.")] = None
     tokens_per_day: Annotated[Positive | None, about("By default, from Service Quotas.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CandidateQuota(LimitSettings):
     code: Annotated[Text | None, about("The Service Quotas code of its tokens a minute.")] = None
     burndown: Annotated[Positive | None, about("Quota tokens for one output token.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CandidateSettings:
     model: Annotated[
         ModelId, about("A model or system profile id or ARN, or the ARN of an existing application profile.")
@@ -190,7 +196,7 @@ class CandidateSettings:
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ProgrammaticSettings:
     task_type: Annotated[
         Literal["QuestionAndAnswer", "Classification", "Summarization", "Generation"],
@@ -203,7 +209,7 @@ class ProgrammaticSettings:
     ] = ("Builtin.Accuracy",)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class JobSettings:
     programmatic: Annotated[ProgrammaticSettings | None, about("A job scored by Bedrock's formulas.")] = None
     judge: Annotated[Text | None, about("The file that describes the LLM-as-judge job.")] = None
@@ -213,7 +219,7 @@ class JobSettings:
     deadline_minutes: Annotated[Positive, about("How long one `run` waits for jobs.")] = 360
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class HarnessSettings:
     stream: Annotated[bool, about("Use ConverseStream, which first-token time needs.")] = True
     concurrency: Annotated[int, Meta(ge=1, le=512), about("Calls in flight, over all candidates.")] = 8
@@ -225,7 +231,7 @@ class HarnessSettings:
     ] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Check:
     metric: Annotated[Text, about("Such as `match`, `judge.Correctness` or `latency_p95`.")]
     at_least: Annotated[float | None, about("The bar for the traffic-weighted whole.")] = None
@@ -239,7 +245,7 @@ class Check:
     margin: Annotated[Positive | None, about("Stricter: pass only when the drop is shown to be less than this.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Criterion:
     rule: Annotated[Rule, about("Whether the estimates or their confidence bounds must clear the bars.")]
     checks: Annotated[tuple[Check, ...], Meta(min_length=1), about("A candidate must pass them all.")]
@@ -249,7 +255,7 @@ class Criterion:
     ] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ValueSettings:
     currency: Annotated[Text, about("Of every amount in this block.")] = "USD"
     per_usd: Annotated[Positive | None, about("What one USD costs in that currency.")] = None
@@ -272,13 +278,13 @@ class ValueSettings:
     )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class QuotaSettings(LimitSettings):
     peak_calls_per_minute: Annotated[Positive, about("Production's busiest minute.")]
     calls_per_day: Annotated[Positive | None, about("By default, a fifth of `value.calls_per_week`.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class ScheduleSettings:
     when: Annotated[
         Annotated[str, Meta(pattern=r"^(cron|rate)\(.+\)$", examples=["rate(7 days)"])],
@@ -292,7 +298,7 @@ class ScheduleSettings:
     topic_arn: Annotated[Text | None, about("An SNS topic, told when the verdict changes or a run fails.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Settings:
     name: Annotated[Text, about("Names the evaluation in folders, tags and reports.")]
     aws: Annotated[AwsSettings | None, about("Needed except with `--sandbox`.")] = None
@@ -314,7 +320,7 @@ class Settings:
     schedule: Annotated[ScheduleSettings | None, about("Re-evaluation as a SageMaker pipeline.")] = None
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CustomMetric:
     name: Annotated[
         str,
@@ -333,7 +339,7 @@ class CustomMetric:
     ]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class JudgeSettings:
     model: Annotated[ModelId, about("A model or system profile. An application profile cannot judge.")]
     metrics: Annotated[tuple[Text, ...], about("Built-in metrics, such as `Builtin.Correctness`.")] = ()

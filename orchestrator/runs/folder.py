@@ -1,7 +1,7 @@
 """One run on disk: plain files from which everything after the calls can be rebuilt offline."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -34,6 +34,16 @@ class RunFolder:
     """A folder is a run once it has `run.json`, and a finished one once it has `verdict.json`."""
 
     path: Path
+    fetch: Callable[[Path], None] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def whole(self) -> bool:
+        """With state in S3, another machine's finished run is here only as a summary until it is needed."""
+        return (self.path / "config.json").exists()
+
+    def make_whole(self) -> None:
+        if self.fetch and not self.whole:
+            self.fetch(self.path)
 
     @cached_property
     def manifest(self) -> Manifest:
@@ -70,9 +80,11 @@ class RunFolder:
         return files.load_if_present(self.verdict_path, Verdict)
 
     def config(self) -> Config:
+        self.make_whole()
         return files.load(self.path / "config.json", Config)
 
     def sample(self) -> Sample:
+        self.make_whole()
         return files.load(self.path / "sample.json", Sample)
 
     def targets(self) -> dict[str, Target]:

@@ -75,6 +75,7 @@ def inherit(
             result.append(replace(piece, changed=why if explain else ()))
             continue
         donor, old = fitting[0]
+        donor.make_whole()
         source, copy = donor.piece(old), into.piece(old)
         if source.path.exists():
             shutil.copytree(source.path, copy.path)

@@ -1,5 +1,6 @@
 """The folder around evaluation.yaml: where the sample, the signature and the runs are kept."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -34,6 +35,7 @@ class Workspace:
 
     config: Config
     root: Path
+    fetch_run: Callable[[Path], None] | None = None
 
     @property
     def signature_folder(self) -> Path:
@@ -89,14 +91,14 @@ class Workspace:
 
     def runs(self) -> list[RunFolder]:
         """This evaluation's runs, oldest first."""
-        found = [RunFolder(path.parent) for path in self.runs_folder.glob("*/run.json")]
+        found = [RunFolder(path.parent, self.fetch_run) for path in self.runs_folder.glob("*/run.json")]
         ours = [run for run in found if run.manifest.name == self.config.settings.name]
         return sorted(ours, key=lambda run: run.manifest.at)
 
     def run(self, name: str | None = None, *, finished: bool = True) -> RunFolder:
         """A run by its id, any unique part of that, or its folder's path. By default the latest (finished) one."""
         if name and (Path(name) / "run.json").exists():
-            return RunFolder(Path(name))
+            return RunFolder(Path(name), self.fetch_run)
         runs = self.runs()
         if name in (None, "latest"):
             if eligible := [run for run in runs if run.finished or not finished]:
