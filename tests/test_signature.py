@@ -51,6 +51,12 @@ def test_a_change_to_what_defines_success_is_refused_by_name(signed, aws, change
     assert named in refused.err
 
 
+def test_writing_out_a_default_changes_nothing_that_was_signed(signed):
+    signed.configure(criterion__alpha=0.05, sample__allocation="proportional", history__encoding="utf-8")
+
+    assert signed.run().code == 0
+
+
 def test_the_judges_metrics_are_signed_and_its_prices_are_not(signed):
     signed.sign(jobs=JUDGED)
     judge = {"model": JUDGE, "metrics": ["Builtin.Correctness"]}

@@ -61,7 +61,7 @@ class Quotas:
         return Limits(source=f"Service Quotas has no {code or 'entry for this model'}")
 
     def _quota_names(self, profile: Profile) -> list[str]:
-        details = self._aws.call("bedrock", "GetFoundationModel", modelIdentifier=profile.model)["modelDetails"]
+        details = self._aws.call("bedrock", "GetFoundationModel", modelIdentifier=profile.model).get("modelDetails", {})
         shown = f"{details.get('providerName', '')} {details.get('modelName', '')}"
         version = re.search(r"-(v\d+)(:|$)", profile.model)
         route = "on-demand" if profile.destinations == (self._aws.region,) else "cross-region"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
@@ -16,7 +16,7 @@ from orchestrator.dataset.sides import SIDES, Sides
 from orchestrator.decision.allocation import Rates, allocate
 from orchestrator.records.errors import InputError
 from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, Slice, Stratum
-from orchestrator.records.text import counted, digest
+from orchestrator.records.text import counted, digest, stated
 
 Counts = dict[str, int]
 
@@ -25,25 +25,21 @@ AMPLE = 4
 SPARE_ROWS = 1000
 
 
+def drawing_terms(config: Config) -> dict[str, Any]:
+    """The settings that say which rows are drawn. Where a file lies and how it is saved are no part of them."""
+    history = stated(config.settings.history)
+    for table in (history, history.get("categories", {}).get("file", {})):
+        for saved_how in fields(TableSettings):
+            table.pop(saved_how.name, None)
+    return {"history": history, "sample": stated(config.settings.sample)}
+
+
 def recipe(config: Config) -> str:
-    """The hash of the settings that shape a draw. Where a file lies and how it is saved are no part of it."""
-    settings = config.settings
-    history = asdict(settings.history)
-    for table in (history, history["categories"]["file"] or {}):
-        for key in asdict(TableSettings(path="")):
-            table.pop(key, None)
-    terms: dict[str, object] = {"history": history, "sample": asdict(settings.sample)}
+    """The hash of all that shapes a draw."""
+    settings, terms = config.settings, drawing_terms(config)
     if settings.sample.allocation == "decisive" and settings.criterion:
-        criterion = asdict(replace(settings.criterion, conditions=()))
-        terms |= {"criterion": criterion, "candidates": len(settings.candidates)}
-    return digest(_stated(terms))
-
-
-def _stated(value: Any) -> Any:
-    """Without the keys that are unset, so that a key added in a later version alters no recipe."""
-    if isinstance(value, dict):
-        return {key: _stated(item) for key, item in value.items() if item not in (None, {}, [], ())}
-    return [_stated(item) for item in value] if isinstance(value, list | tuple) else value
+        terms |= {"criterion": replace(settings.criterion, conditions=()), "candidates": len(settings.candidates)}
+    return digest(stated(terms))
 
 
 def draw_sample(

@@ -10,11 +10,9 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from orchestrator.config.config import AnswerFormat
+from orchestrator.decision.spend import MAX_PROMPTS_A_JOB
 from orchestrator.records.errors import InputError
 from orchestrator.records.rows import Prompt, Row, Sample
-
-MAX_PROMPTS = 1000
-"""The most that Bedrock takes in one job."""
 
 _TEXT = {"type": "string", "pattern": r"\S"}
 RECORD_SCHEMA: dict[str, Any] = {
@@ -91,7 +89,7 @@ def dataset_parts(
         if error := next(validator.iter_errors(record), None):
             raise InputError(f'Bedrock would refuse row "{row.id}": {error.json_path}: {error.message}.')
         lines.append(json.dumps(record).encode() + b"\n")
-    count = math.ceil(len(rows) / MAX_PROMPTS)
+    count = math.ceil(len(rows) / MAX_PROMPTS_A_JOB)
     edges = [0, *(len(rows) * part // count for part in range(1, count + 1))]
     return [
         DatasetPart(tuple(row.id for row in rows[start:end]), b"".join(lines[start:end]))

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.dataset.draw import draw_sample, recipe
+from orchestrator.dataset.draw import draw_sample, drawing_terms, recipe
 from orchestrator.dataset.jsonl import dataset_parts
 from orchestrator.dataset.prompts import render_prompts
 from orchestrator.decision.adequacy import Thin, thin_categories
@@ -14,7 +14,7 @@ from orchestrator.records import files
 from orchestrator.records.errors import InputError
 from orchestrator.records.rows import Draw, Prompt, Sample
 from orchestrator.records.text import slug
-from orchestrator.runs.terms import DRAWING_TERMS, changes, rows_terms, sample_hash, settings_terms
+from orchestrator.runs.terms import changes, rows_terms, sample_hash, settings_terms
 from orchestrator.runs.workspace import Workspace
 
 REDRAW = "`bedrock-eval sample --redraw` draws again; then sign again."
@@ -80,7 +80,7 @@ def current_draw(workspace: Workspace) -> Draw:
     if signature is None or (stored and not is_signed(workspace, stored)):
         return _new_draw(workspace)
     changed = changes(signature.terms, settings_terms(config))
-    if drawing := [line for key, line in changed.items() if key.startswith(DRAWING_TERMS)]:
+    if drawing := [line for key, line in changed.items() if key.startswith(tuple(drawing_terms(config)))]:
         lines = "".join(f"\n  {line}" for line in drawing)
         raise InputError(f"The sample is signed, but its settings have changed:{lines}\nUndo that, or {REDRAW}")
     return stored or _recovered_draw(workspace)

@@ -2,30 +2,21 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import fields
 from typing import Any
 
 from orchestrator.config.config import Config
-from orchestrator.config.settings import TableSettings
+from orchestrator.dataset.draw import drawing_terms
 from orchestrator.records.rows import Draw, Sample
 from orchestrator.records.text import digest, stated
-
-DRAWING_TERMS = ("history", "sample")
-"""The terms that cannot change without a new draw."""
 
 
 def settings_terms(config: Config) -> dict[str, Any]:
     settings = config.settings
-    history = stated(settings.history)
-    for table in (history, history.get("categories", {}).get("file", {})):
-        for saved_how in fields(TableSettings):
-            table.pop(saved_how.name, None)
     schemas = {digest(c.answer.schema) for c in config.candidates if c.prompt.answer_schema}
     terms: dict[str, Any] = stated(
         {
             "criterion": settings.criterion,
-            "history": history,
-            "sample": settings.sample,
+            **drawing_terms(config),
             "scoring": {"answers_from": config.sources[0], "answer_schemas": sorted(schemas)},
             "programmatic": config.job_terms("programmatic"),
             "judge": config.job_terms("judge"),

@@ -1,0 +1,82 @@
+"""What the benchmarks share: a synthetic evaluation on disk, and a timed process that cannot reach AWS."""
+
+import csv
+import json
+import os
+import random
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+HERE = Path(__file__).parent
+COMMAND = [sys.executable, "-m", "orchestrator"]
+MODEL = "amazon.nova-lite-v1:0"
+REGION = "us-east-1"
+WORDS = ("pump", "seal", "leak", "bearing", "noise", "shaft", "hot", "flow", "low", "valve", "site", "again")
+
+
+@dataclass(frozen=True, order=True)
+class Timing:
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    output: str
+
+
+def write_evaluation(folder: Path, *, rows: int, characters: int, **blocks: object) -> None:
+    """A history of distinct texts, the same texts as prompts.json, and a configuration over all of them."""
+    chance = random.Random(0)
+    texts = [f"{n} {' '.join(chance.choices(WORDS, k=characters // 3))}"[: characters - 1] + "." for n in range(rows)]
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "history.csv").open("w", encoding="utf-8", newline="") as file:
+        lines = ([text, f"kind {n % 5}", "SEAL-1" if n % 20 else "PUMP-9"] for n, text in enumerate(texts))
+        csv.writer(file).writerows([["text", "category", "truth"], *lines])
+    settings = {
+        "name": "benchmark",
+        "aws": {"region": REGION},
+        "history": {
+            "path": "history.csv",
+            "columns": {"text": "text", "category": "category", "truth": "truth"},
+            "list_separator": ";",
+        },
+        "sample": {"size": rows},
+        "prompt": {"user": "user.j2", "answer_field": "parts", "max_tokens": 100},
+        "candidates": {"only": {"model": MODEL}},
+        "criterion": {
+            "rule": "estimate",
+            "checks": [{"metric": "match", "at_least": 0.5, "each_category_at_least": 0.5}],
+        },
+        **blocks,
+    }
+    for name, content in {"evaluation.yaml": json.dumps(settings), "prompts.json": json.dumps(texts)}.items():
+        (folder / name).write_text(content, encoding="utf-8")
+    (folder / "user.j2").write_text("{{ text }}", encoding="utf-8")
+
+
+def timed(command: list[str], folder: Path, url: str = "http://127.0.0.1:9") -> Timing:
+    """One fresh process, with dummy credentials, a loopback endpoint and no telemetry. Needs a Unix."""
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")} | {
+        "AWS_ACCESS_KEY_ID": "testing",
+        "AWS_SECRET_ACCESS_KEY": "testing",
+        "AWS_DEFAULT_REGION": REGION,
+        "AWS_ENDPOINT_URL": url,
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_CONFIG_FILE": os.devnull,
+        "BEDROCK_BASE_URL": url,
+        "PROMPTFOO_CONFIG_DIR": str(folder / "promptfoo"),
+        "PROMPTFOO_DISABLE_TELEMETRY": "1",
+        "PROMPTFOO_DISABLE_UPDATE": "1",
+        "PROMPTFOO_DISABLE_REMOTE_GENERATION": "1",
+    }
+    out, errors = folder / "stdout.txt", folder / "stderr.txt"
+    with out.open("wb") as stdout, errors.open("wb") as stderr:
+        started = time.perf_counter()
+        with subprocess.Popen(command, cwd=folder, env=environment, stdout=stdout, stderr=stderr) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - started
+    if status:
+        sys.exit(f"{' '.join(command)} failed:\n{out.read_text('utf-8')[-1500:]}\n{errors.read_text('utf-8')[-1500:]}")
+    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return Timing(seconds, usage.ru_utime + usage.ru_stime, megabytes, out.read_text(encoding="utf-8"))
