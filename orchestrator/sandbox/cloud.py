@@ -16,7 +16,7 @@ from orchestrator.sandbox.wire import Call, Json, invalid
 
 T = TypeVar("T")
 
-_TOKEN = "page-"
+_TOKEN = "page"
 
 
 @dataclass(frozen=True)

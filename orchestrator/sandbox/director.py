@@ -1,6 +1,5 @@
 """Decides which of a script's rules act on a request, and keeps their counts."""
 
-import os
 import random
 import threading
 import zlib
@@ -8,6 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar
 
+from orchestrator.sandbox.lessons import shared_start
 from orchestrator.sandbox.script import FaultKind, ModelFault, Rule, Script
 
 R = TypeVar("R", bound=Rule)
@@ -110,7 +110,7 @@ def _index(rules: Sequence[Rule]) -> dict[str, list[int]]:
     fragments = {}
     for place, text in enumerate(texts):
         neighbours = texts[max(place - 1, 0) : place] + texts[place + 1 : place + 2]
-        shared = max((len(os.path.commonprefix([text, other])) for other in neighbours), default=0)
+        shared = max((shared_start(text, other) for other in neighbours), default=0)
         start = min(max(shared - _FRAGMENT // 2, 0), len(text) - _FRAGMENT)
         fragments[text] = text[start : start + _FRAGMENT]
     index = defaultdict(list)

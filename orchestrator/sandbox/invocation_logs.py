@@ -73,7 +73,7 @@ def filter_log_events(cloud: Cloud, call: Call) -> Json:
     in_stream = _STREAM in params.get("logStreamNames", [_STREAM]) and _STREAM.startswith(
         params.get("logStreamNamePrefix", "")
     )
-    events = [
+    events: list[Json] = [
         {
             "logStreamName": _STREAM,
             "timestamp": moment,

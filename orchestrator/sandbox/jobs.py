@@ -33,8 +33,8 @@ def create_evaluation_job(cloud: Cloud, call: Call) -> Json:
     outputs = Outputs() if failure else evaluate(cloud, request, rules)  # slow, so not under the lock
 
     with store.exclusive():
-        if earlier := store.get("token", token):
-            return earlier
+        if rival := store.get("token", token):
+            return rival
         settle(cloud)
         running = _check_room(cloud, call)
         failure = failure or _throttling(cloud, request, running)

@@ -5,7 +5,8 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import compress, count
+from operator import ne
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -67,6 +68,11 @@ class Tutor:
             return self._predictors[key]
 
 
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many words, or characters, two sequences begin with alike."""
+    return next(compress(count(), map(ne, one, other)), min(len(one), len(other)))
+
+
 def _words(text: str) -> list[str]:
     return _WORD.findall(text.lower())
 
@@ -75,8 +81,7 @@ def _without(frame: list[str], words: list[str]) -> list[str]:
     """The prompt's words that the frame does not account for, in order."""
     # Trimming both ends first keeps a word that the text shares with the frame in its place.
     for _ in ("start", "end"):
-        pairs = zip(frame, words, strict=False)
-        shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+        shared = shared_start(frame, words)
         frame, words = frame[shared:][::-1], words[shared:][::-1]
     unspent = Counter(frame)
     left = []

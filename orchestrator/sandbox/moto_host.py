@@ -109,8 +109,8 @@ class Moto:
     def role(self, account: str, name: str) -> Role | None:
         """A role, if it exists."""
         with self._current():
-            role = _module("iam.models").iam_backends[account]["aws"].roles
-            found = next((each for each in role.values() if each.name == name), None)
+            roles = _module("iam.models").iam_backends[account]["aws"].roles
+            found = next((each for each in roles.values() if each.name == name), None)
             if found is None:
                 return None
             attached = [policy.document for policy in found.managed_policies.values()]

@@ -75,7 +75,8 @@ def judge_custom(definition: Json, answer: str, reference: str) -> tuple[float |
         return ratings[int(correctness * (len(ratings) - 1))], explanation
     values = sorted(value["floatValue"] for value in scale)
     rescaled = [(value - values[0]) / (values[-1] - values[0] or 1) for value in values]
-    return min((round(value, 4) for value in rescaled), key=lambda v: round(abs(v - correctness), 4)), explanation
+    nearest = min(rescaled, key=lambda value: round(abs(value - correctness), 4))
+    return round(nearest, 4), explanation
 
 
 def _overlap_words(text: str) -> set[str]:
