@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
+from typing import Self
 
 import numpy as np
 
@@ -26,6 +27,9 @@ from orchestrator.records.text import canonical, counted
 
 Rates = Mapping[str, Mapping[str, float]]
 """A pilot's means, by metric and then by category. Whatever is absent is planned blind."""
+
+_Target = tuple[float, float]
+"""A goal's level, and the rate that it is planned on."""
 
 BLIND = 0.5
 """Without a pilot, a rate is taken to lie this far along the way from its bar to perfect."""
@@ -91,39 +95,44 @@ class _Ladder:
     sizes: Sizes
     scores: Array
 
+    @classmethod
+    def fixed(cls, rows: int) -> Self:
+        return cls(sizes=np.array([rows]), scores=np.zeros(1))
+
+    def within(self, available: int) -> Self:
+        """A category that cannot reach the first rung gives all that it has."""
+        kept = np.searchsorted(self.sizes, available, side="right")
+        return replace(self, sizes=self.sizes[:kept], scores=self.scores[:kept]) if kept else self.fixed(available)
+
 
 def _decisive(config: Config, strata: Sequence[Stratum], size: int, rates: Rates) -> dict[str, int]:
     shares = traffic_shares(strata)
     size = min(size, sum(stratum.available for stratum in strata))
-    proportional = _apportion(shares, strata, size)
-    goals = [goal for goal in goals_of(config, strata) if goal.in_doubt]
-    floors = {c: [goal for goal in goals if goal.bar.category == c] for c in shares}
-    if not any(floors.values()):
+    targets: dict[str | None, list[_Target]] = {}
+    for goal in (goal for goal in goals_of(config, strata) if goal.in_doubt):
+        scope = shares if goal.bar.category is None else {goal.bar.category: Fraction(1)}
+        targets.setdefault(goal.bar.category, []).append((float(goal.level), _planning_rate(goal, rates, scope)))
+    pooled = targets.pop(None, [])
+    if not targets:
         return _with_least_rows(strata, size)
     alpha = planned_alphas(config, strata).go
-    efficient = cache(lambda level: efficient_sizes(float(level), alpha, size))
-
-    def sizes_of(stratum: Stratum) -> Sizes:
-        if not (own := floors[stratum.category]):
-            return np.array([min(LEAST_ROWS, stratum.available)])
-        sizes: Sizes = efficient(max(goal.level for goal in own))
-        sizes = sizes[(sizes >= LEAST_ROWS) & (sizes <= stratum.available)]
-        return sizes if sizes.size else np.array([stratum.available])
-
-    options = {stratum.category: sizes_of(stratum) for stratum in strata}
-    spare = size - sum(int(sizes[0]) for sizes in options.values())
+    ladders = {
+        s.category: _ladder(tuple(targets[s.category]), alpha, size).within(s.available)
+        if s.category in targets
+        else _Ladder.fixed(min(LEAST_ROWS, s.available))
+        for s in strata
+    }
+    spare = size - sum(int(ladder.sizes[0]) for ladder in ladders.values())
     if spare < 0:
         # Some floor is out of reach whatever is done, so every category gets the same chance.
         return _apportion(dict.fromkeys(shares, Fraction(1)), strata, size)
-    for category in (c for c in shares if not floors[c]):
+    for category, rows in _apportion(shares, strata, size).items():
         # An exempt category matters only to the whole, which is best served by its share of the traffic.
-        more = min(max(proportional[category] - int(options[category][0]), 0), spare)
-        options[category] += more
-        spare -= more
-    ladders = [_ladder(options[c], floors[c], rates, alpha) for c in shares]
-    pooled = [(float(goal.level), _planning_rate(goal, rates, shares)) for goal in goals if goal.bar.category is None]
+        if category not in targets and (more := min(rows - int(ladders[category].sizes[0]), spare)) > 0:
+            ladders[category] = _Ladder.fixed(int(ladders[category].sizes[0]) + more)
+            spare -= more
     weights = np.array([float(share) for share in shares.values()])
-    return dict(zip(shares, _climb(ladders, weights, pooled, alpha, spare), strict=True))
+    return dict(zip(shares, _climb(list(ladders.values()), weights, pooled, alpha, spare), strict=True))
 
 
 def _with_least_rows(strata: Sequence[Stratum], size: int) -> dict[str, int]:
@@ -145,18 +154,21 @@ def _planning_rate(goal: Goal, rates: Rates, shares: Mapping[str, Fraction]) -> 
     return min(max(rate, least), most)
 
 
-def _ladder(sizes: Sizes, floors: Sequence[Goal], rates: Rates, alpha: float) -> _Ladder:
+@lru_cache(maxsize=16)
+def _ladder(floors: tuple[_Target, ...], alpha: float, most: int) -> _Ladder:
+    """The efficient sizes of the highest floor."""
     from scipy.special import bdtrc
 
+    sizes = efficient_sizes(max(level for level, _ in floors), alpha, most)
+    sizes = sizes[sizes >= LEAST_ROWS]
     scores = np.zeros(sizes.size)
-    for goal in floors if sizes.size > 1 else ():
-        rate = _planning_rate(goal, rates, {goal.bar.category or "": Fraction(1)})
-        scores += np.log1p(-bdtrc(failures_tolerated(sizes, float(goal.level), alpha), sizes, 1 - rate))
+    for level, rate in floors:
+        scores += np.log1p(-bdtrc(failures_tolerated(level, alpha, most)[sizes], sizes, 1 - rate))
     return _Ladder(sizes=sizes, scores=scores)
 
 
 def _climb(
-    ladders: Sequence[_Ladder], weights: Array, pooled: Sequence[tuple[float, float]], alpha: float, spare: int
+    ladders: Sequence[_Ladder], weights: Array, pooled: Sequence[_Target], alpha: float, spare: int
 ) -> list[int]:
     """Takes the move of one or two rungs that gains most for each added row, until none fits in `spare`."""
     sizes = np.concatenate([ladder.sizes for ladder in ladders])
@@ -180,7 +192,7 @@ def _climb(
         rungs[category] = moves[category, step]
 
 
-def _pooled_score(effective: Array, pooled: Sequence[tuple[float, float]], alpha: float) -> Array:
+def _pooled_score(effective: Array, pooled: Sequence[_Target], alpha: float) -> Array:
     """The log of the chance that the overall bars clear, by the arcsine approximation at an effective size."""
     from scipy.special import log_ndtr, ndtri
 

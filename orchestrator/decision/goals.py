@@ -6,6 +6,7 @@ A ceiling is turned over, a score is scaled to 0-1, and a p95 ceiling asks that 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,20 +91,22 @@ def least_rows(level: float, alpha: float) -> int:
     return int(np.ceil(np.log(alpha) / np.log(level) - 1e-12))
 
 
-def failures_tolerated(sizes: Sizes, level: float, alpha: float) -> Sizes:
-    """For each size, the most bad rows with which the exact bound still reaches `level`; -1 if it never does."""
-    from scipy.special import bdtr
+@lru_cache(maxsize=16)
+def failures_tolerated(level: float, alpha: float, most: int) -> Sizes:
+    """For each size up to `most`, the most bad rows with which the exact bound reaches `level`; -1 if it never does."""
+    from scipy.special import bdtr, ndtri
 
-    tolerated, refused = np.full_like(sizes, -1), sizes.copy()
-    while (unsettled := refused - tolerated > 1).any():
-        middle = (tolerated + refused) // 2
-        clears = bdtr(np.maximum(middle, 0), sizes, 1 - level) <= alpha
-        tolerated = np.where(unsettled & clears, middle, tolerated)
-        refused = np.where(unsettled & ~clears, middle, refused)
+    # The normal approximation is within a few failures, and is then stepped to the exact answer.
+    sizes = np.arange(most + 1)
+    guess = sizes * (1 - level) + ndtri(alpha) * np.sqrt(sizes * level * (1 - level))
+    tolerated = np.clip(guess.astype(np.int64), -1, sizes - 1)
+    while (too_many := (tolerated >= 0) & (bdtr(np.maximum(tolerated, 0), sizes, 1 - level) > alpha)).any():
+        tolerated -= too_many
+    while (too_few := bdtr(tolerated + 1, sizes, 1 - level) <= alpha).any():
+        tolerated += too_few
     return tolerated
 
 
 def efficient_sizes(level: float, alpha: float, most: int) -> Sizes:
     """The sizes up to `most` that tolerate one more failure than a row fewer does. Sizes between add no power."""
-    sizes = np.arange(most + 1)
-    return sizes[1:][np.diff(failures_tolerated(sizes, level, alpha)) > 0]
+    return np.flatnonzero(np.diff(failures_tolerated(level, alpha, most))) + 1
