@@ -65,7 +65,7 @@ def get_evaluation_job(cloud: Cloud, call: Call) -> Json:
     arn = call.params["jobIdentifier"]
     job = _job(cloud, call.region, arn)
     failed = {"failureMessages": [job["failure"]]} if job["status"] == "Failed" else {}
-    return _common(arn, job) | job["request"] | {"lastModifiedTime": iso(job["modified"])} | failed
+    return {**_common(arn, job), **job["request"], "lastModifiedTime": iso(job["modified"]), **failed}
 
 
 def list_evaluation_jobs(cloud: Cloud, call: Call) -> Json:

@@ -179,11 +179,18 @@ def _dispatch(entry: Json, body: bytes) -> Response:
         status, headers, content = handler(request, request.raw_url, request.headers)
     except NotImplementedError as error:
         raise not_served(f"{service} {operation}") from error
+    content = content.encode() if isinstance(content, str) else content or b""
     if status == 200 and operation in ("PutObject", "CopyObject", "CompleteMultipartUpload"):
         written = datetime.fromtimestamp(entry["at"], UTC).replace(tzinfo=None)
         _bucket(bucket).keys[key].last_modified = written  # and the same times
+    if status == 200 and operation == "CreateMultipartUpload":  # moto does not seed an upload's id
+        uploads = _bucket(bucket).multiparts
+        drawn, upload = uploads.popitem()
+        upload.id = entry["seed"]
+        uploads[upload.id] = upload
+        content = content.replace(drawn.encode(), upload.id.encode())
     headers = {name.lower(): str(value) for name, value in headers.items()}
-    return Response(int(status), headers, content.encode() if isinstance(content, str) else content or b"")
+    return Response(int(status), headers, content)
 
 
 def _bucket(name: str) -> Any:

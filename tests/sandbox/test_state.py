@@ -71,6 +71,18 @@ def test_a_sandbox_starts_from_its_own_folder_alone(tmp_path, monkeypatch):
     assert objects("one") == expected
 
 
+def test_a_multipart_upload_to_a_versioned_bucket_survives_a_restart(tmp_path):
+    where = {"Bucket": BUCKET, "Key": "wheel"}
+    with Sandbox(tmp_path) as sandbox, closing(Driver(sandbox)) as driver:
+        s3 = driver.client("s3")
+        s3.put_bucket_versioning(Bucket=BUCKET, VersioningConfiguration={"Status": "Enabled"})
+        upload = where | {"UploadId": s3.create_multipart_upload(**where)["UploadId"]}
+        parts = [{"PartNumber": 1, "ETag": s3.upload_part(**upload, PartNumber=1, Body=b"part")["ETag"]}]
+        version = s3.complete_multipart_upload(**upload, MultipartUpload={"Parts": parts})["VersionId"]
+    with Sandbox(tmp_path) as sandbox, closing(Driver(sandbox)) as driver:
+        assert driver.client("s3").get_object(**where, VersionId=version)["Body"].read() == b"part"
+
+
 def test_only_one_sandbox_runs_in_a_process(sandbox, tmp_path):
     with pytest.raises(EvaluationError, match="already running"), Sandbox(tmp_path / "second"):
         pass
