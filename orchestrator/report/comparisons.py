@@ -1,6 +1,7 @@
 """One thing against another: the judge against the truth, candidate against candidate, run against run."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from orchestrator.config.metrics import metric_named
 from orchestrator.decision import wording
@@ -16,7 +17,7 @@ from orchestrator.report.money import JUDGE_LIMIT
 from orchestrator.report.phrases import ABSENT, category_name, currency_of, day, moment
 
 LISTED_ROWS = 40
-"""The most row ids in one list. The page's rows and the CSV have the rest."""
+"""The most row ids in one list. The page links to them all."""
 
 
 def disagreement_name(agreement: Agreement) -> str:
@@ -74,8 +75,7 @@ def paired_blocks(findings: Findings) -> Iterator[Table]:
     for metric in metrics:
         for name in dict.fromkeys(d.candidate for d in wholes if d.metric == metric):
             theirs = [d for d in findings.differences if (d.candidate, d.metric) == (name, metric)]
-            columns = [(_pair_name(d), d) for d in theirs]
-            yield _change_table(f"{name}: differences in {metric}, by category", columns, folded=True)
+            yield _pairs_table(f"{name}: differences in {metric}, by category", theirs)
 
 
 def reference_blocks(findings: Findings, *, texts: bool) -> Iterator[Block]:
@@ -92,9 +92,9 @@ def reference_blocks(findings: Findings, *, texts: bool) -> Iterator[Block]:
     for change in comparison.candidates:
         name = change.candidate if change.other == change.candidate else f"{change.candidate} against {change.other}"
         yield Notes(name, tuple(_what_changed(change, texts=texts)))
-        columns = [(difference.metric, difference) for difference in change.differences]
-        still = not any(difference.better or difference.worse for difference in change.differences)
-        yield _change_table(f"{name}: change on the same rows", columns, folded=still, reference=comparison.reference)
+        for metric in dict.fromkeys(difference.metric for difference in change.differences):
+            differences = [difference for difference in change.differences if difference.metric == metric]
+            yield _since_table(f"{name}: change in {metric} on the same rows", differences, comparison.reference)
         yield Table(
             title=f"{name}: operations",
             columns=("Figure", "Before", "Now", "Change"),
@@ -190,18 +190,28 @@ def _change_axis(differences: Sequence[Difference]) -> Axis:
     return Axis.spanning([0, *extent(differences)], steps=10)
 
 
-def _change_table(
-    title: str, columns: list[tuple[str, Difference]], *, folded: bool = False, reference: str | None = None
-) -> Table:
-    """Each difference in its category's row and the column that it names."""
-    found = {(column, difference.category): difference for column, difference in columns}
-    names = dict.fromkeys(column for column, _ in columns)
-    axis = _change_axis(list(found.values()))
+def _pairs_table(title: str, differences: list[Difference]) -> Table:
+    found = {(_pair_name(difference), difference.category): difference for difference in differences}
+    names, axis = dict.fromkeys(name for name, _ in found), _change_axis(differences)
     rows = tuple(
-        (Cell(category_name(category)), *(_change(found.get((name, category)), axis, reference) for name in names))
+        (Cell(category_name(category)), *(_change(found.get((name, category)), axis) for name in names))
         for category in dict.fromkeys(category for _, category in found)
     )
-    return Table(title=title, columns=("Category", *names), rows=rows, folded=folded)
+    return Table(title=title, columns=("Category", *names), rows=rows, folded=True)
+
+
+def _since_table(title: str, differences: list[Difference], reference: str) -> Table:
+    """If no row has changed, the line for all traffic says it all."""
+    moved = any(difference.better or difference.worse or difference.unscored for difference in differences)
+    axis, rows = _change_axis(differences), []
+    for difference in differences if moved else differences[:1]:
+        change = _change(difference, axis, reference)
+        counts = cells(f"{len(difference.better):,}", f"{len(difference.worse):,}")
+        bounds = Cell(wording.interval(difference.metric, difference, change=True))
+        figure_alone = replace(change, details=details(_unscored(difference)))
+        rows.append((Cell(category_name(difference.category)), figure_alone, bounds, *counts))
+    columns = ("Category", "Change", "95% bounds", "Rows better", "Rows worse")
+    return Table(title=title, columns=columns, rows=tuple(rows), folded=not moved)
 
 
 def _change(difference: Difference | None, axis: Axis, reference: str | None = None) -> Cell:
@@ -221,11 +231,15 @@ def _change(difference: Difference | None, axis: Axis, reference: str | None = N
         details(
             wording.interval(metric, difference, change=True),
             f"rows: {len(difference.better):,} better, {len(difference.worse):,} worse",
-            f"{difference.unscored:,} unscored" if difference.unscored else None,
+            _unscored(difference),
         ),
         plot=axis.plot(difference, bar=0),
         view=view if difference.better or difference.worse else None,
     )
+
+
+def _unscored(difference: Difference) -> str:
+    return f"{difference.unscored:,} unscored" if difference.unscored else ""
 
 
 def _what_changed(change: CandidateChange, *, texts: bool) -> Iterator[str]:
@@ -238,8 +252,6 @@ def _what_changed(change: CandidateChange, *, texts: bool) -> Iterator[str]:
         yield "The prompt and the settings are the same."
     if change.cause:
         yield change.cause
-    if change.differences and not any(difference.better or difference.worse for difference in change.differences):
-        yield "No scored row has changed."
     for difference in change.differences:
         if difference.category is not None and difference.worse:
             yield f"Worse on {difference.metric} in {difference.category}: {_ids(difference.worse)}."

@@ -82,8 +82,8 @@ def _money_column(value: Value) -> dict[str, Cell]:
     )
     column = {f"Lift over the {percent(worth.baseline)} baseline": lift, "Value a year": _annual(worth, currency)}
     if value.investment and worth.annual.estimate is not None:
-        left = worth.annual.estimate - value.investment
-        column[f"Less the {money(value.investment, currency)} investment"] = Cell(money(left, currency))
+        left, more = worth.annual.estimate - value.investment, " or more" if worth.annual.unscored else ""
+        column[f"Less the {money(value.investment, currency)} investment"] = Cell(money(left, currency) + more)
     if worth.break_even is not None:
         column["Break-even match"] = Cell(percent(worth.break_even))
     if value.from_missing:

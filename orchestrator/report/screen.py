@@ -54,7 +54,8 @@ class Screen:
 class Setting:
     """One way to set a table. So many details go `beside` each figure (None for all), and the rest `under` it.
 
-    A `short` one uses the cells' short texts; a `tight` one has narrow gutters, and signs for its outcomes.
+    A row's labels keep their details only where all go beside. A `short` setting uses the cells' short texts; a
+    `tight` one has narrow gutters, and signs for its outcomes.
     """
 
     beside: int | None = 0
@@ -135,14 +136,13 @@ def _fitted(screen: Screen, table: Table, *, full: bool) -> list[Grid]:
     if table.kind != "figures":
         return [grid]
     labels, figures = list(range(table.labels)), list(range(table.labels, len(table.columns)))
-    if not full:
-        for spare in table.spare:
-            labels.remove(spare)
-            if (fewer := grid.only(labels + figures)).width <= room:
-                return [fewer]
-        wrapped = _grid(screen, table, replace(setting, aligned=False)).only(labels + figures)
-        if sum(column.least + wrapped.gutter for column in wrapped.columns) - wrapped.gutter <= room:
-            return [wrapped]
+    for spare in () if full else table.spare:
+        labels.remove(spare)
+        if (fewer := grid.only(labels + figures)).width <= room:
+            return [fewer]
+    wrapped = _grid(screen, table, replace(setting, aligned=False)).only(labels + figures)
+    if sum(column.least + wrapped.gutter for column in wrapped.columns) - wrapped.gutter <= room:
+        return [wrapped]
     grid = replace(grid, columns=[replace(column, width=min(column.width, room // 3)) for column in grid.columns])
     parts: list[list[int]] = [[]]
     for index in figures:
@@ -158,7 +158,7 @@ def _grid(screen: Screen, table: Table, setting: Setting) -> Grid:
         own = [row[index] for row in table.rows]
         if setting.short:
             own = [replace(cell, text=cell.short or cell.text) for cell in own]
-        if index < table.labels and not setting.under:
+        if index < table.labels and setting.beside is not None and table.kind == "figures":
             own = [replace(cell, details=()) for cell in own]
         longest = max(len(cell.text) for cell in own)
         numbers = table.kind == "figures" and index and longest <= WIDEST_NUMBER
@@ -166,6 +166,8 @@ def _grid(screen: Screen, table: Table, setting: Setting) -> Grid:
         heading = screen.text(name, "bold")
         least = max(_longest_word(heading.plain), *(_longest_word(cell.text) + 2 * bool(cell.outcome) for cell in own))
         width = max(line.cell_len for cell in cells for line in cell)
+        if setting.under and index >= table.labels:
+            least = max(least, min(width, LONGEST_WORD))
         columns.append(Column(heading, cells, max(width, _longest_word(heading.plain)), least))
     return Grid(columns, setting.tight)
 
