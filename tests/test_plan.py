@@ -3,7 +3,7 @@
 import pytest
 
 from orchestrator.sandbox import Sandbox
-from tests.project import BOTH, CALLS, CHEAPER, JUDGE, JUDGED, LARGER, PROGRAMMATIC, criterion, history, script
+from tests.project import BOTH, CALLS, CHEAPER, JUDGE, JUDGED, LARGER, PROGRAMMATIC, REGION, criterion, history, script
 
 SHARES = {"written": 0.45, "terse": 0.22, "unusual": 0.14, "repeat": 0.10, "phone": 0.09}
 RATES = {"input": 3, "output": 15}
@@ -61,6 +61,14 @@ def test_tokens_are_counted_on_the_base_model_and_nothing_is_bought(project, aws
     assert (planned["sandbox"], planned["tokens"]["larger"]["basis"]) == (True, "counted")
     assert {request.operation for request in aws.requests} == {"GetCallerIdentity", "CountTokens"}
     assert not list(project.root.glob("runs/*/run.json"))
+
+
+def test_an_application_profile_is_counted_on_the_model_behind_it(project, aws):
+    profile = f"arn:aws:bedrock:{REGION}:000000000000:application-inference-profile/k3x9q2"
+    aws.script = script(profiles={profile: [f"arn:aws:bedrock:{REGION}::foundation-model/{CHEAPER}"]})
+    project.configure(candidates={"own": {"model": profile}})
+    assert plan(project)["tokens"]["own"]["basis"] == "counted"
+    assert {request.params["modelId"] for request in aws.calls("CountTokens")} == {CHEAPER}
 
 
 def test_a_model_that_cannot_count_is_estimated_and_the_plan_says_so(project, aws):

@@ -99,7 +99,7 @@ def failures_tolerated(level: float, alpha: float, most: int) -> Sizes:
     # The normal approximation is within a few failures, and is then stepped to the exact answer.
     sizes = np.arange(most + 1)
     guess = sizes * (1 - level) + ndtri(alpha) * np.sqrt(sizes * level * (1 - level))
-    tolerated = np.clip(guess.astype(np.int64), -1, sizes - 1)
+    tolerated: Sizes = np.clip(guess.astype(np.int64), -1, sizes - 1)
     while (too_many := (tolerated >= 0) & (bdtr(np.maximum(tolerated, 0), sizes, 1 - level) > alpha)).any():
         tolerated -= too_many
     while (too_few := bdtr(tolerated + 1, sizes, 1 - level) <= alpha).any():

@@ -7,7 +7,8 @@ from statistics import fmean
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.converse import count_tokens
 from orchestrator.aws.errors import CredentialsError
-from orchestrator.aws.profiles import base_model, get_profile, is_application_profile, is_system_profile
+from orchestrator.aws.models import Models
+from orchestrator.aws.profiles import base_model, is_application_profile
 from orchestrator.config.config import Candidate, Config
 from orchestrator.decision.meter import deciding_attempts
 from orchestrator.decision.tokens import rough_tokens, separated, total_input
@@ -16,6 +17,7 @@ from orchestrator.records.plan import Tokens
 from orchestrator.records.rows import Prompt
 from orchestrator.records.text import digest
 from orchestrator.runs.folder import RunFolder
+from orchestrator.runs.residency import check_residency
 
 PROMPTS_COUNTED = 8
 PATIENCE_SECONDS = 3
@@ -56,25 +58,19 @@ def counted_by(
     aws: Aws, config: Config, prompts: Mapping[str, tuple[Prompt, ...]]
 ) -> tuple[dict[str, Tokens], list[str]]:
     """Counts for those candidates in `prompts` that can have one, and why the others cannot."""
+    models = Models(aws)
+    # Counting sends rows, so it keeps to the same residency rule as a run.
+    if breaches := [found.message for found in check_residency(config, models) if found.faulty]:
+        return {}, [f"No token was counted, and a run would be refused: {breach}" for breach in breaches]
     counts, notes = {}, []
     for name, own in prompts.items():
+        model = config.settings.candidates[name].model
         try:
-            counts[name] = _count(aws, _countable_model(aws, config, name), own)
+            base = models.route(model).model if is_application_profile(model) else base_model(model)
+            counts[name] = _count(aws, base, own)
         except EvaluationError as error:
             notes.append(f"The token count is unavailable for {name}: {error}")
     return counts, notes
-
-
-def _countable_model(aws: Aws, config: Config, candidate: str) -> str:
-    """The foundation model behind a candidate. Counting sends rows, so it keeps to the residency rule."""
-    model, allowed = config.settings.candidates[candidate].model, config.aws.allowed_regions
-    regions = {aws.region}
-    if is_application_profile(model) or (allowed and is_system_profile(model)):
-        profile = get_profile(aws, model)
-        model, regions = profile.model, regions | set(profile.destinations or ("",))
-    if allowed and not regions <= set(allowed):
-        raise EvaluationError("it may run outside aws.allowed_regions, so nothing was sent to it.")
-    return base_model(model)
 
 
 def _count(aws: Aws, model: str, prompts: Sequence[Prompt]) -> Tokens:
