@@ -89,7 +89,8 @@ def bar(check: CheckResult, *, currency: str = "") -> str:
 def check_sentence(check: CheckResult, *, currency: str = "") -> str:
     """Such as "match in phone is 71.43% (20 of 28) and needs at least 80.00%"."""
     measured = estimate(check.metric, check, currency=currency, change=check.regression)
-    rows = f" ({row_count(check)})" if check.unscored or (check.category and check.hits is not None) else ""
+    counts = check.category and check.hits is not None and metric_named(check.metric).unit == "rate"
+    rows = f" ({row_count(check)})" if check.unscored or counts else ""
     note = f": {check.note}" if check.note else ""
     return f"{check_name(check)} is {measured}{rows} and needs {bar(check, currency=currency)}{note}"
 
