@@ -80,7 +80,7 @@ def category_table(scores: Scores, metric: str, *, folded: bool = False, non_emp
             return Cell(ABSENT)
         shown = _score(metric, reading)
         if name == BASELINE:
-            return replace(shown, details=shown.details[:1])
+            return replace(shown, details=(f"{reading.unscored:,} unscored",) if reading.unscored else ())
         bar = bars[category].threshold if category in bars else None
         by_row = metric if metric_named(metric).kind == "mean" else "match"
         return replace(
@@ -195,10 +195,10 @@ def _wholes(scores: Scores, source: str, metric: str) -> Iterator[Cell]:
 def _score(metric: str, reading: Reading) -> Cell:
     check = reading if isinstance(reading, CheckResult) else None
     telling = reading.unscored or metric_named(metric).unit == "rate"
-    count, bounds = row_count(metric, reading), wording.interval(metric, reading)
+    count, bounds = row_count(metric, reading) if telling else None, wording.interval(metric, reading)
     return Cell(
         wording.estimate(metric, reading),
-        details(*((count, bounds) if telling else (bounds, count)), check.note if check else None),
+        details(count, bounds, check.note if check else None),
         outcome=check.outcome if check else None,
     )
 

@@ -62,14 +62,16 @@ def qualified(verdict: str, qualifiers: tuple[str, ...]) -> str:
 def headline_of(findings: Findings, *, texts: bool) -> Headline:
     run, verdict = findings.run, findings.verdict
     side = "hold-out" if verdict.slice == "holdout" else "working sample"
-    provisional = ("provisional",) if verdict.provisional and verdict.verdict else ()
+    qualifiers = _confirmation(verdict)
+    if verdict.provisional and verdict.verdict:
+        qualifiers = ("confirmed on these rows", "provisional") if verdict.confirmed else (*qualifiers, "provisional")
     choice = sum(candidate.verdict == "GO" for candidate in verdict.candidates.values()) > 1
     return Headline(
         name=run.manifest.name,
         about=f"Run {verdict.run}, {moment(run.manifest.at)}, {counted(len(run.sample.rows), 'row')} of the {side}",
         sandbox=verdict.sandbox,
         verdict=verdict.verdict or "NO VERDICT",
-        qualifiers=_confirmation(verdict) + provisional,
+        qualifiers=qualifiers,
         sentence=_sentence(verdict),
         recommendation=f"Recommended: {verdict.recommendation}" if choice and not verdict.accepted else "",
         trust=_trust(verdict),
@@ -115,7 +117,7 @@ def _trust(verdict: Verdict) -> str:
     if verdict.verdict == "INCONCLUSIVE":
         return f"The signed rule is '{verdict.rule}'. This is not a no: the evidence falls short either way."
     if verdict.confirmed:
-        return f"Confirmed: the signed rule is '{verdict.rule}', and the luck of the draw is unlikely to explain this."
+        return f"Confirmed: the luck of the draw is unlikely to explain it. The signed rule is '{verdict.rule}'."
     return f"Not confirmed: this is what the signed rule, '{verdict.rule}', gives, but there are doubts below."
 
 

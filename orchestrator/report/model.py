@@ -33,11 +33,12 @@ class Report:
     @property
     def decision(self) -> tuple[Section, ...]:
         """With the headline, and less what is folded, these are the one- or two-page decision document."""
-        return self.checks, self.categories, self.money, self.limits
+        return self.categories, self.checks, self.money, self.limits
 
     @property
     def checks(self) -> Section:
-        return section("checks", "Against the criterion", checks_table(self.findings))
+        title = "Against the criterion" if self.findings.verdict.verdict else "For all traffic"
+        return section("checks", title, checks_table(self.findings), categories.unchecked_scores(self.scores))
 
     @property
     def categories(self) -> Section:
@@ -46,7 +47,6 @@ class Report:
             "categories",
             "By category",
             *(category_table(scores, metric) for metric in scores.leading_metrics),
-            categories.unchecked_scores(scores),
             categories.yardsticks(scores, texts=self.texts),
             categories.unscored_rows(self.findings, texts=self.texts),
         )

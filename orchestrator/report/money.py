@@ -32,10 +32,10 @@ def money_lines(findings: Findings) -> Iterator[str]:
 
 
 def money_steps(findings: Findings) -> Iterator[Table]:
-    """The conversion line by line. Only the leading candidate's starts open."""
+    """The conversion line by line. The leading candidate's comes first, and alone starts open."""
     values, verdict = _values(findings), findings.verdict
     leading = verdict.accepted or verdict.recommended or next(iter(values), None)
-    for name, value in values.items():
+    for name, value in sorted(values.items(), key=lambda item: item[0] != leading):
         yield steps_table(f"{name}: from match to money", value.from_match.steps, folded=name != leading)
         if value.from_missing:
             yield steps_table(f"{name}: from missing to money", value.from_missing.steps, folded=True)

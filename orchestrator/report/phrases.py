@@ -1,7 +1,6 @@
 """Words that several parts of a report share."""
 
 import re
-from dataclasses import replace
 from datetime import UTC, datetime
 
 from orchestrator.config.metrics import metric_named
@@ -78,8 +77,10 @@ def currency_of(run: Run) -> str:
 
 
 def row_count(metric: str, reading: Reading) -> str:
-    """Only a rate is counted as so many out of so many: a score that happens to be all 0s and 1s is not."""
-    return wording.row_count(reading if metric_named(metric).unit == "rate" else replace(reading, hits=None))
+    """A score that happens to be all 0s and 1s must not read as a count of matches."""
+    if metric_named(metric).unit == "rate" or reading.hits is None:
+        return wording.row_count(reading)
+    return f"full marks for {wording.row_count(reading)}"
 
 
 def gap(check: CheckResult, currency: str) -> str:

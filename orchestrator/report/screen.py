@@ -162,6 +162,7 @@ def _grid(screen: Screen, table: Table, setting: Setting) -> Grid:
             own = [replace(cell, details=()) for cell in own]
         longest = max(len(cell.text) for cell in own)
         numbers = table.kind == "figures" and index and longest <= WIDEST_NUMBER
+        numbers = numbers and (index >= table.labels or not any(cell.short for cell in own))
         cells = [_cell_lines(screen, cell, setting, longest if numbers and setting.aligned else 0) for cell in own]
         heading = screen.text(name, "bold")
         least = max(_longest_word(heading.plain), *(_longest_word(cell.text) + 2 * bool(cell.outcome) for cell in own))

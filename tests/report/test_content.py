@@ -174,6 +174,12 @@ def test_job_scores_are_never_written_as_match_rates():
         assert "20 of 20" not in table
 
 
+def test_a_judge_floor_that_decides_is_not_worded_as_a_count_of_matches():
+    criterion = {"rule": "estimate", "checks": [{"metric": "judge.Correctness", "each_category_at_least": 0.9}]}
+    run = make_run(categories={"all": (1, 20)}, right={"larger": (20,)}, settings={"criterion": criterion})
+    assert not lacking(run, "judge.Correctness in all is 1.000 and needs at least 0.900")
+
+
 def test_the_judge_is_held_against_match_with_its_disagreements_listed():
     """Of 6 wrong answers the judge passes the 4 with only an extra item: kappa is 1 - 0.2 / (0.9 * 0.3 + 0.7 * 0.1)."""
     run = make_run(categories={"all": (1, 20)}, right={"larger": (14,)})
