@@ -206,6 +206,31 @@ def test_variants_tried_on_the_hold_out_raise_the_bar_for_the_next(project, aws)
     assert project.run("--holdout").code == 4
 
 
+def repeated(texts, times):
+    rows = history(only=texts)
+    return [{**row, "id": f"{row['id']}-{n}"} for row in rows for n in range(times)]
+
+
+def test_repeated_texts_widen_the_bounds_of_a_side_that_has_only_half_of_them(project, aws):
+    aws.script = script()
+    project.rows(repeated(texts=60, times=5))
+    project.sign(sample__size=100, sample__holdout=100)
+
+    # Two of the 300 rows share a text 4 times in 299, so 100 rows are worth 100 / (1 + 400/299).
+    assert project.run().check("match")["lower"] == pytest.approx(0.05 ** ((1 + 400 / 299) / 100))
+
+
+def test_a_text_too_common_to_be_on_one_side_allows_no_confirmed_verdict(project, aws):
+    aws.script = script()
+    project.rows(history(only=400)[1:] + repeated(texts=1, times=40))
+    lenient = {"metric": "match", "at_least": 0.5}
+    assert "One text makes up 9%" in project.sign(sample__holdout=20, criterion=criterion(lenient)).out
+
+    assert [project.run().json[key] for key in ("verdict", "confirmed")] == ["GO", False]
+    project.configure(criterion=criterion(lenient, rule="confidence"))
+    assert project.cli("sign", "--by", "Service manager").code == 2
+
+
 def test_a_run_on_a_hold_out_that_was_never_drawn_is_refused(project, aws):
     project.sign()
 

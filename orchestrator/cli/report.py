@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
@@ -46,7 +46,7 @@ def report(
     from orchestrator.decision.findings import findings_of
     from orchestrator.records.errors import InputError
     from orchestrator.records.files import write_whole
-    from orchestrator.report.forms import render
+    from orchestrator.report.forms import Form, render
     from orchestrator.report.terminal import print_scorecard
     from orchestrator.runs.conclusion import write_reports
 
@@ -59,7 +59,7 @@ def report(
         print_scorecard(findings, console(), full=True)
         say(f"\nScorecard: {folder.scorecard_path}")
         return
-    content = render(findings, form.value).encode()
+    content = render(findings, cast("Form", form.value)).encode()
     if output:
         write_whole(output, content)
     else:

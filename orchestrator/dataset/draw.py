@@ -12,7 +12,7 @@ from orchestrator.config.config import Config
 from orchestrator.config.settings import TableSettings
 from orchestrator.dataset.chance import lottery, text_hash
 from orchestrator.dataset.history import read_history
-from orchestrator.dataset.sides import SIDES, Sides
+from orchestrator.dataset.sides import SIDES, Sides, with_repeats
 from orchestrator.decision.allocation import Rates, allocate
 from orchestrator.records.errors import InputError
 from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, Slice, Stratum
@@ -53,15 +53,20 @@ def draw_sample(
     _require_rows(config, history.census)
     strata = history.tally.strata()
     wanted = _wanted(config, strata, rates)
-    shortlist = []
+    shortlist: list[Row] = []
+    same_every_time = []
     for name in (stratum.category for stratum in strata):
         room = AMPLE * max(wanted[side][name] for side in SIDES) + SPARE_ROWS * 10 // len(strata)
+        fixed = slice(len(shortlist), len(shortlist) + min(room, SPARE_ROWS))
         for row in history.rows(name):
             shortlist.append(row)
             # An earlier, larger draw may have claimed every low ticket for one side.
             if (room := room - (text_hash(row.text) not in claimed)) == 0:
                 break
+        same_every_time += shortlist[fixed]
     rows, ledger = draw_rows(config, strata, shortlist, ledger, rates=rates)
+    if ledger.holdout:
+        strata = with_repeats(strata, same_every_time)
     at = at or datetime.now(UTC).replace(microsecond=0)
     working, holdout = (
         Sample(slice=side, drawn_at=at, census=history.census, strata=strata, rows=rows[side]) for side in SIDES

@@ -6,11 +6,29 @@ and leave the other the rare ones.
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from orchestrator.dataset.chance import lottery, text_hash
-from orchestrator.records.rows import Ledger, Row, Slice
+from orchestrator.records.rows import Ledger, Row, Slice, Stratum
 
 SIDES: tuple[Slice, Slice] = ("working", "holdout")
+
+LEAST_COMMON = 5
+"""A text that is seen fewer times than this is not called common, however small its stratum."""
+
+
+def with_repeats(strata: Sequence[Stratum], rows: Iterable[Row]) -> tuple[Stratum, ...]:
+    """The strata, with how often their texts repeat among `rows`, a random part of each."""
+    texts = {stratum.category: Counter[str]() for stratum in strata}
+    for row in rows:
+        texts[row.category][text_hash(row.text)] += 1
+    measured = []
+    for stratum in strata:
+        counts, total = texts[stratum.category].values(), texts[stratum.category].total()
+        pairs, most = sum(count * (count - 1) for count in counts), max(counts, default=0)
+        repeats = pairs / (total * (total - 1)) if pairs else 0.0
+        measured.append(replace(stratum, repeats=repeats, commonest=most / total if most >= LEAST_COMMON else 0.0))
+    return tuple(measured)
 
 
 class Sides:

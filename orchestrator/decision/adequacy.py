@@ -14,6 +14,8 @@ from orchestrator.records.text import counted
 SPELLED_OUT = 5
 """How many blocking categories an error explains in full. It names the rest."""
 
+COMMON_IN_TRAFFIC, COMMON_IN_CATEGORY = 0.02, 0.1
+
 
 @dataclass(frozen=True, kw_only=True)
 class Thin:
@@ -27,17 +29,30 @@ class Thin:
 
 
 def thin_categories(config: Config, sample: Sample) -> list[Thin]:
-    """Those under two rows, and those whose floors could not be confirmed even if every row were right."""
+    """Those under two rows, and those whose floors could not be confirmed even if every row were right.
+
+    A category that leans on one text is thin too, however many rows it has.
+    """
     needs = dict.fromkeys(sample.by_category, LEAST_ROWS)
     if floors := [goal for goal in goals_of(config, sample.strata) if goal.in_doubt]:
         alpha = planned_alphas(config, sample.strata).go
         for goal in floors:
             if (category := goal.bar.category) is not None:
                 needs[category] = max(needs[category], least_rows(float(goal.level), alpha))
+    few = [s for s in sample.strata if len(sample.by_category[s.category]) < needs[s.category]]
     return [
-        _thin(config, sample, stratum, needs[stratum.category])
+        *(_thin(config, sample, stratum, needs[stratum.category]) for stratum in few),
+        *(_lopsided(config, sample, stratum, needs[stratum.category]) for stratum in lopsided(sample)),
+    ]
+
+
+def lopsided(sample: Sample) -> list[Stratum]:
+    """The strata with a text so common that the side without it cannot speak for the traffic."""
+    return [
+        stratum
         for stratum in sample.strata
-        if len(sample.by_category[stratum.category]) < needs[stratum.category]
+        if stratum.commonest * sample.shares[stratum.category] > COMMON_IN_TRAFFIC
+        or (stratum.commonest > COMMON_IN_CATEGORY and not stratum.exempt)
     ]
 
 
@@ -48,6 +63,21 @@ def require_adequate(config: Config, sample: Sample) -> None:
         if others := [thin.category for thin in blocking[SPELLED_OUT:]]:
             lines.append(f"The same goes for {listed(others, most=20)}.")
         raise InputError("\n".join(["No candidate could get a GO on this sample.", *lines]))
+
+
+def _lopsided(config: Config, sample: Sample, stratum: Stratum, needed: int) -> Thin:
+    criterion = config.settings.criterion
+    return Thin(
+        category=stratum.category,
+        rows=len(sample.by_category[stratum.category]),
+        needed=needed,
+        blocking=criterion is not None and criterion.rule == "confidence",
+        message=(
+            f"One text makes up {stratum.commonest:.0%} of {json.dumps(stratum.category, ensure_ascii=False)}. It can "
+            "be on only one side of the hold-out, so neither side stands for the traffic and no verdict can be "
+            "confirmed. Take its rows out of the history, or evaluate under a new `name` with no hold-out."
+        ),
+    )
 
 
 def _thin(config: Config, sample: Sample, stratum: Stratum, needed: int) -> Thin:

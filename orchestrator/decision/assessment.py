@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from orchestrator.config.settings import Criterion
 from orchestrator.decision import looks
+from orchestrator.decision.adequacy import lopsided
 from orchestrator.decision.agreement import without_judge_errors
 from orchestrator.decision.checks import (
     LEAST_ROWS,
@@ -133,6 +134,8 @@ def _doubts(gauge: Gauge, verdict: Decision, trials: list[Trial], alphas: Alphas
         if swayed:
             errors = "false passes" if verdict == "GO" else "false fails"
             yield f"The judge's {errors} could overturn {listed([check_name(t.result) for t in swayed])}."
+    if leaning := [stratum.category for stratum in lopsided(gauge.run.sample)]:
+        yield f"A very common text in {listed(leaning)} is on only one side of the hold-out."
     if manifest.slice == "working" and (others := looks.other_variants(manifest)):
         yield f"These rows have already been used to try {counted(others, 'other variant')}."
 

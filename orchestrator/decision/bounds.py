@@ -44,6 +44,14 @@ def lower_reaches(
     return np.asarray(np.where(mean > 0, reaches, levels == 0).all(axis=-1))
 
 
+def row_worth(counts: Array, repeats: Array) -> Array:
+    """What one row of each stratum is worth in independent rows, where a side has only half of the texts.
+
+    Which half it has is a second source of chance, which no number of rows from that half removes.
+    """
+    return 1 / (1 + counts * repeats)
+
+
 def mirrored(sums: Array, squares: Array, counts: Array) -> tuple[Array, Array]:
     """The sums and sums of squares of one minus each value."""
     return counts - sums, counts - 2 * sums + squares

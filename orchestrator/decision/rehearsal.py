@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from orchestrator.config.config import Config
-from orchestrator.decision.bounds import Array, lower_reaches, mirrored
+from orchestrator.decision.bounds import Array, lower_reaches, mirrored, row_worth
 from orchestrator.decision.checks import LEAST_ROWS, Alphas, bars_of
 from orchestrator.decision.goals import Goal, Trait, criterion_of, goals_of, planned_alphas
 from orchestrator.decision.measure import exact
@@ -123,13 +123,13 @@ class Rehearsal:
 
     def _outcomes(self, goal: Goal, good: Array, rule: Rule, random: np.random.Generator) -> tuple[Flags, Flags]:
         """The samples in which a goal passes, and those in which it fails. In the rest it is open."""
-        counts, level = self._counts, float(goal.level)
+        counts, level, everything = self._counts, float(goal.level), list(self.columns.values())
         if goal.bar.category is not None:
             # One category has few possible counts, so each is bounded once.
             column = self.columns[goal.bar.category]
             distinct, which = np.unique(good[:, column], return_inverse=True)
             sums = distinct[:, None]
-            passed, failed = self._settle(sums, sums, counts[[column]], np.ones(1), level, rule)
+            passed, failed = self._settle(sums, sums, [column], level, rule)
             return passed[which] & (counts[column] >= LEAST_ROWS), failed[which]
         if goal.bar.metric.kind == "money" and self.people and self.conversion:
             both = random.binomial(good.astype(int), self.people)
@@ -141,19 +141,22 @@ class Rehearsal:
                 # This formula divides by the baseline's misses as each sample measures them.
                 lift *= (1 - (both + lost) / np.maximum(counts, 1) @ self._weights) / (1 - baseline)
             sums, squares = gained + tied / 2, gained + tied / 4
-            passed, failed = self._settle(sums, squares, counts, self._weights, (lift + 1) / 2, rule)
+            passed, failed = self._settle(sums, squares, everything, (lift + 1) / 2, rule)
         else:
-            passed, failed = self._settle(good, good, counts, self._weights, level, rule)
+            passed, failed = self._settle(good, good, everything, level, rule)
         judged = all(rows >= LEAST_ROWS or s.exempt for s, rows in zip(self.strata, self.counts, strict=True))
         return passed & judged, failed
 
     def _settle(
-        self, sums: Array, squares: Array, counts: Array, weights: Array, level: Array | float, rule: Rule
+        self, sums: Array, squares: Array, columns: list[int], level: Array | float, rule: Rule
     ) -> tuple[Flags, Flags]:
+        counts, weights = self._counts[columns], self._weights[columns] / self._weights[columns].sum()
         low = sums / np.maximum(counts, 1) @ weights
         high = low + weights[counts == 0].sum()
         levels = np.broadcast_to(level, low.shape)
         passed, failed = low >= levels - ROUNDING, high < levels - ROUNDING
+        worth = row_worth(counts, np.array([self.strata[column].repeats for column in columns]))
+        sums, squares, counts = sums * worth, squares * worth, counts * worth
         if rule == "confidence" and (at := np.flatnonzero(passed)).size:
             passed[at] = lower_reaches(sums[at], squares[at], counts, weights, self.alphas.go, levels[at])
         if rule == "confidence" and (at := np.flatnonzero(failed)).size:

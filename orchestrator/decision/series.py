@@ -7,14 +7,14 @@ span the metric's range for an unscored one, so no row ever leaves a denominator
 import bisect
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from orchestrator.decision.bounds import Array, lower_bound, upper_bound
+from orchestrator.decision.bounds import Array, lower_bound, row_worth, upper_bound
 from orchestrator.records.rows import Sample
 
 LOW, HIGH = 0, 1
@@ -27,6 +27,7 @@ class Series:
 
     shares: Mapping[str, Fraction]
     groups: Mapping[str, Array]
+    repeats: Mapping[str, float] = field(default_factory=dict)
     bottom: float = 0
     top: float = 1
 
@@ -46,7 +47,8 @@ class Series:
             known = np.array([values.get(row.id, math.nan) for row in asked], dtype=float)
             unscored = np.isnan(known)
             groups[category] = np.array([np.where(unscored, 0, known), np.where(unscored, top, known)])
-        return cls(shares=sample.shares, groups=groups, top=top)
+        repeats = {stratum.category: stratum.repeats for stratum in sample.strata}
+        return cls(shares=sample.shares, groups=groups, repeats=repeats, top=top)
 
     def only(self, category: str | None) -> Self:
         """One category as if it were all the traffic; None for the whole."""
@@ -107,8 +109,9 @@ class Series:
     def mean_bounds(self, alpha: float, growth: float = 1) -> tuple[float, float]:
         """One-sided bounds on the mean; with `growth`, those of a sample that much larger and just like it."""
         span = self.top - self.bottom
-        sums, squares = self._moments * growth
-        counts = self._counts * growth
+        worth = self._worth(growth)
+        sums, squares = self._moments * worth
+        counts = self._counts * worth
         lower = lower_bound(sums[LOW], squares[LOW], counts, self._weights, alpha)
         upper = upper_bound(sums[HIGH], squares[HIGH], counts, self._weights, alpha)
         return self.bottom + span * float(lower), self.bottom + span * float(upper)
@@ -128,14 +131,18 @@ class Series:
     def _first_reaching(self, side: int, level: float, alpha: float, growth: float) -> float:
         ordered = [np.sort(group[side]) for group in self.groups.values()]
         observed = np.unique(np.concatenate(ordered)).tolist()
-        bound = upper_bound if side == LOW else lower_bound
+        bound, worth = upper_bound if side == LOW else lower_bound, self._worth(growth)
 
         def share_under(value: float) -> float:
-            under = growth * np.array([np.searchsorted(group, value, side="right") for group in ordered])
-            return float(bound(under, under, self._counts * growth, self._weights, alpha))
+            under = worth * np.array([np.searchsorted(group, value, side="right") for group in ordered])
+            return float(bound(under, under, self._counts * worth, self._weights, alpha))
 
         first = bisect.bisect_left(observed, level, key=share_under)
         return float(observed[first]) if first < len(observed) else (self.bottom, math.inf)[side]
+
+    def _worth(self, growth: float) -> Array:
+        repeats = np.array([self.repeats.get(category, 0) for category in self.groups])
+        return growth * row_worth(self._counts * growth, repeats)
 
     @cached_property
     def _weights(self) -> Array:

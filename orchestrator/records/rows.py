@@ -32,6 +32,9 @@ class Stratum:
 
     `weight` is its row count in the history, or the share that the user stated. `available` counts the
     rows that could be drawn, and `pooled` names the categories that were folded into this one.
+
+    Where texts are divided between two sides, `repeats` is the chance that two of its rows have the same text,
+    and `commonest` the share of its rows that have its commonest text. Otherwise both are 0.
     """
 
     category: str
@@ -39,6 +42,8 @@ class Stratum:
     available: int
     exempt: bool = False
     pooled: tuple[str, ...] = ()
+    repeats: float = 0.0
+    commonest: float = 0.0
 
 
 def traffic_shares(strata: Sequence[Stratum]) -> dict[str, Fraction]:

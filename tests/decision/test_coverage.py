@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 
-from orchestrator.decision.bounds import lower_bound, upper_bound
+from orchestrator.decision.bounds import lower_bound, row_worth, upper_bound
 from orchestrator.decision.series import Series
 from scripts import simulate
 from tests.decision.designs import PROPORTIONAL_320, sample_of
@@ -70,3 +70,17 @@ def test_decisive_reaches_a_power_that_twice_the_proportional_rows_do_not():
 
 def test_the_plan_predicts_verdicts_on_latency_and_money_too():
     assert simulate.simulate(simulate.WHOLE_CRITERION[3], 320, "estimate", 128).gap <= 0.08
+
+
+def test_a_side_with_half_of_the_texts_is_covered_only_when_repeats_are_allowed_for():
+    """100 equally common texts, of which the model gets 88% right; 1,000 rows come from a random half of them."""
+    random = np.random.default_rng(0)
+    right, ours = random.random((3000, 100)) < 0.88, random.random((3000, 100)) < 0.5
+    hits = random.binomial(1000, (right & ours).sum(axis=1) / ours.sum(axis=1)).astype(float)[:, None]
+
+    def coverage(repeats):
+        worth = row_worth(rows := np.array([1000.0]), np.array([repeats]))
+        return (lower_bound(hits * worth, hits * worth, rows * worth, np.ones(1), 0.05) <= right.mean(axis=1)).mean()
+
+    assert coverage(0) < 0.75
+    assert coverage(1 / 100) >= 0.94
