@@ -16,6 +16,7 @@ from orchestrator.records.rows import Ledger
 from orchestrator.runs import lease, merging, state
 from orchestrator.runs.workspace import LookFile
 from orchestrator.sandbox import Fault, Reply
+from orchestrator.sandbox.sessions import loader
 from tests.project import BUCKET, CALLS, PROGRAMMATIC, REGION, WRONG, Project, history, script
 
 STATE = "bedrock-eval/trial/state/"
@@ -24,7 +25,8 @@ SLOW_JOBS = {**PROGRAMMATIC, "poll_seconds": 0.1}
 
 
 @pytest.fixture
-def first(project, aws):
+def first(project, aws, monkeypatch):
+    monkeypatch.setattr("botocore.session.create_loader", lambda _: loader())  # Parse AWS's models only once.
     aws.script = script()
     project.configure(aws__state="s3")
     return project
@@ -251,7 +253,7 @@ def test_a_checkpoint_with_nothing_new_is_one_request(first, aws):
             assert [request.operation for request in aws.requests] == ["ListObjectsV2"]
 
 
-def test_a_signature_from_git_and_a_look_from_the_bucket_are_both_kept(first, aws, s3, elsewhere, monkeypatch):
+def test_a_signature_from_git_and_a_look_from_the_bucket_are_both_kept(first, s3, elsewhere):
     first.configure(sample={"size": 20, "holdout": 20, "seed": 1})
     first.rows(history(written=40, phone=20))
     sign(first)

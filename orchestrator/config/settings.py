@@ -25,6 +25,10 @@ Prefix = Annotated[str, Meta(pattern=r"^[\w.-]+(/[\w.-]+)*$", examples=["team/ev
 RoleArn = Annotated[
     str, Meta(pattern=r"^arn:aws[^:]*:iam::\d{12}:role/.+$", examples=["arn:aws:iam::111122223333:role/name"])
 ]
+TopicArn = Annotated[
+    str,
+    Meta(pattern=r"^arn:aws[^:]*:sns:[a-z0-9-]+:\d{12}:[\w-]+$", examples=["arn:aws:sns:us-east-1:111122223333:name"]),
+]
 ModelId = Annotated[str, Meta(pattern=r"^\S+\.\S+$|^arn:\S+$", examples=["amazon.nova-lite-v1:0"])]
 Tag = Annotated[str, Meta(pattern=r"^[\w .:/=+@-]{1,128}$", examples=["field-service"])]
 
@@ -295,7 +299,7 @@ class ScheduleSettings:
     trigger_role_arn: Annotated[RoleArn | None, about("The role that starts the pipeline.")] = None
     instance_type: Annotated[Text, about("Of the processing step.")] = "ml.t3.medium"
     image: Annotated[Text | None, about("Replaces the stock image. It needs Python 3.11 or later.")] = None
-    topic_arn: Annotated[Text | None, about("An SNS topic, told when the verdict changes or a run fails.")] = None
+    topic_arn: Annotated[TopicArn | None, about("An SNS topic, told when the verdict changes or a run fails.")] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,264 @@
+"""An evaluation's pipeline and the schedule that starts it: creating, updating, showing and removing them."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from importlib import resources
+from typing import Any
+
+from orchestrator.aws.buckets import delete_objects
+from orchestrator.aws.connection import Aws
+from orchestrator.aws.errors import AwsError
+from orchestrator.aws.profiles import EVALUATION_TAG
+from orchestrator.aws.storage import Storage
+from orchestrator.records.errors import InputError
+from orchestrator.records.text import digest, slug
+from orchestrator.records.version import VERSION
+from orchestrator.runs import state
+from orchestrator.runs.workspace import Workspace
+from orchestrator.schedule import blueprint
+from orchestrator.schedule.publication import members
+from orchestrator.schedule.readiness import require_runnable, schedule_settings
+from orchestrator.schedule.step import Outcome, last_outcome
+from orchestrator.schedule.wheel import WHEEL_NAME, build_wheel, zipped
+
+ARCHIVE = "evaluation.zip"
+EXECUTIONS_SHOWN = 5
+SPARE_SECONDS = 6 * 3600
+"""What an execution may take beyond its wait for jobs."""
+
+_GRACE_SECONDS = 1800
+_LONGEST_SECONDS = 5 * 24 * 3600
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    at: datetime
+    status: str
+    failure: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """As AWS has it. `when` is None if the pipeline has no schedule."""
+
+    pipeline_arn: str
+    description: str
+    when: str | None
+    timezone: str | None
+    enabled: bool
+    last: Outcome | None
+    executions: tuple[Execution, ...]
+
+
+class Schedule:
+    """The SDK writes the definition. Requests go through `Aws`, as the SDK's triggers take no time zone."""
+
+    def __init__(self, workspace: Workspace, aws: Aws) -> None:
+        self._workspace, self._aws, self._config = workspace, aws, workspace.config
+        self._slug = slug(self._config.settings.name)
+        self.name = f"bedrock-eval-{self._slug}"
+
+    def definition(self) -> str:
+        """The pipeline's JSON. Nothing is asked of AWS."""
+        settings, storage, jobs = schedule_settings(self._config), self._storage, self._config.settings.jobs
+        assert settings.role_arn
+        seconds = min(round(jobs.deadline_minutes * 60 if jobs else 0) + SPARE_SECONDS, _LONGEST_SECONDS)
+        command = (
+            *("python3", f"{blueprint.CODE}/bootstrap.py"),
+            *("--published", f"{blueprint.PUBLISHED}/{ARCHIVE}"),
+            *("--output", blueprint.OUTPUT),
+            *("--exit-message", blueprint.EXIT_MESSAGE),
+            # The entry point gives up before SageMaker does, so that it can still say so.
+            *("--seconds", str(seconds - _GRACE_SECONDS)),
+        )
+        environment = {
+            "AWS_DEFAULT_REGION": self._aws.region,
+            "BEDROCK_EVAL_PIPELINE": self.name,
+            "BEDROCK_EVAL_PLACE": f"SageMaker {settings.instance_type}",
+            "PYTHONUNBUFFERED": "1",
+            **({"BEDROCK_EVAL_TOPIC": settings.topic_arn} if settings.topic_arn else {}),
+        }
+        return blueprint.definition(
+            blueprint.Blueprint(
+                name=self.name,
+                region=self._aws.region,
+                role_arn=settings.role_arn,
+                image=settings.image,
+                instance_type=settings.instance_type,
+                seconds=seconds,
+                kms_key=storage.kms_key,
+                command=command,
+                environment=environment,
+                tags=self._tags,
+                code_uri=storage.uri(self._code_prefix),
+                published_uri=storage.uri(f"{self._prefix}published/"),
+                output_uri=storage.uri(f"{self._prefix}executions/"),
+            )
+        )
+
+    def create(self) -> Standing:
+        """It also finishes a creation that broke off."""
+        if self._pipeline() and self._trigger():
+            raise InputError(f"{self.name} exists already. `bedrock-eval schedule update` changes it.")
+        return self._deploy()
+
+    def update(self) -> Standing:
+        """Bring the code, the published files and the schedule up to date. A paused schedule stays paused."""
+        self._existing()
+        return self._deploy()
+
+    def publish(self, *, dry_run: bool = False) -> list[str]:
+        """Replace what executions read. Returns the local files that it holds."""
+        schedule_settings(self._config)
+        if dry_run:
+            state.refresh(self._workspace, self._aws)
+            return self._publish(send=False)
+        # Under the lease, so that the accepted run is in the bucket and two publishers cannot cross.
+        with state.changing(self._workspace, self._aws):
+            return self._publish(send=True)
+
+    def show(self) -> Standing:
+        pipeline, trigger = self._existing(), self._trigger() or {}
+        reply = self._aws.call(
+            "sagemaker",
+            "ListPipelineExecutions",
+            PipelineName=self.name,
+            SortBy="CreationTime",
+            SortOrder="Descending",
+            MaxResults=EXECUTIONS_SHOWN,
+        )
+        executions = [
+            Execution(
+                at=found["StartTime"],
+                status=found["PipelineExecutionStatus"],
+                failure=found.get("PipelineExecutionFailureReason") or None,
+            )
+            for found in reply.get("PipelineExecutionSummaries", ())
+        ]
+        return Standing(
+            pipeline_arn=pipeline["PipelineArn"],
+            description=pipeline.get("PipelineDescription", ""),
+            when=trigger.get("ScheduleExpression"),
+            timezone=trigger.get("ScheduleExpressionTimezone"),
+            enabled=trigger.get("State") == "ENABLED",
+            last=last_outcome(self._storage),
+            executions=tuple(executions),
+        )
+
+    def remove(self, *, dry_run: bool = False) -> list[str]:
+        """Returns what was removed. Runs, samples and signatures stay."""
+        trigger, pipeline, keys = self._trigger(), self._pipeline(), self._storage.keys(self._prefix)
+        if not dry_run:
+            if trigger:
+                self._aws.call("scheduler", "DeleteSchedule", Name=self.name)
+            if pipeline:
+                self._aws.call("sagemaker", "DeletePipeline", PipelineName=self.name)
+            delete_objects(self._storage, keys)
+        found = (
+            trigger and trigger["Arn"],
+            pipeline and pipeline["PipelineArn"],
+            keys and self._storage.uri(self._prefix),
+        )
+        return [str(name) for name in found if name]
+
+    def _deploy(self) -> Standing:
+        settings, definition = schedule_settings(self._config), self.definition()
+        for key, arn in (("role_arn", settings.role_arn), ("trigger_role_arn", settings.trigger_role_arn)):
+            if str(arn).split(":")[4] != (account := self._aws.identity.account):
+                raise InputError(
+                    f"{self._config.document.point_at('schedule', key)} is not in your account, {account}."
+                )
+        pipeline, trigger = self._pipeline(), self._trigger()
+        self.publish()
+        for name, content in self._code.items():
+            self._storage.put(self._code_prefix + name, content)
+        about = f"Re-evaluates {self._slug} with bedrock-eval {VERSION}"
+        request: dict[str, Any] = {
+            "PipelineName": self.name,
+            "PipelineDescription": about,
+            "PipelineDefinition": definition,
+            "RoleArn": settings.role_arn,
+        }
+        tags = [{"Key": key, "Value": value} for key, value in self._tags.items()]
+        if pipeline:
+            arn = self._aws.call("sagemaker", "UpdatePipeline", **request)["PipelineArn"]
+            self._aws.call("sagemaker", "AddTags", ResourceArn=arn, Tags=tags)
+        else:
+            request |= {"Tags": tags, "ClientRequestToken": str(uuid.uuid4())}
+            arn = self._aws.call("sagemaker", "CreatePipeline", **request)["PipelineArn"]
+        self._aws.call(
+            "scheduler",
+            "UpdateSchedule" if trigger else "CreateSchedule",
+            Name=self.name,
+            ClientToken=str(uuid.uuid4()),
+            Description=about,
+            ScheduleExpression=settings.when,
+            ScheduleExpressionTimezone=settings.timezone,
+            State=trigger["State"] if trigger else "ENABLED",
+            FlexibleTimeWindow={"Mode": "OFF"},
+            Target={
+                "Arn": arn,
+                "RoleArn": settings.trigger_role_arn,
+                "SageMakerPipelineParameters": {"PipelineParameterList": []},
+            },
+        )
+        return self.show()
+
+    def _publish(self, *, send: bool) -> list[str]:
+        require_runnable(self._workspace, sandbox=self._aws.identity.sandbox)
+        found = members(self._workspace)
+        if send:
+            self._storage.put(f"{self._prefix}published/{ARCHIVE}", zipped({m.name: m.content for m in found}))
+        return [source for member in found for source in member.sources]
+
+    def _existing(self) -> dict[str, Any]:
+        if (pipeline := self._pipeline()) is None:
+            raise InputError(f"There is no pipeline {self.name}. `bedrock-eval schedule create` makes it.")
+        return pipeline
+
+    def _pipeline(self) -> dict[str, Any] | None:
+        if pipeline := self._found("sagemaker", "DescribePipeline", PipelineName=self.name):
+            tags = self._aws.listed("sagemaker", "ListTags", "Tags", ResourceArn=pipeline["PipelineArn"])
+            if {"Key": EVALUATION_TAG, "Value": self._slug} not in tags:
+                raise InputError(f"The pipeline {self.name} was not made by bedrock-eval, so it is left alone.")
+        return pipeline
+
+    def _trigger(self) -> dict[str, Any] | None:
+        """A schedule cannot be tagged, so ours is known by what it starts."""
+        trigger = self._found("scheduler", "GetSchedule", Name=self.name)
+        if trigger and not trigger["Target"]["Arn"].endswith(f":pipeline/{self.name}"):
+            raise InputError(f"The schedule {self.name} starts something else, so it is left alone.")
+        return trigger
+
+    def _found(self, service: str, operation: str, **request: Any) -> dict[str, Any] | None:
+        try:
+            return self._aws.call(service, operation, **request)
+        except AwsError as error:
+            # The second form is moto's.
+            if error.code.startswith("ResourceNotFound") or error.message.startswith("Could not find pipeline"):
+                return None
+            raise
+
+    @property
+    def _storage(self) -> Storage:
+        return Storage.of(self._aws, self._config)
+
+    @property
+    def _prefix(self) -> str:
+        return f"{self._storage.prefix}schedule/"
+
+    @property
+    def _tags(self) -> dict[str, str]:
+        return {**self._config.aws.tags, EVALUATION_TAG: self._slug}
+
+    @cached_property
+    def _code(self) -> dict[str, bytes]:
+        bootstrap = resources.files("orchestrator.schedule").joinpath("bootstrap.py").read_bytes()
+        return {"bootstrap.py": bootstrap, WHEEL_NAME: build_wheel()}
+
+    @property
+    def _code_prefix(self) -> str:
+        """Named by its content, so that an update leaves a starting execution's code as it is."""
+        return f"{self._prefix}code/{digest(self._code)[:16]}/"

@@ -1,0 +1,63 @@
+"""All that a scheduled run reads, as one archive, so that no execution sees half of an update."""
+
+import zipfile
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+
+from orchestrator.config.config import Candidate, Config, locate
+from orchestrator.records import files
+from orchestrator.records.errors import InputError
+from orchestrator.records.text import digest
+from orchestrator.records.version import VERSION
+from orchestrator.runs.workspace import Workspace
+
+_CONFIG, _VERSION = "config.json", "VERSION"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Member:
+    """One file of the archive, and what it stands for."""
+
+    name: str
+    content: bytes
+    sources: tuple[str, ...] = ()
+
+
+class _PublishedConfig(Config):
+    """Reads each catalogue from the archive. The settings keep the user's paths, so nothing counts as changed."""
+
+    def candidate(self, name: str) -> Candidate:
+        candidate = super().candidate(name)
+        table = candidate.catalogue
+        return replace(candidate, catalogue=table and replace(table, path=_catalogue_name(table.path)))
+
+
+def members(workspace: Workspace) -> list[Member]:
+    """The configuration holds its templates and judge settings, wherever they lie. The history stays behind."""
+    config, root = workspace.config, workspace.root
+    found = [
+        Member(name=_VERSION, content=VERSION.encode()),
+        Member(name=_CONFIG, content=files.as_json(config), sources=(config.document.name, *config.files)),
+    ]
+    for path in dict.fromkeys(candidate.catalogue.path for candidate in config.candidates if candidate.catalogue):
+        found.append(Member(name=_catalogue_name(path), content=locate(root, path).read_bytes(), sources=(path,)))
+    for stored in (workspace.signature_path, workspace.sample_folder / "sample.json"):
+        name = stored.relative_to(root).as_posix()
+        found.append(Member(name=name, content=stored.read_bytes(), sources=(name,)))
+    return found
+
+
+def unpack(archive: Path, root: Path) -> Workspace:
+    with zipfile.ZipFile(archive) as opened:
+        if (version := opened.read(_VERSION).decode()) != VERSION:
+            raise InputError(
+                f"The evaluation was published by bedrock-eval {version}, and the pipeline runs {VERSION}. "
+                "`bedrock-eval schedule update` brings both to one version."
+            )
+        opened.extractall(root)
+    return Workspace(config=files.load(root / _CONFIG, _PublishedConfig), root=root)
+
+
+def _catalogue_name(path: str) -> str:
+    """The suffix gives a table its format."""
+    return f"catalogues/{digest(path)[:12]}{PurePosixPath(path).suffix}"

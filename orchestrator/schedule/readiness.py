@@ -1,0 +1,61 @@
+"""What an evaluation needs before it can run with nobody at the keyboard."""
+
+import re
+from collections.abc import Iterator
+
+from orchestrator.config.config import Config
+from orchestrator.config.schema import Location
+from orchestrator.config.settings import ScheduleSettings
+from orchestrator.records.errors import InputError
+from orchestrator.runs.sampling import all_prompts
+from orchestrator.runs.signing import signed_draw
+from orchestrator.runs.workspace import Workspace
+
+_RATE = re.compile(r"rate\([1-9]\d* (minute|hour|day)s?\)")
+
+
+def schedule_settings(config: Config) -> ScheduleSettings:
+    """The `schedule` block, once it and the `aws` block are fit for a pipeline."""
+    if (settings := config.settings.schedule) is None:
+        raise InputError(
+            f"{config.document.name} has no `schedule` block. Add one, such as `schedule: {{when: rate(7 days)}}`; "
+            "`bedrock-eval setup` makes its two roles."
+        )
+    config.document.refuse(_problems(config, settings))
+    return settings
+
+
+def require_runnable(workspace: Workspace, *, sandbox: bool) -> None:
+    """Refuse now what every execution would refuse."""
+    all_prompts(workspace, signed_draw(workspace).working)
+    require_chosen(workspace, sandbox=sandbox)
+
+
+def require_chosen(workspace: Workspace, *, sandbox: bool) -> None:
+    """Left to itself, a run is GO when any candidate is, which would hide the deployed one failing."""
+    config, accepted = workspace.config, workspace.acceptance(sandbox=sandbox)
+    if accepted and accepted.candidate not in config.settings.candidates:
+        raise InputError(f"{config.document.point_at('candidates')} lacks {accepted.candidate}, the accepted one.")
+    if len(config.settings.candidates) > 1 and not accepted:
+        raise InputError(
+            f"{config.document.point_at('candidates')} has several, so a schedule must know which one is in use. "
+            "Choose it with `bedrock-eval accept RUN --by NAME`."
+        )
+
+
+def _problems(config: Config, settings: ScheduleSettings) -> Iterator[tuple[Location, str]]:
+    if config.aws.state != "s3" or not config.aws.bucket:
+        yield ("aws",), "needs `state: s3` and a `bucket` for a schedule, since each execution has an empty disk."
+    for key in ("role_arn", "trigger_role_arn"):
+        if getattr(settings, key) is None:
+            yield ("schedule",), f"needs `{key}`. `bedrock-eval setup` makes the role."
+    fields = settings.when.removeprefix("cron(").removesuffix(")").split()
+    if settings.when.startswith("rate"):
+        if not _RATE.fullmatch(settings.when):
+            yield ("schedule", "when"), "needs a whole number of minutes, hours or days, such as rate(7 days)."
+    elif len(fields) != 6 or (fields[2], fields[4]).count("?") != 1:
+        yield (
+            ("schedule", "when"),
+            "needs six fields (minute, hour, day of month, month, day of week, year) with ? for one of the two "
+            "days, such as cron(0 6 ? * MON *).",
+        )

@@ -1,0 +1,117 @@
+"""One scheduled execution: `run --if-changed` on what was published, and its outcome for the pipeline to read."""
+
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from orchestrator.aws.connection import Aws
+from orchestrator.aws.storage import Storage
+from orchestrator.decision.wording import check_name
+from orchestrator.records import files
+from orchestrator.records.errors import EvaluationError
+from orchestrator.records.progress import Progress
+from orchestrator.records.text import printable
+from orchestrator.records.verdict import Decision, Verdict
+from orchestrator.runs import state
+from orchestrator.runs.opening import RunOptions
+from orchestrator.runs.run import run_evaluation
+from orchestrator.schedule.blueprint import OUTCOME
+from orchestrator.schedule.publication import unpack
+from orchestrator.schedule.readiness import require_chosen
+
+MESSAGE_BYTES = 3072
+"""The most that a fail step's message may hold."""
+
+NAMES_BYTES = 2000
+"""Of that, the most for the names of checks."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    verdict: Decision | None
+    run: str
+    message: str
+
+
+class _Log(Progress):
+    def note(self, message: str) -> None:
+        print(printable(message), file=sys.stderr)
+
+
+def main(published: Path, work: Path, output: Path, failure: Path) -> int:
+    """Exits 0 with any of the three verdicts, since it is the pipeline's condition that tells them apart."""
+    try:
+        _execute(published, work, output)
+    except EvaluationError as error:
+        files.write_whole(failure, _clipped(printable(str(error)), MESSAGE_BYTES).encode())
+        return 1
+    return 0
+
+
+def outcome_of(verdict: Verdict) -> Outcome:
+    """The checks that kept the deciding candidate from a GO come first, so that a cut falls on the detail."""
+    name = verdict.accepted or next(iter(verdict.candidates))
+    candidate = verdict.candidates[name]
+    parts = [f"{'SANDBOX ' if verdict.sandbox else ''}{candidate.verdict} in run {verdict.run}."]
+    wanted, lead = ("fail", "Failed") if candidate.verdict == "NO-GO" else ("open", "Not settled")
+    if names := list(dict.fromkeys(printable(check_name(c)) for c in candidate.checks if c.outcome == wanted)):
+        parts.append(f"{lead} ({len(names)}): {_clipped('; '.join(names), NAMES_BYTES)}.")
+    parts.append(printable(f"{name}: {candidate.reason}"))
+    return Outcome(verdict=candidate.verdict, run=verdict.run, message=_clipped(" ".join(parts), MESSAGE_BYTES))
+
+
+def last_outcome(storage: Storage) -> Outcome | None:
+    """Of the last execution that gave a verdict."""
+    key = _last_key(storage)
+    return msgspec.json.decode(storage.get(key), type=Outcome) if key in storage.keys(key) else None
+
+
+def _execute(published: Path, work: Path, output: Path) -> None:
+    workspace = unpack(published, work)
+    aws = Aws(None, workspace.config.aws.region)
+    workspace = state.linked(workspace, aws)
+    state.refresh(workspace, aws)
+    require_chosen(workspace, sandbox=aws.identity.sandbox)
+    result = run_evaluation(workspace, aws, RunOptions(if_changed=True), _Log())
+    outcome = outcome_of(result.verdict)
+    if outcome.verdict not in ("GO", "NO-GO", "INCONCLUSIVE"):
+        raise EvaluationError(outcome.message)
+    print(outcome.message)
+    _tell_of_a_change(Storage.of(aws, workspace.config), outcome)
+    files.save(output / OUTCOME, outcome)
+    for name in ("verdict.json", "decision.md"):
+        shutil.copyfile(result.folder / name, output / name)
+
+
+def _tell_of_a_change(storage: Storage, outcome: Outcome) -> None:
+    """A change from what the schedule last found, not from the last run, which may have been someone's trial."""
+    last = last_outcome(storage)
+    if (topic := os.environ.get("BEDROCK_EVAL_TOPIC")) and outcome.verdict != (last.verdict if last else "GO"):
+        before = f"It was {last.verdict} in run {last.run}." if last else "This is the schedule's first verdict."
+        storage.aws.call(
+            "sns",
+            "Publish",
+            region=topic.split(":")[3],
+            TopicArn=topic,
+            Subject=f"{os.environ['BEDROCK_EVAL_PIPELINE']}: {outcome.verdict}",
+            Message=f"{outcome.message}\n\n{before}",
+        )
+    # Only now, so that a notice which could not be sent is sent by the next execution.
+    storage.put(_last_key(storage), files.as_json(outcome))
+
+
+def _last_key(storage: Storage) -> str:
+    return f"{storage.prefix}schedule/last-outcome.json"
+
+
+def _clipped(text: str, size: int) -> str:
+    content = text.encode()
+    return text if len(content) <= size else f"{content[: size - 3].decode(errors='ignore')}..."
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(Path, sys.argv[1:])))

@@ -1,0 +1,105 @@
+"""What one execution does with a publication. These need no SDK."""
+
+import json
+import zipfile
+from dataclasses import replace
+from itertools import count
+
+import pytest
+
+from orchestrator import Evaluation
+from orchestrator.sandbox import Fault, Reply
+from orchestrator.schedule import publication, step
+from tests.project import BOTH, BUCKET, CALLS, REGION, WRONG, script
+
+
+@pytest.fixture
+def archive(scheduled, aws, tmp_path):
+    """Publishes, and downloads what was published."""
+
+    def published():
+        done = scheduled.cli("schedule", "publish")
+        assert done.code == 0, done.err
+        key, path = "bedrock-eval/trial/schedule/published/evaluation.zip", tmp_path / "evaluation.zip"
+        path.write_bytes(aws.session(REGION).client("s3").get_object(Bucket=BUCKET, Key=key)["Body"].read())
+        return path
+
+    return published
+
+
+@pytest.fixture
+def execute(scheduled, aws, tmp_path, monkeypatch):
+    """Returns the outcome that the step wrote, or else the text of its failure."""
+    monkeypatch.setenv("BEDROCK_EVAL_TOPIC", scheduled.settings["schedule"]["topic_arn"])
+    monkeypatch.setenv("BEDROCK_EVAL_PIPELINE", "bedrock-eval-trial")
+    numbers = count()
+
+    def once(published):
+        aws.requests.clear()
+        disk = tmp_path / f"disk-{next(numbers)}"
+        if step.main(published, disk / "work", disk / "output", disk / "failure"):
+            assert not (disk / "output" / "outcome.json").exists()
+            return (disk / "failure").read_text(encoding="utf-8")
+        return json.loads((disk / "output" / "outcome.json").read_bytes())
+
+    return once
+
+
+def test_a_publication_holds_no_history_and_counts_as_no_change(scheduled, aws, archive, execute):
+    scheduled.run()
+    published = archive()
+
+    assert execute(published)["verdict"] == "GO"
+
+    assert aws.calls(*CALLS) == []
+    assert scheduled.cli("compare", "--json").json["candidates"][0]["settings"] == []
+    with zipfile.ZipFile(published) as opened:
+        tables = [opened.read(name) for name in opened.namelist() if name.endswith(".csv")]
+    assert tables == [(scheduled.root.parent / "parts.csv").read_bytes()]
+
+
+def test_several_candidates_need_an_acceptance_which_then_decides(scheduled, aws, archive, execute):
+    scheduled.configure(candidates=BOTH)
+    refused = scheduled.cli("schedule", "publish")
+    assert (refused.code, "bedrock-eval accept" in refused.err) == (2, True)
+    aws.script = script(Reply(model="nova-lite", text=WRONG))
+    assert scheduled.run().json["verdict"] == "GO"
+    scheduled.cli("accept", "latest", "--by", "Service manager", "--candidate", "cheaper")
+
+    assert execute(archive())["verdict"] == "NO-GO"
+
+
+def test_a_notice_is_repeated_only_if_it_could_not_be_sent(aws, archive, execute):
+    aws.script = script(Reply(text=WRONG), faults=[Fault(operation="Publish", times=1)])
+    published = archive()
+
+    assert "Publish failed" in execute(published)
+    assert (execute(published)["verdict"], len(aws.calls("Publish"))) == ("NO-GO", 1)
+    assert (execute(published)["verdict"], len(aws.calls("Publish"))) == ("NO-GO", 0)
+
+
+def test_a_candidate_that_aws_would_not_run_fails_the_step(aws, archive, execute):
+    aws.script = script(unentitled_models=["sonnet"])
+    assert "NOT-EVALUATED" in execute(archive())
+
+
+def test_a_publication_by_another_version_is_refused(aws, archive, execute, monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(publication, "VERSION", "99.0")
+        published = archive()
+
+    assert "schedule update" in execute(published)
+
+
+def test_a_long_list_of_failed_checks_fits_the_fail_step(scheduled, aws):
+    aws.script = script(Reply(text=WRONG))
+    verdict = Evaluation().run().verdict
+    candidate = verdict.candidates["larger"]
+    checks = tuple(replace(candidate.checks[0], category=f"catégorie {n} 水泵") for n in range(500))
+    long = replace(verdict, candidates={"larger": replace(candidate, checks=checks, reason="é" * 5000)})
+    limit = aws.session(REGION).client("sagemaker").meta.service_model.shape_for("FailStepMetadata")
+
+    message = step.outcome_of(long).message
+
+    assert len(message.encode()) <= limit.members["ErrorMessage"].metadata["max"]
+    assert "Failed (500): match in catégorie 0 水泵; " in message

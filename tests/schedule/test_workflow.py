@@ -1,0 +1,47 @@
+"""The GitHub Actions workflow of the manual."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from orchestrator import Evaluation
+from orchestrator.sandbox import Reply
+from tests.project import WRONG, script
+
+WORKFLOW = Path(__file__).parents[2] / "docs" / "github-workflow.yml"
+STEPS = YAML(typ="safe").load(WORKFLOW)["jobs"]["evaluate"]["steps"]
+SCRIPTS = {step["name"]: step["run"] for step in STEPS if "run" in step}
+
+
+def test_no_expression_is_pasted_into_a_shell():
+    assert len(SCRIPTS) == 4
+    assert [name for name, text in SCRIPTS.items() if "${{" in text] == []
+
+
+@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+def test_actionlint_finds_nothing():
+    done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, encoding="utf-8", check=False)
+    assert (done.returncode, done.stdout) == (0, "")
+
+
+@pytest.mark.skipif(not (shutil.which("bash") and shutil.which("jq")), reason="needs bash and jq, as a runner has")
+def test_a_no_go_fails_the_gate_and_is_summarised(project, aws, tmp_path):
+    def step(name):
+        variables = {
+            **os.environ,
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "RUNNER_TEMP": str(tmp_path),
+            "GITHUB_STEP_SUMMARY": str(tmp_path / "posted.md"),
+        }
+        return subprocess.run(["bash", "-eo", "pipefail", "-c", SCRIPTS[name]], env=variables, check=False).returncode
+
+    aws.script = script(Reply(prompt="<phone", text=WRONG))
+    Evaluation().sign(by="Service manager")
+
+    assert (step("Evaluate what changed"), step("Write the summary")) == (3, 0)
+    assert "NO-GO" in (tmp_path / "posted.md").read_text(encoding="utf-8").splitlines()[0]
