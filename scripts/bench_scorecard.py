@@ -22,18 +22,22 @@ SIZES = (1_000, 10_000)
 REPEATS = 7
 MOST_GROWTH = 3
 
-# Both end when the next frame has been drawn. Opening counts from the start of the navigation.
-PAINTED = "new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))"
+# Both end when the rows are ready and the next frame is drawn. Opening counts from the start of the navigation.
+PAINTED = """new Promise(function wait(done) {
+    const ready = document.getElementById("explorer").ariaBusy === "false";
+    requestAnimationFrame(() => setTimeout(() => (ready ? done(performance.now()) : wait(done))));
+})"""
 FILTER = f"""async ([name, value]) => {{
     await {PAINTED};
     const start = performance.now(), control = document.forms[0].elements[name];
     control.value = value;
     control.dispatchEvent(new Event("input", {{bubbles: true}}));
+    await new Promise((next) => setTimeout(next));
     return await {PAINTED} - start;
 }}"""
 FILTERS = {
     "another candidate": ("candidate", "cheaper"),
-    "search": ("search", "hot trips again"),
+    "search": ("search", "firing"),
     "one category": ("category", "written report"),
     "failures only": ("show", "failures"),
 }

@@ -211,15 +211,14 @@ def _since_table(title: str, differences: list[Difference], reference: str) -> T
         figure_alone = replace(change, details=details(_unscored(difference)))
         rows.append((Cell(category_name(difference.category)), figure_alone, bounds, *counts))
     columns = ("Category", "Change", "95% bounds", "Rows better", "Rows worse")
-    return Table(title=title, columns=columns, rows=tuple(rows), folded=not moved)
+    telling = differences[0].metric == "match" or any(map(_direction, differences))
+    return Table(title=title, columns=columns, rows=tuple(rows), folded=not (moved and telling))
 
 
 def _change(difference: Difference | None, axis: Axis, reference: str | None = None) -> Cell:
     if difference is None:
         return Cell(ABSENT)
-    metric, lower, upper = difference.metric, difference.lower, difference.upper
-    rose, fell = lower is not None and lower > 0, upper is not None and upper < 0
-    shown = "" if rose == fell else ", better" if rose == metric_named(metric).higher_is_better else ", worse"
+    metric = difference.metric
     view = View(
         candidate=difference.candidate,
         metric=metric,
@@ -227,7 +226,7 @@ def _change(difference: Difference | None, axis: Axis, reference: str | None = N
         show=difference_name(difference, reference=reference),
     )
     return Cell(
-        wording.estimate(metric, difference, change=True) + shown,
+        ", ".join(details(wording.estimate(metric, difference, change=True), _direction(difference))),
         details(
             wording.interval(metric, difference, change=True),
             f"rows: {len(difference.better):,} better, {len(difference.worse):,} worse",
@@ -236,6 +235,15 @@ def _change(difference: Difference | None, axis: Axis, reference: str | None = N
         plot=axis.plot(difference, bar=0),
         view=view if difference.better or difference.worse else None,
     )
+
+
+def _direction(difference: Difference) -> str:
+    """Empty unless the bounds leave out zero."""
+    rose = difference.lower is not None and difference.lower > 0
+    fell = difference.upper is not None and difference.upper < 0
+    if rose == fell:
+        return ""
+    return "better" if rose == metric_named(difference.metric).higher_is_better else "worse"
 
 
 def _unscored(difference: Difference) -> str:

@@ -68,7 +68,7 @@ def limits(findings: Findings) -> Notes:
         lines.append("No harness ran, so tokens, latency, cost and quota were not measured.")
     if config.settings.value is None:
         lines.append("No value was stated, so the scores are not turned into money.")
-    return Notes("Other limits" if config.settings.value else "Limits", tuple(lines))
+    return Notes("Other limits" if config.settings.value or conditions(findings).lines else "", tuple(lines))
 
 
 def _values(findings: Findings) -> dict[str, Value]:

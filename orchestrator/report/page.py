@@ -30,7 +30,7 @@ def write(report: Report) -> str:
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}{scripts}",
         style=Markup(style),
         script=Markup(script),
-        data={key: Markup(block) for key, block in data_blocks(report.findings)} if explorable else {},
+        data={key: Markup(block) for key, block in data_blocks(report.findings).items()} if explorable else {},
     )
 
 

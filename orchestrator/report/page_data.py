@@ -5,7 +5,9 @@ one of rows, one of answers and scores for each candidate, and one for each list
 run in the sample's order.
 """
 
+import base64
 import json
+import zlib
 from collections.abc import Iterator
 
 from orchestrator.config.metrics import metric_named
@@ -15,9 +17,19 @@ from orchestrator.records.evidence import BASELINE, Answer, Evidence
 from orchestrator.report.phrases import SOURCES, meaning
 from orchestrator.report.rows import lacking, selections
 
+PACKED_ABOVE = 4_000_000
+"""Beyond so many characters, reading the data is most of the time that a page takes to open."""
 
-def data_blocks(findings: Findings) -> Iterator[tuple[str, str]]:
-    """The id and the content of each block."""
+
+def data_blocks(findings: Findings) -> dict[str, str]:
+    """Each block by its id. None holds a "<", so nothing in it can close the element around it."""
+    blocks = {key: json.dumps(value, separators=(",", ":"), check_circular=False) for key, value in _values(findings)}
+    if sum(map(len, blocks.values())) > PACKED_ABOVE:
+        return {key: base64.b64encode(zlib.compress(text.encode(), 3)).decode() for key, text in blocks.items()}
+    return {key: text.replace("<", "\\u003c") for key, text in blocks.items()}
+
+
+def _values(findings: Findings) -> Iterator[tuple[str, object]]:
     run = findings.run
     rows, categories = run.sample.rows, {category: index for index, category in enumerate(run.sample.shares)}
     places = {row.id: index for index, row in enumerate(rows)}
@@ -34,7 +46,7 @@ def data_blocks(findings: Findings) -> Iterator[tuple[str, str]]:
         "truths": list(truths),
         "fields": [list(row.fields.items()) for row in rows] if run.config.settings.history.fields else None,
     }
-    yield "data-run", _embedded(description)
+    yield "data-run", description
     chosen = list(selections(findings))
     notes: dict[str, list[str]] = {}
     for key, name in (("baseline", BASELINE), *enumerate(run.evaluated)):
@@ -42,9 +54,9 @@ def data_blocks(findings: Findings) -> Iterator[tuple[str, str]]:
             "sources": [_source(run, evidence, notes) for evidence in run.evidence if evidence.candidate == name],
             "selections": [[s.name, [places[row] for row in s.rows]] for s in chosen if s.candidate == name],
         }
-        yield f"data-{key}", _embedded(candidate)
+        yield f"data-{key}", candidate
     for key, by_row in notes.items():
-        yield f"data-{key}", _embedded(by_row)
+        yield f"data-{key}", by_row
 
 
 def _metric(run: Run, name: str) -> dict[str, object]:
@@ -90,8 +102,3 @@ def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[s
 
 def _compact(value: float) -> float:
     return int(value) if value in (0, 1) else round(value, 6)
-
-
-def _embedded(value: object) -> str:
-    """Without a "<", nothing in it can close the element that holds it."""
-    return json.dumps(value, separators=(",", ":"), check_circular=False).replace("<", "\\u003c")

@@ -55,6 +55,9 @@ def _facts(findings: Findings) -> Iterator[tuple[str, str]]:
     yield "Account and Region", f"{manifest.account}{' (SANDBOX)' if manifest.sandbox else ''}, {manifest.region}"
     yield "History", f"{counted(census.read, 'row')} read, {census.usable:,} usable{aside}"
     yield "Sample", f"{sample_age(findings)} Allocation {settings.sample.allocation}, seed {settings.sample.seed}."
+    for stratum in run.sample.strata:
+        if stratum.pooled:
+            yield f"Pooled as {stratum.category}", ", ".join(stratum.pooled)
     if place := harness_place(findings):
         yield "Harness", place
     if judge := run.config.judge:

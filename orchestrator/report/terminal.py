@@ -17,11 +17,11 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def print_scorecard(findings: Findings, console: Console, *, full: bool = False) -> None:
-    """With `full`, every table of the page but the rows: each step of arithmetic, the judge, the pairs."""
+    """With `full`, the page's other tables too: each step of arithmetic, the judge, the pairs."""
     report, layout = Report(findings), Layout(console, full=full)
     sections: Sequence[Section] = (report.checks, report.categories, report.in_brief)
     if full:
-        details = (report.other_scores, report.operations, report.judge, report.pairs, report.history)
+        details = (report.operations, report.judge, report.pairs, report.history, report.other_scores)
         sections = (*report.decision, *details, report.provenance)
     closing = layout.verdict(report.headline)
     layout.show([*layout.headline(report.headline), *layout.sections(sections), Text(), *closing])
@@ -75,4 +75,5 @@ class Layout(Screen):
             return lines + [line for sentence in block.lines for line in self.prose(sentence)]
         if isinstance(block, Diff):
             return lines + [self.text(line, _DIFF_STYLES.get(line[:1], "")) for line in block.lines]
-        return lines + table_lines(self, block, full=self.full)
+        # Folded tables of scores by category are many, so they keep to one line for each category.
+        return lines + table_lines(self, block, full=self.full and not (block.folded and block.axis))

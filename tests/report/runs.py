@@ -1,5 +1,6 @@
 """Finished runs built in memory, from synthetic rows, so that every kind of report is a call away."""
 
+import itertools
 import json
 import random
 from dataclasses import replace
@@ -20,7 +21,9 @@ from orchestrator.records.text import digest
 
 NOW = datetime(2026, 3, 9, 14, 30, tzinfo=UTC)
 ARN = "arn:aws:bedrock:ap-southeast-2:111122223333"
-WORDS = ("leak", "noise", "seal", "bearing", "hot", "trips", "again", "north", "pit", "stopped", "after", "restart")
+
+# Made-up words, varied enough that they compress about as well as prose.
+WORDS = ["".join(letters) for letters in itertools.product("bdfklmprst", "aeiou", "gnrsv", ("", "er", "ing", "ish"))]
 
 # Each category's share of traffic and rows; then, for each candidate, its right answers in each category.
 CATEGORIES = {

@@ -49,6 +49,7 @@ def visit(browser, tmp_path):
 
 
 def ids(page):
+    expect(page.locator("#explorer")).to_have_attribute("aria-busy", "false")
     return [int(text[1:]) for text in page.locator("#cards .id").all_inner_texts()]
 
 
@@ -132,6 +133,18 @@ def test_markup_in_rows_answers_explanations_and_names_stays_text(visit):
     for part in (".head", ".row-text", ".extra", ".explanation"):
         assert HOSTILE in page.locator(f"#cards {part}").first.inner_text()
     assert page.locator("img").count() == 0
+
+
+def test_a_large_run_is_packed_and_its_rows_read_the_same(visit, tmp_path):
+    run = make_run(**SMALL, baseline=True)
+    texts = {"R00000": "and so on " * 500_000, "R00016": "größer <id>"}
+    rows = tuple(replace(row, text=texts.get(row.id, row.text)) for row in run.sample.rows)
+    page = visit(replace(run, sample=replace(run.sample, rows=rows)), "#rows?category=phone&search=Größer")
+    assert (tmp_path / "scorecard.html").stat().st_size < 500_000
+    page.get_by_role("search").get_by_label("Candidate").select_option("cheaper")
+    expect(page.locator("#count")).to_contain_text("Rows 1 to 1 of 1. On match: 1 fail")
+    expect(page.locator(".row-text")).to_have_text("größer <id>")
+    expect(page.locator(".explanation")).to_contain_text("Weighed R00016")
 
 
 def test_the_id_tokens_of_a_real_history_are_visible(visit, shared):

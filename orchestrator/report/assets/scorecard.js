@@ -10,17 +10,40 @@ const SHOWN = new Map([["failures", "fail"], ["unscored", "unscored"], ["passes"
 const byId = (id) => document.getElementById(id);
 const explorer = byId("explorer");
 const controls = explorer.querySelector("form").elements;
+let shown = null;
+let latestRequest = 0;
 
-function cached(make) {
-  const made = new Map();
-  return (key) => (made.has(key) ? made : made.set(key, make(key))).get(key);
-}
+// The data
 
-const block = cached((key) => JSON.parse(byId(`data-${key}`).textContent));
+const loading = new Map();
+const blocks = new Map();
+const block = (key) => blocks.get(key);
 const run = () => block("run");
 const metricNamed = (name) => run().metrics.find((metric) => metric.name === name);
 const evidenceOf = (candidate) => block(run().candidates.indexOf(candidate));
 const notesOf = (score) => (score.notes === null ? [] : block(score.notes));
+
+/** A block is JSON, which a large run deflates and writes as Base64. */
+async function parse(text) {
+  if ("[{".includes(text[0])) return JSON.parse(text);
+  const binary = atob(text);
+  const bytes = new Uint8Array(binary.length);
+  for (let at = 0; at < binary.length; at++) bytes[at] = binary.charCodeAt(at);
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+function load(...keys) {
+  for (const key of keys.filter((each) => !loading.has(each))) {
+    loading.set(key, parse(byId(`data-${key}`).textContent).then((value) => blocks.set(key, value)));
+  }
+  return Promise.all(keys.map((key) => loading.get(key)));
+}
+
+async function loadCandidate(candidate) {
+  await load(run().candidates.indexOf(candidate));
+  const scores = evidenceOf(candidate).sources.flatMap((source) => source.scores);
+  await load(...scores.map((score) => score.notes).filter(Boolean));
+}
 
 function element(tag, className, ...children) {
   const made = document.createElement(tag);
@@ -32,10 +55,12 @@ function element(tag, className, ...children) {
 // The view
 
 /** The view that an address asks for, with a default for whatever this run does not have. */
-function viewOf(hash) {
+async function viewOf(hash) {
   const asked = new URLSearchParams(hash.startsWith("#rows?") ? hash.slice("#rows?".length) : "");
   const oneOf = (name, choices) => (choices.includes(asked.get(name)) ? asked.get(name) : choices[0]);
+  await load("run", "baseline");
   const candidate = oneOf("candidate", run().candidates);
+  await loadCandidate(candidate);
   return {
     candidate,
     category: oneOf("category", ["", ...run().categories]),
@@ -200,6 +225,7 @@ function draw(asked) {
   byId("previous").disabled = view.page === 1;
   byId("next").disabled = view.page === pages;
   byId("permalink").href = addressOf(view);
+  shown = view;
 
   offer(controls.candidate, run().candidates);
   offer(controls.category, ["", ...run().categories], (category) => category || "all");
@@ -212,11 +238,21 @@ function draw(asked) {
 
 // Events
 
-const currentView = () => viewOf(byId("permalink").hash);
+/** False if a later request overtook this one while its data was loading. */
+async function show(hash) {
+  const request = ++latestRequest;
+  explorer.ariaBusy = "true";
+  const view = await viewOf(hash);
+  if (request !== latestRequest) return false;
+  draw(view);
+  explorer.hidden = false;
+  explorer.ariaBusy = "false";
+  return true;
+}
 
-function go(changes) {
-  draw(viewOf(addressOf({ ...currentView(), ...changes })));
-  history.replaceState(null, "", byId("permalink").hash);
+async function go(page) {
+  const filters = Object.fromEntries(FILTERS.map((name) => [name, controls[name].value]));
+  if (await show(addressOf({ ...filters, page }))) history.replaceState(null, "", addressOf(shown));
 }
 
 function reveal() {
@@ -224,18 +260,13 @@ function reveal() {
   explorer.querySelector("h3").focus({ preventScroll: true });
 }
 
-function followAddress() {
-  if (!location.hash.startsWith("#rows?")) return;
-  draw(viewOf(location.hash));
-  reveal();
+async function followAddress() {
+  if (location.hash.startsWith("#rows?") && (await show(location.hash))) reveal();
 }
 
-function turn(pages) {
-  go({ page: currentView().page + pages });
-  reveal();
-}
+const turn = (pages) => go(shown.page + pages).then(reveal);
 
-explorer.addEventListener("input", ({ target }) => go({ [target.name]: target.value, page: 1 }));
+explorer.addEventListener("input", () => go(1));
 explorer.addEventListener("submit", (event) => event.preventDefault());
 byId("previous").addEventListener("click", () => turn(-1));
 byId("next").addEventListener("click", () => turn(1));
@@ -243,6 +274,5 @@ addEventListener("hashchange", followAddress);
 // A link to the view that is already in the address changes nothing, and so raises no event.
 addEventListener("click", ({ target }) => target.closest("a")?.hash === location.hash && followAddress());
 
-explorer.hidden = false;
 if (location.hash.startsWith("#rows?")) followAddress();
-else draw(viewOf(""));
+else show("");
