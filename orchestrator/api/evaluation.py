@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from orchestrator.account.cleanup import Cleanup, Wishes, clean_up
+from orchestrator.account.doctor import diagnose
+from orchestrator.account.editing import write_settings
+from orchestrator.account.setup import Setup, deploy, plan_setup
+from orchestrator.account.usage import RunUsage, run_usage
 from orchestrator.aws.connection import Aws
 from orchestrator.config.load import load_config
 from orchestrator.decision.findings import Findings, findings_of
@@ -18,6 +24,7 @@ from orchestrator.records.progress import Progress
 from orchestrator.report.forms import Form, render
 from orchestrator.runs import signing, state
 from orchestrator.runs.conclusion import Result, compared, conclude
+from orchestrator.runs.diagnosis import Diagnosis
 from orchestrator.runs.folder import RunFolder
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.plan import plan_run
@@ -25,6 +32,7 @@ from orchestrator.runs.run import run_evaluation
 from orchestrator.runs.sampling import Sampled, take_sample
 from orchestrator.runs.status import RunStatus, live_status, recorded_status, stop_run
 from orchestrator.runs.workspace import Workspace
+from orchestrator.schedule.pipeline import Schedule
 from orchestrator.sources.review import export_sheet, import_marks, read_sheet, review_for
 
 if TYPE_CHECKING:
@@ -147,6 +155,48 @@ class Evaluation:
                     import_marks(folder.reviews_path, review, lines, sheet=Path(sheet).name)
                     return conclude(folder)
         raise InputError(f"{sheet} was not exported from any run in {workspace.runs_folder}.")
+
+    def schedule(self) -> Schedule:
+        """The SageMaker pipeline that re-evaluates this, to create, update, publish to, show or remove."""
+        if self._sandbox:
+            raise InputError("The sandbox runs no pipeline. `schedule create --dry-run` needs no account.")
+        workspace = self.workspace()
+        return Schedule(workspace, Aws(self._session, workspace.config.aws.region))
+
+    def setup(self, *, kms: bool = False, consent: Callable[[Setup], bool] | None = None) -> Setup:
+        """Work out the stack and the policies. If `consent` agrees, deploy it and point the configuration at it."""
+        with self.connected() as (workspace, aws):
+            planned = plan_setup(aws, workspace.config, kms=kms)
+            if not (consent and consent(planned)):
+                return planned
+            done = deploy(aws, workspace.config, planned)
+        wanted = bool(done.settings) and not self._sandbox
+        return replace(done, written=wanted and write_settings(self.path, done.settings))
+
+    def doctor(self) -> list[Diagnosis]:
+        """Every free check of the account against the configuration."""
+        with self.connected() as (workspace, aws):
+            return diagnose(aws, workspace.config)
+
+    def usage(self, run: str | None = None) -> RunUsage:
+        """AWS's own figures for a run, finished or not, beside its journal's."""
+        known = self._reading()
+        folder = known.run(run, finished=False)
+        with self.connected() as (_, aws):
+            return run_usage(Aws(aws.session, folder.manifest.region), folder, known.runs())
+
+    def cleanup(
+        self,
+        *,
+        state: bool = False,
+        stop_jobs: bool = False,
+        keep_stack: bool = False,
+        consent: Callable[[Cleanup], bool] | None = None,
+    ) -> Cleanup:
+        """List what this evaluation created in AWS. If `consent` agrees, remove it."""
+        wishes = Wishes(state=state, stop_jobs=stop_jobs, keep_stack=keep_stack)
+        with self.connected() as (workspace, aws):
+            return clean_up(aws, workspace, wishes, consent)
 
     def folder(self, run: str | None = None) -> RunFolder:
         """A finished run's folder. Given as a path, it opens without any configuration."""

@@ -54,6 +54,9 @@ _FIXES = {
     "tokens per day": "The daily quota is used up. Run again tomorrow to go on from here, or raise it.",
     "temperature": "Remove `temperature` from this candidate's prompt settings.",
     "correctness does not exist": "Judge metrics belong in the judge's file, not under jobs.programmatic.",
+    "not authorized to perform: cloudformation": "The stack holds roles, so it takes an administrator.",
+    "not authorized to perform: iam:create": "The stack holds roles, so it takes an administrator.",
+    "length less than or equal to 100": "Shorten each rating in the judge's `scale` to 100 characters.",
     "not authorized": "Give the caller the policy that `bedrock-eval setup` prints.",
     "could not connect": "Check the network, aws.region and any AWS_ENDPOINT_URL.",
 }

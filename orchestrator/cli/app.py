@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from orchestrator.cli import plan, report, review, run, sample, sandbox, starter
+from orchestrator.cli import account, plan, report, review, run, sample, sandbox, schedule, starter, usage
 from orchestrator.cli.common import say
 from orchestrator.records.errors import EvaluationError
 from orchestrator.records.version import VERSION
@@ -55,6 +55,8 @@ def _root(
 
 app.command()(starter.demo)
 app.command()(starter.init)
+app.command()(account.setup)
+app.command()(account.doctor)
 app.command()(sample.sample)
 app.command()(plan.plan)
 app.command()(sample.sign)
@@ -65,5 +67,8 @@ app.command()(report.report)
 app.command()(report.compare)
 app.command()(report.accept)
 app.add_typer(review.app, name="review")
+app.command()(usage.usage)
+app.command()(account.cleanup)
+app.add_typer(schedule.app, name="schedule")
 app.command()(sandbox.sandbox)
 app.command()(starter.schema)

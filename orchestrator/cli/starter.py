@@ -34,13 +34,40 @@ def demo(
     print_result(watched_run(subject.path, sandbox=True))
 
 
-def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path()) -> None:
-    """Write the starter out, to edit. No file is overwritten."""
-    from orchestrator.api.starter import write_starter
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
+    history: Annotated[Path | None, typer.Option(metavar="FILE", help="Fit a configuration to this table.")] = None,
+    text: Annotated[str | None, typer.Option(metavar="COLUMN", help="What the model is asked about.")] = None,
+    truth: Annotated[str | None, typer.Option(metavar="COLUMN", help="The right label or list.")] = None,
+    category: Annotated[str | None, typer.Option(metavar="COLUMN", help="What each floor applies to.")] = None,
+    region: Annotated[str | None, typer.Option(metavar="NAME", help="By default that of your AWS settings.")] = None,
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of a text file, if not UTF-8.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook with several tables.")] = None,
+) -> None:
+    """Write the starter out, or a configuration fitted to your own history. No file is overwritten.
 
-    for path in write_starter(folder):
-        say(f"Wrote {path}")
-    say("Next, in that folder: `bedrock-eval sign --by NAME`, then `bedrock-eval run --sandbox`.")
+    With --history, the columns that you do not name are guessed, and each guess is marked CHECK.
+
+    \b
+      bedrock-eval init
+      bedrock-eval init --history callouts.csv --region ap-southeast-2
+    """
+    from orchestrator.api.starter import write_starter
+    from orchestrator.records.errors import InputError
+
+    columns = {role: name for role, name in {"text": text, "truth": truth, "category": category}.items() if name}
+    if history:
+        from orchestrator.api.fitted import write_fitted
+
+        done = write_fitted(folder, history, columns=columns, region=region, encoding=encoding or "utf-8", sheet=sheet)
+        paths, guesses = done.paths, ["", "Guessed, and marked CHECK in evaluation.yaml:", *done.guesses, ""]
+        steps = "`bedrock-eval setup`, `bedrock-eval sign --by NAME`, then `bedrock-eval run`"
+    elif columns or region or encoding or sheet:
+        raise InputError("Those options describe a history of your own. Name it with --history FILE.")
+    else:
+        paths, guesses = write_starter(folder), []
+        steps = "`bedrock-eval sign --by NAME`, then `bedrock-eval run --sandbox`"
+    say("\n".join([*(f"Wrote {path}" for path in paths), *guesses, f"Next, in that folder: {steps}."]))
 
 
 def schema(judge: Annotated[bool, typer.Option("--judge", help="That of a judge's file instead.")] = False) -> None:

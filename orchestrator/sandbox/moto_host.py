@@ -18,6 +18,7 @@ from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
+from orchestrator.sandbox import stack_types
 from orchestrator.sandbox.sessions import sealed_session
 from orchestrator.sandbox.store import Store
 from orchestrator.sandbox.wire import HttpRequest, Json, Response, not_served
@@ -160,8 +161,11 @@ def _module(name: str) -> Any:
     return importlib.import_module(f"moto.{name}")
 
 
+@functools.cache
 def _handler(service: str) -> Any:
     """A service's entry point. Going round moto's Flask server saves its start-up and routing."""
+    if service == "cloudformation":
+        stack_types.extend(_module("cloudformation.parsing").get_model_map(), _module("kms.models").Key)
     return next(iter(_module(f"{service}.urls").url_paths.values()))
 
 

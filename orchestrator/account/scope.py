@@ -1,0 +1,66 @@
+"""Everything that one evaluation touches in an account, by name. Names are fixed, so policies can precede them."""
+
+from dataclasses import dataclass
+
+from orchestrator.aws.connection import Identity
+from orchestrator.aws.logs import Logging
+from orchestrator.aws.profiles import EVALUATION_TAG
+from orchestrator.config.config import Config
+from orchestrator.records.text import slug
+
+
+def resource_name(config: Config) -> str:
+    """Of the stack, and of the pipeline and its schedule."""
+    return f"bedrock-eval-{slug(config.settings.name)}"
+
+
+def own_tag(config: Config) -> dict[str, str]:
+    return {EVALUATION_TAG: slug(config.settings.name)}
+
+
+def is_own(config: Config, tags: dict[str, str]) -> bool:
+    return own_tag(config).items() <= tags.items()
+
+
+def default_bucket(config: Config, identity: Identity) -> str:
+    return f"bedrock-eval-{slug(config.settings.name, 20)}-{identity.account}-{config.aws.region}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """`candidates` and `judge` hold the ARNs that a call to them is checked against: profiles and destinations."""
+
+    config: Config
+    identity: Identity
+    bucket: str
+    makes_bucket: bool
+    makes_key: bool
+    candidates: tuple[str, ...]
+    judge: tuple[str, ...]
+    logging: Logging | None
+
+    def arn(self, service: str, resource: str) -> str:
+        return f"arn:{self.identity.partition}:{service}:{self.config.aws.region}:{self.identity.account}:{resource}"
+
+    def s3(self, path: str) -> str:
+        return f"arn:{self.identity.partition}:s3:::{path}"
+
+    @property
+    def folder(self) -> str:
+        """The ARN of the evaluation's own folder in the bucket, with its last slash."""
+        return self.s3(f"{self.bucket}/{self.config.aws.prefix}/{slug(self.config.settings.name)}/")
+
+    @property
+    def pipeline(self) -> str:
+        return self.arn("sagemaker", f"pipeline/{resource_name(self.config)}")
+
+    @property
+    def schedule(self) -> str:
+        return self.arn("scheduler", f"schedule/default/{resource_name(self.config)}")
+
+    def role_name(self, purpose: str) -> str:
+        """With the Region in it, since roles are global and stacks are not."""
+        return f"bedrock-eval-{slug(self.config.settings.name, 24)}-{self.config.aws.region}-{purpose}"
+
+    def role(self, purpose: str) -> str:
+        return f"arn:{self.identity.partition}:iam::{self.identity.account}:role/{self.role_name(purpose)}"

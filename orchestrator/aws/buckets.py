@@ -1,0 +1,59 @@
+"""Whether a bucket exists, whose it is and where, and the removal of what is in it."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from botocore.exceptions import ClientError
+
+from orchestrator.aws.connection import Aws
+from orchestrator.aws.errors import AwsError
+from orchestrator.aws.storage import Storage
+
+_DELETES_AT_ONCE = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Bucket:
+    """`owner` is "nobody" for a free name, and "unknown" where the caller may not find out."""
+
+    owner: Literal["caller", "another", "nobody", "unknown"]
+    region: str | None = None
+
+
+def find_bucket(aws: Aws, name: str) -> Bucket:
+    """One call when all is well. S3 refuses a stranger's bucket and a forbidden one alike, so more tell them apart."""
+    status, region = _head(aws, Bucket=name, ExpectedBucketOwner=aws.identity.account)
+    if status != 403:
+        return Bucket(owner="nobody" if status == 404 else "caller", region=region)
+    if _head(aws, Bucket=name)[0] == 200:
+        return Bucket(owner="another", region=region)
+    with suppress(AwsError):
+        own = [bucket["Name"] for bucket in aws.listed("s3", "ListBuckets", "Buckets")]
+        if name not in own:
+            return Bucket(owner="another", region=region)
+    return Bucket(owner="unknown", region=region)
+
+
+def delete_objects(storage: Storage, keys: Sequence[str]) -> None:
+    for start in range(0, len(keys), _DELETES_AT_ONCE):
+        batch = {"Objects": [{"Key": key} for key in keys[start : start + _DELETES_AT_ONCE]], "Quiet": True}
+        reply = storage.aws.call("s3", "DeleteObjects", region=None, **storage.address, Delete=batch)
+        for error in reply.get("Errors", ()):
+            raise AwsError("DeleteObjects", error["Code"], f"{error['Key']}: {error.get('Message', '')}")
+
+
+def _head(aws: Aws, **request: str) -> tuple[int, str | None]:
+    """The status, and the Region, which S3 names even when it refuses."""
+
+    def head() -> Any:
+        try:
+            return aws.client("s3").head_bucket(**request)["ResponseMetadata"]
+        except ClientError as error:
+            if error.response["ResponseMetadata"]["HTTPStatusCode"] not in (403, 404):
+                raise
+            return error.response["ResponseMetadata"]
+
+    reply = aws.retried("HeadBucket", head)
+    return reply["HTTPStatusCode"], reply["HTTPHeaders"].get("x-amz-bucket-region")
