@@ -19,6 +19,7 @@ from orchestrator.records.errors import EvaluationError
 from orchestrator.records.text import counted
 from orchestrator.runs.lease import leased
 from orchestrator.runs.lock import locked
+from orchestrator.runs.status import runs_at_work
 from orchestrator.runs.workspace import Workspace
 
 _WORKING_FOLDERS = ("jobs/", "schedule/")
@@ -110,8 +111,8 @@ class _Search:
             return
         awaited = {
             job.name
-            for run in self.workspace.runs()[-1:]
-            if not (run.finished or run.stopped)
+            for run in runs_at_work(self.workspace, self.aws.identity.account)
+            if not run.stopped
             for job in run.jobs()
             if job.active
         }

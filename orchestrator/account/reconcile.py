@@ -101,7 +101,7 @@ def _judged(gap: float, causes: Sequence[_Cause]) -> tuple[Agreement, str]:
         for chosen in combinations(causes, size):
             if sum(cause.least for cause in chosen) <= gap <= sum(cause.most for cause in chosen):
                 return "explained", f"{side}, which fits {' and '.join(cause.why for cause in chosen)}."
-    suspects = "another user of the profile, or a command killed mid-call" if gap > 0 else "metrics still on their way"
+    suspects = "another caller, a job's retries or a killed command" if gap > 0 else "metrics still on their way"
     return "differs", f"{side}, and nothing in the journal accounts for it. Look for {suspects}."
 
 
@@ -112,7 +112,7 @@ def _causes(metric: str, traffic: Traffic) -> Iterator[_Cause]:
         (INPUT, CACHE_READ, CACHE_WRITE), max(sizes, default=math.inf)
     )
     if jobs.most:
-        why = "the evaluation jobs' inference, which goes through the same profile and is in no journal"
+        why = "the evaluation jobs' inference on this profile"
         mean = sum(sizes) / len(sizes) if sizes else None
         if metric == INVOCATIONS:
             yield _Cause(why, jobs.least, jobs.most)
@@ -163,7 +163,8 @@ def _speeds(own: Sequence[Attempt], points: Mapping[Statistic, list[float]], gra
     for statistic in _PERCENTILES:
         values, found = times[statistic.metric], points[statistic]
         ours = values[math.ceil(int(statistic.name[1:]) * len(values) / 100) - 1] if values else None
-        yield shown(statistic.metric, f"{statistic.name}, ms", ours, found[0] if len(found) == 1 else None)
+        why = "Ours includes the network, and AWS's does not." if ours and statistic == _PERCENTILES[-1] else ""
+        yield shown(statistic.metric, f"{statistic.name}, ms", ours, found[0] if len(found) == 1 else None, why)
     yield shown(
         "Output tokens a second",
         "Sum of output / Sum of latency",

@@ -122,7 +122,7 @@ def write_fitted(
     }
     private = [f"/{LABELS}", *["/" + re.sub(r"([\\*?\[\] ])", r"\\\1", path)] * inside]
     paths = write_project(folder, {name: content.encode() for name, content in contents.items()}, private=private)
-    guesses = _guesses(found, pooled, columns)
+    guesses = [*_guesses(found, pooled, columns), f"The Region is {region}."]
     if not inside:
         guesses.append(f"{history.name} is outside this folder and was not copied. Keep it out of git where it is.")
     return Fitted(paths=paths, guesses=guesses)
@@ -169,7 +169,7 @@ def _guesses(found: Survey, pooled: list[str], given: Mapping[str, str]) -> list
         lines.append(f"{found.unlabelled:,} of {counted(found.rows, 'row')} lack a truth or a text, and are left out.")
     if pooled:
         lines.append(f"{len(pooled):,} of {len(found.traffic):,} categories are too rare to judge, and are pooled.")
-    return [*lines, "The Region, the models and the criterion's bars are only a start."]
+    return [*lines, "The models and the criterion's bars are only a start."]
 
 
 def _environment() -> Environment:

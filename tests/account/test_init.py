@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from orchestrator.api import Evaluation
 from orchestrator.api.fitted import write_fitted
-from orchestrator.runs.sampling import all_prompts
+from orchestrator.dataset.prompts import render_prompts
 from tests.project import REGION, script
 
 
@@ -146,5 +146,5 @@ def test_any_heading_category_or_label_stays_text(tmp_path_factory, words):
     write_fitted(root, history, columns={"category": heading}, region=REGION)
     sampled = Evaluation(root / "evaluation.yaml").sample()
     assert rare in sampled.working.strata[0].pooled
-    workspace = Evaluation(root / "evaluation.yaml").workspace()
-    assert f"- {label}\n" in all_prompts(workspace, sampled.working)["larger"][0].system
+    candidate = Evaluation(root / "evaluation.yaml").workspace().config.candidate("larger")
+    assert f"- {label}\n" in render_prompts(candidate, root, sampled.working.rows, context=())[0].system

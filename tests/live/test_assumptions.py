@@ -201,6 +201,7 @@ def test_the_invocation_log_holds_each_call_under_its_run_and_category(account):
         lambda: account.evaluation.usage().logs, lambda found: sum(line.logged for line in found.lines) >= ROWS
     )
     assert [(line.candidate, line.category, line.logged) for line in logs.lines] == [("cheaper", "a (b)", ROWS)]
+    assert logs.discrepancies == ()
 
 
 def test_the_bill_is_grouped_by_the_candidates_tag(account):
