@@ -34,7 +34,7 @@ def keys(settings: type, root_title: str, prefix: str = "") -> Iterator[str]:
             if paths.setdefault(rule["$ref"], path) == path:
                 blocks.append((path, rule["$ref"]))
             target = paths[rule["$ref"]]
-            return f"[block](#{re.sub(r'[^a-z_]', '', target)})"
+            return f"[block](#{re.sub(r'[^a-z_]', '', target.lower())})"
         if "anyOf" in rule:
             return " or ".join(kind(option, path) for option in rule["anyOf"])
         if "enum" in rule:

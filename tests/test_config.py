@@ -100,10 +100,12 @@ def test_a_mistake_in_the_yaml_is_named_with_its_line(project, old, new, message
         ({"max_spend_usd": 5}, "needs `usd_per_million`"),
         ({"value": {"calls_per_week": 1, "cost_per_miss": 1}}, "needs `baseline`"),
         ({"prompt__answer_schema": "remote.json"}, "refers to no other file"),
+        ({"prompt__answer_schema": "dangling.json"}, "leads nowhere"),
     ],
 )
 def test_settings_that_cannot_mean_what_they_say_are_refused(project, blocks, message):
     project.write("remote.json", {"$ref": "http://127.0.0.1:9/schema.json"})
+    project.write("dangling.json", {"properties": {"parts": {"$ref": "#/$defs/gone"}}})
     project.configure(**blocks)
 
     assert message in refusal(project)

@@ -96,9 +96,10 @@ def test_awkward_names_give_valid_job_names_and_the_harness_answers_keep_their_l
     assert len(aws.calls(*CALLS)) == 40
 
 
-def test_a_harness_miss_with_no_text_is_the_judges_worst_score_not_an_unscored_row(project, aws):
+@pytest.mark.parametrize("miss", [{"text": ""}, {"stop_reason": "guardrail_intervened"}, {"stop_reason": "max_tokens"}])
+def test_a_harness_reply_that_is_not_whole_is_the_judges_worst_score_not_an_unscored_row(project, aws, miss):
     project.write("judge.yaml", {"model": JUDGE, "metrics": ["Builtin.Correctness"], "answers": "harness"})
-    aws.script = script(Reply(prompt="<phone 0>", text=""))
+    aws.script = script(Reply(prompt="<phone 0>", **miss))
     project.sign(harness=HARNESS, jobs=JUDGED, criterion=CORRECT)
 
     check = project.run().check("judge.Correctness")

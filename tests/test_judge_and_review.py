@@ -130,7 +130,32 @@ def test_a_damaged_sheet_is_refused_by_row_and_nothing_is_imported(project, shee
     assert refused.code == 2
     for said in ('row 2: the mark is "maybe"', "row 3: ", "row 4: the text", "row 6: ", "is gone"):
         assert said in refused.err
-    assert human_scores()["larger"] == (0, 20)
+    assert human_scores()["larger"] == (None, 20)
+
+
+def test_marks_stand_in_later_runs_for_the_same_answers_and_no_others(project, aws, sheet):
+    project.run("--if-changed")
+    project.cli("review", "import", save_csv(project.root / "marked.csv", sheet))
+    assert human_scores() == {"larger": (20, 0), "cheaper": (14, 0)}
+
+    aws.script = script(Reply(prompt="<phone 0>", text='{"parts": ["NEW-3"]}'))
+    project.run()
+    assert human_scores() == {"larger": (19, 1), "cheaper": (19, 1)}
+    project.cli("review", "export", "-o", "again.csv")
+    assert (project.root / "again.csv").read_text(encoding="utf-8").count(",yes,") == 19
+
+
+def test_a_review_cannot_be_smaller_than_the_criterion_asks(project, aws):
+    aws.script = script()
+    project.sign(criterion=criterion({"metric": "human.correct", "at_least": 0.7, "review_rows": 10}))
+    project.run()
+    project.cli("review", "export", "--rows", "1")
+    marked = (project.root / "review.csv").read_text(encoding="utf-8").replace(",,\n", ",yes,\n")
+    project.write("review.csv", marked)
+
+    assert (project.cli("review", "import", "review.csv").code, human_scores()) == (0, {"larger": (10, 0)})
+    project.sign(criterion=USABLE)
+    assert "must cover 20 rows" in project.run().json["candidates"]["larger"]["reason"]
 
 
 def test_an_unmarked_answer_stays_in_the_denominator(project, sheet):

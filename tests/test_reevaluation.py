@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from orchestrator.sandbox import ModelFault, Reply
+from orchestrator.sandbox import Fault, Job, ModelFault, Reply
 from tests.project import BOTH, CALLS, JUDGE, JUDGED, PROGRAMMATIC, REGION, WRONG, criterion, history, script
 
 GATED = criterion({"metric": "match", "at_least": 0.5, "no_regression": "each_category"})
@@ -23,6 +23,14 @@ def paid(aws):
     jobs = len(aws.calls("CreateEvaluationJob"))
     aws.requests.clear()
     return {name: calls.count(name) for name in set(calls)}, jobs
+
+
+def backdate(project, **age):
+    """Make the first piece of every run, which is larger's, that old."""
+    for path in project.root.glob("runs/*/run.json"):
+        manifest = json.loads(path.read_text())
+        manifest["pieces"][0]["at"] = (datetime.now(UTC) - timedelta(**age)).isoformat()
+        path.write_text(json.dumps(manifest))
 
 
 def edit_prompt(project):
@@ -68,10 +76,7 @@ def test_evidence_past_its_age_is_measured_again_however_often_it_was_reused(pro
     project.sign()
     project.run()
     project.run("--if-changed")
-    for path in project.root.glob("runs/*/run.json"):
-        manifest = json.loads(path.read_text())
-        manifest["pieces"][0]["at"] = (datetime.now(UTC) - timedelta(days=31)).isoformat()
-        path.write_text(json.dumps(manifest))
+    backdate(project, days=31)
     paid(aws)
     ran = project.run("--if-changed")
 
@@ -121,6 +126,97 @@ def test_without_accept_a_rerun_does_not_make_a_regression_the_new_normal(projec
     edit_prompt(project)
 
     assert [project.run("--if-changed").code for _ in range(2)] == [3, 3]
+
+
+DENIED = Fault(operation="Converse*", model="nova")
+
+
+def test_a_rival_that_cannot_run_does_not_keep_an_accepted_candidates_old_answers_alive(project, aws):
+    aws.script = script(faults=[DENIED])
+    project.sign()
+    project.run()
+    project.cli("accept", "latest", "--by", "Service manager")
+    project.run("--afresh")
+    aws.script = script(Reply(text=WRONG), faults=[DENIED])
+
+    assert project.run().json["candidates"]["larger"]["verdict"] == "NO-GO"
+
+
+def test_a_go_beside_a_rival_that_could_not_run_is_reused_only_by_a_prompt_retry(project, aws):
+    aws.script = script(faults=[DENIED])
+    project.sign()
+    project.run()
+    paid(aws)
+    project.run()
+    assert "larger" not in paid(aws)[0]
+
+    backdate(project, hours=13)
+    project.run()
+    assert paid(aws)[0]["larger"] == 20
+
+
+@pytest.mark.parametrize("renamed", [False, True])
+def test_the_gate_outlasts_a_rival_that_cannot_run_and_a_change_of_name(project, aws, renamed):
+    project.rows(history(written=60, phone=12))
+    aws.script = script(HARMED, faults=[DENIED])
+    project.sign(sample__size=72, criterion=GATED)
+    assert "No regression check applies" in project.run().json["candidates"]["larger"]["reason"]
+    name = "second-try" if renamed else "larger"
+    project.configure(
+        candidates={name: {**BOTH["larger"], "prompt": {"user": "edited.j2"}}, "cheaper": BOTH["cheaper"]}
+    )
+
+    assert project.run().json["candidates"][name]["verdict"] == "NO-GO"
+
+
+def test_accepting_a_candidate_does_not_lower_the_bar_for_the_evidence_it_was_picked_on(project, aws):
+    # With 20 of 20 right, the lower bound is 0.861 for one candidate and 0.832 for the better of two.
+    project.rows(history(only=20))
+    project.sign(criterion=criterion({"metric": "match", "at_least": 0.85}, rule="confidence"))
+    assert project.run().code == 4
+    project.cli("accept", "latest", "--by", "Service manager", "--candidate", "larger")
+
+    assert [project.run(*flags).code for flags in (["--if-changed"], [])] == [4, 0]
+
+
+def test_rows_lost_to_no_effect_are_not_bought_again(project, aws):
+    project.write("judge.yaml", {"model": JUDGE, "metrics": ["Builtin.Correctness"], "answers": "harness"})
+    aws.script = script(model_faults=[ModelFault(prompt="<written 0>", kinds=["internal"])])
+    project.sign(jobs=JUDGED, harness__attempts=1)
+    assert project.run().code == 0
+    paid(aws)
+
+    assert (project.run("--if-changed").code, paid(aws)) == (0, ({}, 0))
+
+
+def test_rows_that_always_fail_do_not_stop_a_candidate_when_they_are_retried_together(project, aws):
+    project.rows(history(written=48, phone=12))
+    aws.script = script(model_faults=[ModelFault(prompt="<phone", kinds=["internal"])])
+    project.sign(sample__size=60, harness__attempts=1)
+
+    assert [project.run("--if-changed").code for _ in range(2)] == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("change", "named"), [({"place": "office"}, "place"), ({"timeout_seconds": 9}, "call settings")]
+)
+def test_times_are_measured_again_from_another_place_or_with_another_timeout(project, aws, change, named):
+    project.sign(criterion=criterion({"metric": "latency_p95", "at_most": 60}))
+    project.run()
+    project.configure(harness=project.settings["harness"] | change)
+
+    assert f"Changed: {named}." in project.run("--if-changed").err
+
+
+def test_undoing_an_edit_picks_up_the_job_that_is_still_running_and_stop_ends_the_other(project, aws):
+    aws.script = script(jobs=[Job(seconds=600, stop_seconds=0)])
+    project.sign(harness=None, jobs=PROGRAMMATIC, candidates={"larger": BOTH["larger"]})
+    for template in ("user.j2", "edited.j2", "user.j2"):
+        project.configure(prompt__user=template)
+        ran = project.run("--detach")
+
+    assert (paid(aws), "may still have jobs running" in ran.err) == (({}, 2), True)
+    assert project.cli("stop").out.count("Stopped") == 2
 
 
 def test_an_accepted_candidate_that_cannot_run_is_a_failure_although_a_rival_passes(project, aws):

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import pytest
@@ -204,6 +205,52 @@ def test_variants_tried_on_the_hold_out_raise_the_bar_for_the_next(project, aws)
 
     project.write("user.j2", "Second: {{ text }}")
     assert project.run("--holdout").code == 4
+
+
+def test_editing_the_catalogue_is_trying_another_variant(project, aws):
+    project.write("user.j2", "{{ text }} {% for part in catalogue if part.word in text %}{{ part.code }}{% endfor %}")
+    project.write("parts.csv", "word,code\nphone,SEAL-1\n")
+    project.sign(prompt__catalogue="parts.csv")
+    project.run()
+    project.write("parts.csv", "word,code\nwritten,SEAL-1\n")
+
+    assert project.run().json["variants_tried"] == 2
+
+
+def test_a_catalogue_made_of_the_history_is_refused_before_it_can_show_a_truth(signed):
+    signed.write("user.j2", "{{ catalogue }} {{ text }}")
+    signed.configure(prompt__catalogue="history.csv")
+
+    assert [signed.cli(command).code for command in ("sample", "run", "plan")] == [2] * 3
+    assert "could show their answers" in signed.run().err
+
+
+def test_a_new_name_does_not_make_a_used_hold_out_fresh(signed):
+    signed.run("--holdout")
+    signed.write("user.j2", "Second: {{ text }}")
+    signed.sign(name="trial-v2")
+
+    verdict = signed.run("--holdout").json
+    assert (verdict["first_look"], verdict["variants_tried"], verdict["signed_after_results"]) == (False, 2, True)
+
+
+def test_a_hold_out_run_that_aws_refused_shows_no_row_and_is_no_look(signed, aws):
+    aws.script = script(faults=[Fault(operation="Converse*")])
+    refused = signed.run("--holdout")
+    assert not re.search(
+        r"(written|phone)[ -]\d", (signed.folder(refused) / "scorecard.html").read_text(encoding="utf-8")
+    )
+    aws.script = script()
+
+    assert (signed.run().json["provisional"], signed.run("--holdout").json["first_look"]) == (True, True)
+
+
+def test_a_signed_quota_cannot_be_loosened_under_a_candidate(project):
+    quota = {"peak_calls_per_minute": 10, "tokens_per_minute": 1000}
+    project.sign(quota=quota, criterion=criterion({"metric": "quota_share", "at_most": 0.8}))
+    project.configure(candidates__larger__quota={"tokens_per_minute": 1e6})
+
+    assert "candidates.larger.quota.tokens_per_minute" in project.run().err
 
 
 def repeated(texts, times):

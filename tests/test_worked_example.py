@@ -95,7 +95,7 @@ def test_tokens_quota_cost_and_value_come_out_of_the_command(example):
     assert worth["annual"]["lower"] == pytest.approx(306000, abs=500)
     assert worth["break_even"] == pytest.approx(0.8842, abs=5e-5)
     assert ran.json["recommended"] == "capped"
-    printed = example.cli("report").out
+    printed = example.cli("report", "--full").out
     for figure in ("3,050", "5,946", "42,700", "83,244", "37,100", "AUD 520,994", "88.42%", "91.42%", "88.60%"):
         assert figure in printed
 

@@ -23,17 +23,18 @@ from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.report.forms import Form, render
 from orchestrator.runs import signing, state
-from orchestrator.runs.conclusion import Result, compared, conclude
+from orchestrator.runs.conclusion import Result, compared
 from orchestrator.runs.diagnosis import Diagnosis
 from orchestrator.runs.folder import RunFolder
+from orchestrator.runs.marking import import_sheet
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.plan import plan_run
 from orchestrator.runs.run import run_evaluation
 from orchestrator.runs.sampling import Sampled, take_sample
-from orchestrator.runs.status import RunStatus, live_status, recorded_status, stop_run
+from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
 from orchestrator.runs.workspace import Workspace
 from orchestrator.schedule.pipeline import Schedule
-from orchestrator.sources.review import export_sheet, import_marks, read_sheet, review_for
+from orchestrator.sources.review import export_sheet
 
 if TYPE_CHECKING:
     import boto3
@@ -104,12 +105,15 @@ class Evaluation:
         with self.connected() as (_, aws):
             return live_status(folder, aws)
 
-    def stop(self, run: str | None = None) -> RunStatus:
-        """Stop a run and its jobs. The next run keeps what this one had finished."""
-        folder = self._reading().run(run, finished=False)
+    def stop(self, run: str | None = None) -> list[RunStatus]:
+        """Stop a run and its jobs; by default, every run that may be at work. The next keeps what was finished."""
+        known = self._reading()
         with self.connected() as (workspace, aws):
-            state.announce_stop(workspace, aws, folder)
-            return stop_run(folder, aws)
+            named = known.run(run, finished=False)
+            folders = [named] if run else runs_at_work(known, aws.identity.account) or [named]
+            for folder in folders:
+                state.announce_stop(workspace, aws, folder)
+            return [stop_run(folder, aws) for folder in folders]
 
     def findings(self, run: str | None = None) -> Findings:
         """A finished run's verdict and figures, rebuilt from its folder."""
@@ -148,13 +152,8 @@ class Evaluation:
 
     def import_review(self, sheet: str | Path, *, encoding: str = "utf-8") -> Result:
         """Add a marked sheet to the run that it came from, as `human.<name>`, and decide that run again."""
-        lines = read_sheet(Path(sheet), encoding=encoding)
         with self._changing() as workspace:
-            for folder in reversed(workspace.runs()):
-                if review := review_for(folder.reviews_path, lines):
-                    import_marks(folder.reviews_path, review, lines, sheet=Path(sheet).name)
-                    return conclude(folder)
-        raise InputError(f"{sheet} was not exported from any run in {workspace.runs_folder}.")
+            return import_sheet(workspace, Path(sheet), encoding=encoding)
 
     def schedule(self) -> Schedule:
         """The SageMaker pipeline that re-evaluates this, to create, update, publish to, show or remove."""

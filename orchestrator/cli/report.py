@@ -32,12 +32,12 @@ def report(
     run: RunArgument = None,
     config: ConfigOption = DEFAULT_CONFIG,
     form: Annotated[Format, typer.Option("--format", "-f", help="html-no-text leaves out every row.")] = Format.TEXT,
+    full: Annotated[bool, typer.Option("--full", help="Print every table and all the arithmetic.")] = False,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here.")] = None,
 ) -> None:
     """Rebuild a run's scorecard from its folder, offline.
 
-    By default it prints the whole scorecard with its arithmetic, and writes scorecard.html and decision.md
-    again.
+    By default it prints the scorecard, and writes scorecard.html and decision.md again.
 
     \b
       bedrock-eval report
@@ -56,7 +56,7 @@ def report(
     findings = findings_of(folder.load())
     if form is Format.TEXT:
         write_reports(folder, findings)
-        print_scorecard(findings, console(), full=True)
+        print_scorecard(findings, console(), full=full)
         say(f"\nScorecard: {folder.scorecard_path}")
         return
     content = render(findings, cast("Form", form.value)).encode()

@@ -106,10 +106,13 @@ def status(
 
 
 def stop(run: RunArgument = None, config: ConfigOption = DEFAULT_CONFIG, sandbox: SandboxOption = False) -> None:
-    """Stop a run and its jobs. The next run keeps what was finished."""
-    stopped = evaluation(config, sandbox=sandbox).stop(run)
-    say(f"Run {stopped.run}: {_state(stopped)}.")
-    _print_work(stopped)
+    """Stop a run and its jobs. The next run keeps what was finished.
+
+    Without RUN, it stops every run that may still be at work.
+    """
+    for stopped in evaluation(config, sandbox=sandbox).stop(run):
+        say(f"Run {stopped.run}: {_state(stopped)}.")
+        _print_work(stopped)
 
 
 def _state(run: RunStatus) -> str:

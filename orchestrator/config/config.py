@@ -8,6 +8,7 @@ from typing import Any
 from orchestrator.config.document import Document
 from orchestrator.config.metrics import ANSWER_METRICS, job_metric
 from orchestrator.config.settings import (
+    REVIEW_ROWS,
     AwsSettings,
     CandidateSettings,
     JudgeSettings,
@@ -138,6 +139,11 @@ class Config:
         if source == "judge":
             return self.judge and replace(self.judge, usd_per_million=None)
         return self.settings.jobs and self.settings.jobs.programmatic
+
+    def review_rows(self, metric: str) -> int:
+        """The least rows that a review must cover for the criterion's checks on it; 0 if there is none."""
+        checks = self.settings.criterion.checks if self.settings.criterion else ()
+        return max((check.review_rows or REVIEW_ROWS for check in checks if check.metric == metric), default=0)
 
     def source_of(self, metric: str) -> Source:
         """Whose evidence a check on `metric` reads."""

@@ -163,6 +163,8 @@ def _bar_problems(check: Check, where: Location) -> Problems:
             yield (*where, key), f"does not apply: {metric.name} exists only for the traffic as a whole."
     if check.no_regression and (metric.kind != "mean" or metric.name.startswith("human.")):
         yield (*where, "no_regression"), "applies only to computed, programmatic and judge scores."
+    if check.review_rows and not metric.name.startswith("human."):
+        yield (*where, "review_rows"), "applies only to `human.<name>`."
     if check.margin and not check.no_regression:
         yield (*where, "margin"), "applies only with `no_regression`."
     if check.margin and check.margin >= metric.top:

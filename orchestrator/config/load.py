@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jsonschema import Draft202012Validator, SchemaError
+from referencing.exceptions import Unresolvable
+from referencing.jsonschema import DRAFT202012, EMPTY_REGISTRY
 
 from orchestrator.config.config import Config, locate
 from orchestrator.config.consistency import judge_problems, settings_problems
@@ -62,3 +64,10 @@ def _check_schema(name: str, text: str) -> None:
         raise InputError(f"{name} is not a JSON Schema: {getattr(error, 'message', error)}.") from None
     if not isinstance(schema, dict) or any(not str(target).startswith("#") for target in references):
         raise InputError(f"{name} must be one JSON object that refers to no other file or address.")
+    resolver = EMPTY_REGISTRY.resolver_with_root(DRAFT202012.create_resource(schema))
+    try:
+        for target in references:
+            resolver.lookup(str(target))
+        Draft202012Validator(schema).is_valid({})
+    except (Unresolvable, RecursionError):
+        raise InputError(f"{name} has a $ref that leads nowhere, or only back to itself.") from None

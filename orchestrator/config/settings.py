@@ -13,6 +13,7 @@ from orchestrator.records.verdict import Rule
 
 MAX_SAMPLE_ROWS = 100_000
 MAX_CANDIDATES = 20
+REVIEW_ROWS = 100
 
 Text = Annotated[str, Meta(min_length=1)]
 Count = Annotated[int, Meta(ge=1)]
@@ -247,6 +248,9 @@ class Check:
         about("Fail on a drop from the reference run: in the whole, or also in any category."),
     ] = None
     margin: Annotated[Positive | None, about("Stricter: pass only when the drop is shown to be less than this.")] = None
+    review_rows: Annotated[
+        Count | None, about(f"For `human.<name>`: the least rows to review. By default {REVIEW_ROWS}, or all.")
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

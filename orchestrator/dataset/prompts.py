@@ -1,7 +1,7 @@
 """Rendering prompts. A template is given the text, the named context and the catalogue, and nothing else."""
 
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from jinja2 import ChainableUndefined, StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
@@ -15,6 +15,9 @@ from orchestrator.records.text import canonical
 
 MAX_PROMPT_CHARACTERS = 2_000_000
 MAX_CATALOGUE_ROWS = 100_000
+
+CHANCE_MATCHES = 0.02
+"""The share of drawn texts that may equal a catalogue's cell by coincidence."""
 
 
 def render_prompts(
@@ -33,6 +36,19 @@ def render_prompts(
             raise InputError(f'{user.name} gives an empty prompt for row "{row.id}", which Bedrock refuses.')
         prompts.append(prompt)
     return tuple(prompts)
+
+
+def require_no_leak(candidate: Candidate, root: Path, drawn: Sequence[Row]) -> None:
+    """Refuse a catalogue that holds drawn rows, as one made of examples from the history would."""
+    cells = {canonical(cell) for entry in catalogue_of(candidate, root) for cell in entry.values()}
+    # A text that is just the name of its own answer belongs in a catalogue.
+    found = [row for row in drawn if cells and canonical(row.text) in cells]
+    leaked = [row for row in found if canonical(row.text) not in map(canonical, row.truth)]
+    if candidate.catalogue and len(leaked) > max(1, CHANCE_MATCHES * len(drawn)):
+        raise InputError(
+            f"{candidate.catalogue.path} holds the texts of {len(leaked):,} sampled or held-out rows, so a prompt "
+            "could show their answers. Take examples only from rows that are not in the history."
+        )
 
 
 def frame(candidate: Candidate, root: Path, *, context: Iterable[str]) -> str:
@@ -114,7 +130,7 @@ class _Template:
 def _templates(
     candidate: Candidate, root: Path, context: tuple[str, ...], undefined: type[Undefined]
 ) -> tuple[_Template, _Template]:
-    shared = {"catalogue": _catalogue(candidate, root)} if candidate.catalogue else {}
+    shared = {"catalogue": list(map(_Entry, catalogue_of(candidate, root)))} if candidate.catalogue else {}
     known = ("text", *context)
     system = _Template(candidate.prompt.system or "", candidate.system, known, shared, undefined)
     user = _Template(candidate.prompt.user or "", candidate.user, known, shared, undefined)
@@ -123,13 +139,15 @@ def _templates(
     return system, user
 
 
-def _catalogue(candidate: Candidate, root: Path) -> list[_Entry]:
-    assert candidate.catalogue
+def catalogue_of(candidate: Candidate, root: Path) -> list[dict[str, str]]:
+    """The catalogue's rows by column; none for a candidate without one."""
+    if not candidate.catalogue:
+        return []
     entries = []
     with open_table(root, candidate.catalogue) as table:
         columns = {name: table.column(name) for name in table.header if name}
         for _, cells in table:
-            entries.append(_Entry({name: cells[index].strip() for name, index in columns.items()}))
+            entries.append({name: cells[index].strip() for name, index in columns.items()})
             if len(entries) > MAX_CATALOGUE_ROWS:
                 raise InputError(f"{table.name} is over a catalogue's limit of {MAX_CATALOGUE_ROWS:,} rows.")
     if not entries:

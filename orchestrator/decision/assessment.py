@@ -40,7 +40,9 @@ class Trial:
 
 def assess(gauge: Gauge, criterion: Criterion) -> CandidateVerdict:
     run = gauge.run
-    bars = [bar for bar in bars_of(criterion, run.sample.strata) if not bar.regression or _gated(gauge)]
+    signed = bars_of(criterion, run.sample.strata)
+    bars = signed if _gated(gauge) else [bar for bar in signed if not bar.regression]
+    ungated = " No regression check applies: it has no earlier run on these rows." * (len(bars) < len(signed))
     alphas = Alphas.of(criterion, bars, looks.contenders(run.manifest, gauge.candidate))
     trials = [_try(gauge, bar, criterion, alphas) for bar in bars]
     checks = tuple(trial.result for trial in trials)
@@ -49,7 +51,7 @@ def assess(gauge: Gauge, criterion: Criterion) -> CandidateVerdict:
     return CandidateVerdict(
         verdict=verdict,
         confirmed=verdict != "INCONCLUSIVE" and not doubts,
-        reason=_reason(run, verdict, checks),
+        reason=_reason(run, verdict, checks) + ungated,
         checks=checks,
         doubts=doubts,
         more_rows=_more_rows(trials, alphas),
@@ -59,9 +61,8 @@ def assess(gauge: Gauge, criterion: Criterion) -> CandidateVerdict:
 def _gated(gauge: Gauge) -> bool:
     """A candidate's first run has nothing to regress from. After `accept`, the gate never lapses."""
     run = gauge.run
-    if run.manifest.slice == "holdout":
-        return False
-    return bool(run.manifest.accepted or (not run.why_unpaired() and run.counterpart(gauge.candidate)))
+    accepted = run.manifest.accepted and run.manifest.slice == "working"
+    return bool(accepted or (not run.why_unpaired() and run.counterpart(gauge.candidate)))
 
 
 def _try(gauge: Gauge, bar: Bar, criterion: Criterion, alphas: Alphas) -> Trial:
@@ -71,9 +72,7 @@ def _try(gauge: Gauge, bar: Bar, criterion: Criterion, alphas: Alphas) -> Trial:
     thin = [c for c, rows in measure.series.scored.items() if rows < LEAST_ROWS and c not in exempt]
     estimated, confident = ("open" if thin and outcome == "pass" else outcome for outcome in outcomes)
     note = measure.note
-    if bar.metric.name.startswith("human.") and not run.find(gauge.candidate, bar.metric.name):
-        note = "no review has been imported"
-    elif thin and not note:
+    if thin and not note:
         note = f"fewer than {LEAST_ROWS} rows of {listed(thin)} were scored"
     derived = bar.metric.name in ("annual_value", "quota_share")
     result = CheckResult(

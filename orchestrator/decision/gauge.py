@@ -45,6 +45,8 @@ class Gauge:
             return quota_share(self.meter, self.load)
         if metric == "annual_value" and value:
             return annual_value(run, self.candidate, value)
+        if metric.startswith("human.") and (why := self._why_unreviewed(metric)):
+            return Measure.unknown(self.series(metric).only(bar.category), why)
         if bar.regression and (why := self._why_no_change(metric)):
             return Measure.unknown(self.series(metric).only(bar.category), why)
         series = self.series(metric, change=bar.regression).only(bar.category)
@@ -67,6 +69,12 @@ class Gauge:
         now = self.series(metric)
         before = self.run.reference_values(self.candidate, metric)
         return now.minus(Series.of(self.run.sample, before, top=now.top))
+
+    def _why_unreviewed(self, metric: str) -> str | None:
+        if self.run.find(self.candidate, metric) is None:
+            return "no review has been imported"
+        needed = min(self.run.config.review_rows(metric), len(self.run.sample.rows))
+        return f"the review must cover {needed:,} rows" if self.series(metric).rows < needed else None
 
     def _why_no_change(self, metric: str) -> str | None:
         run = self.run

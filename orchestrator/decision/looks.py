@@ -24,7 +24,10 @@ def provisional(manifest: Manifest) -> bool:
 
 def contenders(manifest: Manifest, candidate: str) -> int:
     """The `k` of the confidence rule: how many tries this candidate's GO was picked from."""
-    accepted = manifest.accepted is not None and manifest.accepted.candidate == candidate
+    chosen = manifest.accepted
+    # Evidence from before the acceptance is what it was picked on.
+    pieces = [piece for piece in manifest.pieces if piece.candidate == candidate]
+    accepted = chosen is not None and chosen.candidate == candidate and all(p.at > chosen.at for p in pieces)
     earlier = other_variants(manifest) if manifest.slice == "holdout" else 0
     return (1 if accepted else len(manifest.variants)) + earlier
 

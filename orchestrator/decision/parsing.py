@@ -14,7 +14,7 @@ MAX_JSON_STARTS = 100
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _FENCE = re.compile(r"```[^\n`]*\n(.*?)```", re.DOTALL)
-_STOP_PROBLEMS = {
+STOP_PROBLEMS = {
     "max_tokens": "truncated",
     "model_context_window_exceeded": "truncated",
     "guardrail_intervened": "refused",
@@ -36,14 +36,14 @@ class Parsed:
 
 def parse_reply(text: str, form: AnswerFormat, stop_reason: str | None = None) -> Parsed:
     """Nothing is repaired: a reply that was cut off, or that gives two different answers, has none."""
-    if problem := _STOP_PROBLEMS.get(stop_reason or ""):
+    if problem := STOP_PROBLEMS.get(stop_reason or ""):
         return Parsed(problem=problem)
     if len(text) > MAX_ANSWER_CHARACTERS:
         return Parsed(problem="too long")
     if not text.strip():
         return Parsed(problem="empty")
     if form.field is None:
-        return _parse_plain(text, form.separator)
+        return _parse_plain(text, form)
     try:
         documents = [document for document in _objects(text) if form.field in document]
     except (RecursionError, ValueError):
@@ -60,6 +60,11 @@ def as_set(items: tuple[str, ...]) -> frozenset[str]:
     return frozenset(map(canonical, items))
 
 
+def as_meant(items: tuple[str, ...], form: AnswerFormat) -> tuple[str, ...]:
+    """Without JSON, "none" is the only way to write an empty list, in a reply and in a truth alike."""
+    return () if form.separator and not form.field and as_set(items) == {"none"} else items
+
+
 def as_label(value: object) -> str | None:
     """A JSON string, number or boolean as text; None for anything else."""
     if isinstance(value, str):
@@ -67,13 +72,11 @@ def as_label(value: object) -> str | None:
     return json.dumps(value) if isinstance(value, int | float) else None
 
 
-def _parse_plain(text: str, separator: str | None) -> Parsed:
-    fenced = _FENCE.fullmatch(text.strip())
+def _parse_plain(text: str, form: AnswerFormat) -> Parsed:
+    separator, fenced = form.separator, _FENCE.fullmatch(text.strip())
     body = fenced[1] if fenced else text
-    if separator and canonical(body) == "none":
-        return Parsed()
     items = _items(body.replace("\n", separator) if separator else body, separator)
-    return Parsed(items=items) if items else Parsed(problem="empty")
+    return Parsed(items=as_meant(items, form)) if items else Parsed(problem="empty")
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:

@@ -43,10 +43,13 @@ class Run:
         return Series.of(self.sample, found.values(metric), top=top, scope=found.scope)
 
     def counterpart(self, candidate: str) -> str | None:
-        """Whom `candidate` answers to in the reference run: its namesake, or else the accepted candidate."""
-        accepted = self.manifest.accepted
-        names = (candidate, accepted and accepted.candidate)
-        return next((name for name in names if self.reference and name in self.reference.evaluated), None)
+        """Whom `candidate` answers to in the reference run: its namesake, the accepted one, or its own model."""
+        if self.reference is None:
+            return None
+        accepted, model = self.manifest.accepted, self.config.settings.candidates[candidate].model
+        same_model = [name for name, other in self.reference.config.settings.candidates.items() if other.model == model]
+        names = (candidate, accepted.candidate if accepted else None, *same_model)
+        return next((name for name in names if name in self.reference.evaluated), None)
 
     def reference_values(self, candidate: str, metric: str) -> dict[str, float]:
         """A metric by row id, as `candidate`'s counterpart scored it in the reference run."""

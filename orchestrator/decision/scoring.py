@@ -9,7 +9,7 @@ from functools import cache
 from jsonschema import Draft202012Validator
 
 from orchestrator.config.config import AnswerFormat
-from orchestrator.decision.parsing import Parsed, as_label, as_set, parse_reply
+from orchestrator.decision.parsing import STOP_PROBLEMS, Parsed, as_label, as_meant, as_set, parse_reply
 from orchestrator.records.evidence import Answer, Evidence, Score, Source
 from orchestrator.records.findings import ConstantAnswer
 from orchestrator.records.rows import Row, Sample
@@ -26,6 +26,11 @@ class Reply:
     text: str
     stop_reason: str | None = None
     failure: str | None = None
+
+    @property
+    def whole(self) -> bool:
+        """Whether there is an answer for a judge to read: one that was not cut off, refused or empty."""
+        return bool(self.text.strip()) and self.stop_reason not in STOP_PROBLEMS
 
 
 def score_replies(
@@ -52,10 +57,10 @@ def score_replies(
         if (reply := replies.get(row.id)) is None:
             found = dict.fromkeys(metrics, Score(None, lost.get(row.id, "no answer was recorded")))
         else:
-            parsed, valid = read(reply)
+            (parsed, valid), truth = read(reply), as_meant(row.truth, form)
             answers[row.id] = Answer(reply.text, parsed.items, parsed.problem)
             found = {
-                **(_MISS if parsed.problem else score_items(parsed.items, row.truth)),
+                **(_MISS if parsed.problem else score_items(parsed.items, truth)),
                 "valid": _flag(valid),
             }
             found |= {f"match.{name}": _score_field(parsed, row, name) for name in form.further_fields}

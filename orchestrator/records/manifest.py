@@ -42,6 +42,7 @@ class Look:
     slice: Slice
     sandbox: bool
     variants: dict[str, str]
+    sample_hash: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,6 +110,16 @@ class Manifest:
     accepted: Acceptance | None = None
     trend: tuple[TrendPoint, ...] = ()
     traffic_now: dict[str, float] = field(default_factory=dict)
+
+    def look(self) -> Look:
+        return Look(
+            run=self.run,
+            at=self.at,
+            slice=self.slice,
+            sandbox=self.sandbox,
+            variants=self.variants,
+            sample_hash=self.sample_hash,
+        )
 
     def piece(self, candidate: str, source: str) -> Piece | None:
         return next((p for p in self.pieces if (p.candidate, p.source) == (candidate, source)), None)

@@ -24,8 +24,10 @@ def digest(value: object) -> str:
 
 
 def stated(value: object) -> Any:
-    """A record as JSON's types, without its unset keys, so that a key added in a later version alters no hash."""
+    """A record as JSON's types, for hashing: 300.0 is 300, and an unset key (or a later version's) is left out."""
     plain = msgspec.to_builtins(value)
+    if isinstance(plain, float) and plain.is_integer():
+        return int(plain)
     if isinstance(plain, dict):
         return {key: stated(item) for key, item in plain.items() if item not in (None, {}, [], ())}
     return [stated(item) for item in plain] if isinstance(plain, list | tuple) else plain

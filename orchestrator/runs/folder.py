@@ -99,6 +99,8 @@ class RunFolder:
 
     def failures(self) -> dict[str, str]:
         """Why AWS would not run a candidate, for each one that it would not."""
+        if verdict := self.verdict():
+            return {name: c.reason for name, c in verdict.candidates.items() if c.verdict == "NOT-EVALUATED"}
         endings = [(piece.candidate, self.piece(piece).ending()) for piece in reversed(self.manifest.pieces)]
         return {candidate: ending.failure for candidate, ending in endings if ending and ending.failure}
 

@@ -15,6 +15,7 @@ from orchestrator.records.plan import Concern, Outlook, Plan, Purchase, Tokens
 from orchestrator.records.rows import Draw, Sample, Slice
 from orchestrator.runs import counting, state
 from orchestrator.runs.opening import variants_of
+from orchestrator.runs.precedents import earlier_looks
 from orchestrator.runs.sampling import all_prompts, current_draw, pilot_rates
 from orchestrator.runs.workspace import Workspace
 
@@ -36,7 +37,7 @@ def plan_run(
     if not (sample := draw.sample(side)).rows:
         raise InputError(f"{config.document.point_at('sample', 'holdout')} is 0, so there is no hold-out to plan for.")
     outlook, flaws = _statistics(workspace, draw, sample, expect or {}, sandbox=sandbox)
-    tokens, uncounted = _tokens(workspace, reached, draw.working, sandbox=sandbox)
+    tokens, uncounted = _tokens(workspace, reached, draw, sandbox=sandbox)
     purchases = tuple(_purchases(config, len(sample.rows), tokens))
     ranges = [purchase.usd for purchase in purchases if purchase.usd]
     usd = (sum(least for least, _ in ranges), sum(most for _, most in ranges))
@@ -59,25 +60,25 @@ def _statistics(
     config = workspace.config
     if config.settings.criterion is None and not expect:
         return None, []
-    k = _contenders(workspace, sample.slice, sandbox=sandbox)
+    k = _contenders(workspace, draw, sample.slice, sandbox=sandbox)
     counts = tuple(len(rows) for rows in sample.by_category.values())
     rehearsal = replace(Rehearsal.of(config, draw.working, k=k), counts=counts)
     outlook = outlook_of(config, rehearsal, expected=expect, rates=pilot_rates(workspace))
     return outlook, concerns_of(config, draw.working, rehearsal)
 
 
-def _contenders(workspace: Workspace, side: Slice, *, sandbox: bool) -> int:
+def _contenders(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bool) -> int:
     """The `k` that the run's deciding candidate will be held to."""
     variants = variants_of(workspace)
-    looks = [look for look in workspace.looks() if look.slice == side == "holdout" and look.sandbox == sandbox]
+    looks = [
+        look for look in earlier_looks(workspace, draw) if look.slice == side == "holdout" and look.sandbox == sandbox
+    ]
     earlier = {variant for look in looks for variant in look.variants.values()} - set(variants.values())
     return (1 if workspace.acceptance(sandbox=sandbox) else len(variants)) + len(earlier)
 
 
-def _tokens(
-    workspace: Workspace, aws: Aws | None, sample: Sample, *, sandbox: bool
-) -> tuple[dict[str, Tokens], list[str]]:
-    config, prompts = workspace.config, all_prompts(workspace, sample)
+def _tokens(workspace: Workspace, aws: Aws | None, draw: Draw, *, sandbox: bool) -> tuple[dict[str, Tokens], list[str]]:
+    config, prompts = workspace.config, all_prompts(workspace, draw, "working")
     runs = [run for run in workspace.runs() if run.manifest.sandbox == sandbox]
     known = {c.name: found for c in config.candidates if (found := counting.measured(c, prompts[c.name], runs))}
     unknown = {name: own for name, own in prompts.items() if name not in known}

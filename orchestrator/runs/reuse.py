@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from orchestrator.config.config import Candidate, Config
+from orchestrator.config.metrics import metric_named
 from orchestrator.records.manifest import PaidSource, Piece
 from orchestrator.records.rows import Prompt
 from orchestrator.records.text import digest, stated
@@ -44,7 +45,7 @@ def _own_inputs(config: Config, candidate: Candidate, source: PaidSource) -> dic
     inputs: dict[str, object] = {}
     if (harness := config.settings.harness) and (source == "harness" or config.judges_harness(source)):
         schema = candidate.answer.schema if candidate.prompt.structured_output else None
-        inputs["call settings"] = [harness.stream, bool(candidate.prompt.cache), schema]
+        inputs["call settings"] = [harness.stream, harness.timeout_seconds, bool(candidate.prompt.cache), schema]
     if source != "harness":
         inputs["job settings"] = config.job_terms(source)
         inputs["references"] = replace(candidate.answer, schema=None)
@@ -56,23 +57,28 @@ def too_old(piece: Piece, config: Config, now: datetime) -> bool:
 
 
 def inherit(
-    config: Config, pieces: Sequence[Piece], donors: Sequence[RunFolder], into: RunFolder, *, explain: bool
+    config: Config, pieces: Sequence[Piece], donors: Sequence[RunFolder], into: RunFolder, *, if_changed: bool
 ) -> tuple[Piece, ...]:
-    """Copy each piece from the first of `donors` that has it unchanged; with `explain`, say why the rest are new.
+    """Copy each piece from the first of `donors` that has it unchanged; with `if_changed`, say why others are new.
 
-    A piece that is partly done, that failed or that lost rows is taken too, and carried on from there.
+    A piece that is partly done or has failed is taken too, and carried on from there. So is one whose lost rows
+    may be what left its candidate INCONCLUSIVE.
     """
     whole_harness: dict[str, RunFolder] = {}
     result = []
     for piece in pieces:
         offers = [(run, old) for run in donors if (old := run.manifest.piece(piece.candidate, piece.source))]
-        fitting = [(run, old) for run, old in offers if not _changed(piece, old, config)]
+        fitting = [(run, old) for run, old in offers if not _changed(piece, old, config, if_changed)]
         if config.judges_harness(piece.source):
             # Its scores belong to one set of answers, so it can come only with those.
             fitting = [(run, old) for run, old in fitting if run == whole_harness.get(piece.candidate)]
         if not fitting:
-            why = (_changed(piece, offers[0][1], config) or ("answers",)) if offers else ("no earlier evidence",)
-            result.append(replace(piece, changed=why if explain else ()))
+            why = (
+                (_changed(piece, offers[0][1], config, if_changed) or ("answers",))
+                if offers
+                else ("no earlier evidence",)
+            )
+            result.append(replace(piece, changed=why if if_changed else ()))
             continue
         donor, old = fitting[0]
         donor.make_whole()
@@ -80,7 +86,7 @@ def inherit(
         if source.path.exists():
             shutil.copytree(source.path, copy.path)
         ending = copy.ending()
-        if ending is None or ending.failure or ending.lost:
+        if ending is None or ending.failure or (ending.lost and _inconclusive(donor, piece.candidate)):
             copy.reopen()
         elif piece.source == "harness":
             whole_harness[piece.candidate] = donor
@@ -88,7 +94,24 @@ def inherit(
     return tuple(result)
 
 
-def _changed(piece: Piece, old: Piece, config: Config) -> tuple[str, ...]:
-    differing = [name for name in {**old.inputs, **piece.inputs} if old.inputs.get(name) != piece.inputs.get(name)]
-    stale = [f"age (over {config.settings.max_age_days:g} days)"] if too_old(old, config, piece.at) else []
-    return (*differing, *stale)
+def inherit_reviews(same_sample: Sequence[RunFolder], into: RunFolder) -> None:
+    """A mark is for one answer to one row, so it stands in any later run that gives that answer again."""
+    for run in same_sample:
+        if run.reviews_path.exists():
+            shutil.copytree(run.reviews_path, into.reviews_path, dirs_exist_ok=True)
+
+
+def _inconclusive(run: RunFolder, candidate: str) -> bool:
+    verdict = run.verdict()
+    return verdict is not None and verdict.candidates[candidate].verdict == "INCONCLUSIVE"
+
+
+def _changed(piece: Piece, old: Piece, config: Config, if_changed: bool) -> tuple[str, ...]:
+    changed = [name for name in {**old.inputs, **piece.inputs} if old.inputs.get(name) != piece.inputs.get(name)]
+    if too_old(old, config, piece.at):
+        changed.append(f"age (over {config.settings.max_age_days:g} days)")
+    checks = config.settings.criterion.checks if config.settings.criterion else ()
+    timed = piece.source == "harness" and any(metric_named(check.metric).kind == "p95" for check in checks)
+    if if_changed and timed and old.place != piece.place:
+        changed.append("place")
+    return tuple(changed)

@@ -28,7 +28,7 @@ from orchestrator.sources.work import Bench, Task
 def run_evaluation(workspace: Workspace, aws: Aws, options: RunOptions, progress: Progress) -> Result:
     with changing(workspace, aws) as checkpoint:
         draw = _rows(workspace, options)
-        prompts = all_prompts(workspace, draw.sample(options.slice))
+        prompts = all_prompts(workspace, draw, options.slice)
         require_ready(aws, workspace.config)
         folder = open_run(workspace, draw, prompts, aws.identity, options, progress)
         gathering = _gathering(workspace, aws, folder, prompts, progress, checkpoint)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from orchestrator.dataset.draw import draw_sample, drawing_terms, recipe
 from orchestrator.dataset.jsonl import dataset_parts
-from orchestrator.dataset.prompts import render_prompts
+from orchestrator.dataset.prompts import render_prompts, require_no_leak
 from orchestrator.decision.adequacy import Thin, thin_categories
 from orchestrator.decision.allocation import Rates
 from orchestrator.decision.series import LOW
 from orchestrator.records import files
 from orchestrator.records.errors import InputError
-from orchestrator.records.rows import Draw, Prompt, Sample
+from orchestrator.records.rows import Draw, Prompt, Sample, Slice
 from orchestrator.records.text import slug
 from orchestrator.runs.terms import changes, rows_terms, sample_hash, settings_terms
 from orchestrator.runs.workspace import Workspace
@@ -55,7 +55,7 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
     stored = workspace.draw()
     keep = not redraw and (is_signed(workspace, stored) if stored else workspace.signature() is not None)
     draw = current_draw(workspace) if keep else _new_draw(workspace)
-    prompts = all_prompts(workspace, draw.working)
+    prompts = all_prompts(workspace, draw, "working")
     folder = workspace.sample_folder / "datasets"
     shutil.rmtree(folder, ignore_errors=True)
     paths = []
@@ -91,13 +91,14 @@ def is_signed(workspace: Workspace, draw: Draw) -> bool:
     return signature is not None and signature.terms["rows"] == rows_terms(draw)
 
 
-def all_prompts(workspace: Workspace, sample: Sample) -> dict[str, tuple[Prompt, ...]]:
+def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tuple[Prompt, ...]]:
     """By candidate. Candidates with the same templates share one rendering."""
     rendered: dict[object, tuple[Prompt, ...]] = {}
     prompts, context = {}, workspace.config.settings.history.context
     for candidate in workspace.config.candidates:
         if (key := (candidate.system, candidate.user, candidate.catalogue)) not in rendered:
-            rendered[key] = render_prompts(candidate, workspace.root, sample.rows, context=context)
+            require_no_leak(candidate, workspace.root, (*draw.working.rows, *draw.holdout.rows))
+            rendered[key] = render_prompts(candidate, workspace.root, draw.sample(side).rows, context=context)
         prompts[candidate.name] = rendered[key]
     return prompts
 

@@ -11,6 +11,7 @@ from orchestrator.records.errors import InputError
 from orchestrator.records.jobs import Job
 from orchestrator.records.rows import Slice
 from orchestrator.runs.folder import RunFolder
+from orchestrator.runs.workspace import Workspace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,14 @@ def recorded_status(folder: RunFolder) -> RunStatus:
 
 def live_status(folder: RunFolder, aws: Aws) -> RunStatus:
     return _after(folder, aws, job_status)
+
+
+def runs_at_work(workspace: Workspace, account: str) -> list[RunFolder]:
+    """The latest run if it is unfinished, and any earlier one with a job that no later run saw to its end."""
+    runs = [run for run in workspace.runs() if run.manifest.account == account]
+    last_word = {job.name: (run, job) for run in runs for job in run.jobs()}
+    busy = {run for run, job in last_word.values() if job.active}
+    return [run for run in runs if not run.finished and (run in busy or run == runs[-1])]
 
 
 def stop_run(folder: RunFolder, aws: Aws) -> RunStatus:

@@ -13,6 +13,8 @@ from orchestrator.records.text import digest, stated
 def settings_terms(config: Config) -> dict[str, Any]:
     settings = config.settings
     schemas = {digest(c.answer.schema) for c in config.candidates if c.prompt.answer_schema}
+    quotas = {name: {"quota": stated(candidate.quota)} for name, candidate in settings.candidates.items()}
+    checks_quota = settings.criterion and any(check.metric == "quota_share" for check in settings.criterion.checks)
     terms: dict[str, Any] = stated(
         {
             "criterion": settings.criterion,
@@ -22,6 +24,7 @@ def settings_terms(config: Config) -> dict[str, Any]:
             "judge": config.job_terms("judge"),
             "value": settings.value,
             "quota": settings.quota,
+            "candidates": {name: own for name, own in quotas.items() if own["quota"]} if checks_quota else None,
         }
     )
     return terms

@@ -74,6 +74,11 @@ class Workspace:
     def looks(self) -> tuple[Look, ...]:
         return (files.load_if_present(self.signature_folder / "looks.json", LookFile) or LookFile()).looks
 
+    def others_looks(self) -> list[Look]:
+        """Those of the other evaluations in this folder, one of which may be this one under an earlier name."""
+        paths = [p for p in self.signature_folder.parent.glob("*/looks.json") if p.parent != self.signature_folder]
+        return [look for path in sorted(paths) for look in files.load(path, LookFile).looks]
+
     def add_look(self, look: Look) -> None:
         files.save(self.signature_folder / "looks.json", LookFile(looks=(*self.looks(), look)))
 

@@ -27,7 +27,7 @@ def schedule_settings(config: Config) -> ScheduleSettings:
 
 def require_runnable(workspace: Workspace, *, sandbox: bool) -> None:
     """Refuse now what every execution would refuse."""
-    all_prompts(workspace, signed_draw(workspace).working)
+    all_prompts(workspace, signed_draw(workspace), "working")
     require_chosen(workspace, sandbox=sandbox)
 
 

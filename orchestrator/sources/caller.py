@@ -51,6 +51,7 @@ class Caller:
         self._rough_tokens = self._real_tokens = self._output_tokens = self._answers = 0
         settled = _settled_rows(self._attempts)
         self.todo = {index for index, prompt in enumerate(task.prompts) if prompt.row not in settled}
+        self._given_up = deciding_attempts(self._attempts).keys() - settled
         self._done = len(task.prompts) - len(self.todo)
 
     def prepare(self) -> None:
@@ -72,7 +73,8 @@ class Caller:
         last = self._ask(index, row=self.task.prompts[index].row)
         with self._lock:
             self._done += 1
-            self._unanswered_running = self._unanswered_running + 1 if last.fault else 0
+            # Rows that failed before may each have a fault of their own, and now come one after another.
+            self._unanswered_running = self._unanswered_running + (last.row not in self._given_up) if last.fault else 0
             if self._unanswered_running >= GIVE_UP_AFTER:
                 self.failure = self.failure or f"{GIVE_UP_AFTER} rows in a row got no answer. {last.error}"
             self._bench.progress.calls(self.task.candidate.name, self._done, len(self.task.prompts))

@@ -109,7 +109,7 @@ def job_evidence(
     scores = {}
     for metric in config.job_metrics(kind):
         facts = metric_named(metric)
-        nothing_said = Score(0 if facts.higher_is_better else facts.top, "The candidate gave no answer to judge.")
+        nothing_said = Score(0 if facts.higher_is_better else facts.top, "The candidate gave no whole answer to judge.")
         scores[metric] = (
             {row: Score(None, reason) for row, reason in absent.items()}
             | {row: nothing_said for row in own or () if row not in sent}

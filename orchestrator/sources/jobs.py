@@ -200,7 +200,7 @@ class JobSeries:
         candidate, responses = self.task.candidate, None
         if self._own_answers:
             replies, _ = harness_replies(self._attempts())
-            responses = {row: reply.text for row, reply in replies.items() if reply.text.strip()}
+            responses = {row: reply.text for row, reply in replies.items() if reply.whole}
         label = None if responses is None else bedrock.answers_label(candidate.name)
         parts = dataset_parts(self._bench.sample, self.task.prompts, candidate.answer, responses=responses, label=label)
         return dict(enumerate(parts, start=1))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +15,7 @@ from orchestrator.decision.checks import LEAST_ROWS
 from orchestrator.decision.run import Run
 from orchestrator.records import files
 from orchestrator.records.errors import InputError
-from orchestrator.records.evidence import Evidence, Score, Source
+from orchestrator.records.evidence import Answer, Evidence, Score, Source
 from orchestrator.records.rows import Row
 from orchestrator.records.text import as_cell, canonical, counted, digest, slug
 from orchestrator.records.version import FORMAT
@@ -23,6 +24,7 @@ COLUMNS = ("item", "text", "truth", "answer", "mark", "comment")
 MAX_CELL_CHARACTERS = 32_000
 MAX_PROBLEMS_SHOWN = 20
 
+_WORDS = {1.0: "yes", 0.5: "partly", 0.0: "no"}
 _MARKS = {
     **dict.fromkeys(("yes", "y", "1", "1.0", "true", "pass", "right"), 1.0),
     **dict.fromkeys(("no", "n", "0", "0.0", "false", "fail", "wrong"), 0.0),
@@ -31,23 +33,18 @@ _MARKS = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
-    """One line of the sheet. Candidates that gave the very same answer share it, and its mark."""
-
-    row: str
-    candidates: tuple[str, ...]
-    check: str
-
-
-@dataclass(frozen=True, kw_only=True)
 class Review:
-    """The key to a sheet, kept in the run folder and away from those who mark."""
+    """The key to a sheet, kept in the run folder and away from those who mark.
+
+    An item is one answer to one row, whoever gave it. `items` has a check on each one's cells, by its code.
+    """
 
     format: int = FORMAT
     name: str
+    run: str
     source: Source
     rows: tuple[str, ...]
-    items: dict[str, Item]
+    items: dict[str, str]
     marks: dict[str, Score] = field(default_factory=dict)
 
 
@@ -67,25 +64,31 @@ def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: Source
     source = source or ("judge" if "judge" in run.config.sources else run.config.sources[0])
     if source not in run.config.sources:
         raise InputError(f"Run {run.manifest.run} has no {source} answers. It has: {', '.join(run.config.sources)}.")
-    chosen = list(_stratified(run, rows))
-    items: dict[str, Item] = {}
-    lines = {}
+    stored = files.load_if_present(_key_path(folder, name), Review)
+    if stored and stored.marks and stored.source != source:
+        raise InputError(f'The review "{name}" has marks for {stored.source} answers. Give this one another --name.')
+    # Rows that were marked stay in, so that a review cannot be cut down to its better part.
+    kept = set(stored.rows if stored and stored.marks else ())
+    kept |= {row.id for row in _stratified(run, max(rows, run.config.review_rows(f"human.{name}")))}
+    chosen, lines = [row for row in run.sample.rows if row.id in kept], {}
     for evidence in filter(None, (run.find(candidate, "match", source) for candidate in run.evaluated)):
         for row in chosen:
             if answer := evidence.answers.get(row.id):
-                code = f"item-{digest([run.manifest.run, name, source, row.id, answer])[:12]}"
                 cells = (row.text, "; ".join(row.truth) or "(none)", answer.text or f"(no answer: {answer.problem})")
-                lines[code] = [as_cell(cell[:MAX_CELL_CHARACTERS]) for cell in cells]
-                sharing = (*(items[code].candidates if code in items else ()), evidence.candidate)
-                items[code] = Item(row=row.id, candidates=sharing, check=_check(lines[code]))
-    review = Review(name=name, source=source, rows=tuple(row.id for row in chosen), items=items)
-    stored = files.load_if_present(_key_path(folder, name), Review)
-    if stored and stored.marks and replace(stored, marks={}) != review:
-        raise InputError(f'The review "{name}" has marks for another sheet. Give this one another --name.')
-    files.save(_key_path(folder, name), replace(review, marks=stored.marks) if stored else review)
+                lines[_code(name, row.id, answer)] = [as_cell(cell[:MAX_CELL_CHARACTERS]) for cell in cells]
+    review = Review(
+        name=name,
+        run=run.manifest.run,
+        source=source,
+        rows=tuple(row.id for row in chosen),
+        items={code: _check(cells) for code, cells in lines.items()},
+        marks=stored.marks if stored else {},
+    )
+    files.save(_key_path(folder, name), review)
+    given = {code: [_WORDS[mark.value or 0], as_cell(mark.note)] for code, mark in review.marks.items()}
     sheet = io.StringIO()
     # The codes are hashes, so their order is a shuffle.
-    csv.writer(sheet).writerows([COLUMNS, *([code, *lines[code], "", ""] for code in sorted(lines))])
+    csv.writer(sheet).writerows([COLUMNS, *([c, *lines[c], *given.get(c, ("", ""))] for c in sorted(lines))])
     return sheet.getvalue().encode("utf-8-sig")
 
 
@@ -108,7 +111,8 @@ def read_sheet(path: Path, *, encoding: str) -> list[SheetLine]:
 
 def review_for(folder: Path, lines: Sequence[SheetLine]) -> Review | None:
     """The review in a run's `folder` that a sheet was exported from, if any is."""
-    return next((review for review in _reviews(folder) if any(line.item in review.items for line in lines)), None)
+    items = {line.item for line in lines}
+    return next((review for review in _reviews(folder) if items & review.items.keys()), None)
 
 
 def import_marks(folder: Path, review: Review, lines: Sequence[SheetLine], *, sheet: str) -> Review:
@@ -120,7 +124,7 @@ def import_marks(folder: Path, review: Review, lines: Sequence[SheetLine], *, sh
             problems.append(f'{where} "{line.item}" is no item of this review.')
         elif line.item in seen:
             problems.append(f"{where} {line.item} is also in row {seen[line.item]}.")
-        elif line.check != review.items[line.item].check:
+        elif line.check != review.items[line.item]:
             problems.append(f"{where} the text, truth or answer is not {line.item}'s. Was one column sorted alone?")
         elif line.mark and canonical(line.mark) not in _MARKS:
             problems.append(f'{where} the mark is "{line.mark}". Use yes, no or partly, or leave it blank.')
@@ -143,14 +147,14 @@ def review_evidence(folder: Path, evidence: Sequence[Evidence]) -> Iterator[Evid
     """Marks as `human.<name>`, over the rows drawn for the sheet, each beside the answer that was marked."""
     for review in filter(lambda review: review.marks, _reviews(folder)):
         for marked in (found for found in evidence if found.source == review.source):
+            answers = {row: marked.answers[row] for row in review.rows if row in marked.answers}
             scores = dict.fromkeys(review.rows, Score(None, "there was no answer to mark"))
-            for code, item in review.items.items():
-                if marked.candidate in item.candidates:
-                    scores[item.row] = review.marks.get(code, Score(None, "not marked"))
+            for row, answer in answers.items():
+                scores[row] = review.marks.get(_code(review.name, row, answer), Score(None, "not marked"))
             yield Evidence(
                 candidate=marked.candidate,
                 source="human",
-                answers={row: marked.answers[row] for row in review.rows if row in marked.answers},
+                answers=answers,
                 scores={f"human.{review.name}": scores},
                 scope=frozenset(review.rows),
             )
@@ -159,8 +163,12 @@ def review_evidence(folder: Path, evidence: Sequence[Evidence]) -> Iterator[Evid
 def _stratified(run: Run, size: int) -> Iterator[Row]:
     """About `size` rows in proportion to the sample, the same for every candidate."""
     for rows in run.sample.by_category.values():
-        count = max(LEAST_ROWS, round(size * len(rows) / len(run.sample.rows)))
-        yield from sorted(rows, key=lambda row: digest([run.manifest.run, row.id]))[:count]
+        count = max(LEAST_ROWS, math.ceil(size * len(rows) / len(run.sample.rows)))
+        yield from sorted(rows, key=lambda row: digest(["review", row.id]))[:count]
+
+
+def _code(name: str, row: str, answer: Answer) -> str:
+    return f"item-{digest([name, row, answer.text, answer.problem])[:12]}"
 
 
 def _check(cells: Sequence[str]) -> str:
