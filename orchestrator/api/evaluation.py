@@ -1,4 +1,7 @@
-"""The steps of an evaluation, as methods. Each matches the command of the same name."""
+"""The steps of an evaluation, as methods. Each matches the command of the same name.
+
+What `run` does not need is imported by the method that does, to keep a run's start short.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.account.cleanup import Cleanup, Wishes, clean_up
-from orchestrator.account.doctor import diagnose
-from orchestrator.account.editing import write_settings
-from orchestrator.account.setup import Setup, deploy, plan_setup
-from orchestrator.account.usage import RunUsage, run_usage
 from orchestrator.aws.connection import Aws
 from orchestrator.config.load import load_config
 from orchestrator.decision.findings import Findings, findings_of
@@ -28,16 +26,19 @@ from orchestrator.runs.diagnosis import Diagnosis
 from orchestrator.runs.folder import RunFolder
 from orchestrator.runs.marking import import_sheet
 from orchestrator.runs.opening import RunOptions
-from orchestrator.runs.plan import plan_run
 from orchestrator.runs.run import run_evaluation
 from orchestrator.runs.sampling import Sampled, take_sample
 from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
 from orchestrator.runs.workspace import Workspace
-from orchestrator.schedule.pipeline import Schedule
 from orchestrator.sources.review import export_sheet
 
 if TYPE_CHECKING:
     import boto3
+
+    from orchestrator.account.cleanup import Cleanup
+    from orchestrator.account.setup import Setup
+    from orchestrator.account.usage import RunUsage
+    from orchestrator.schedule.pipeline import Schedule
 
 
 class Evaluation:
@@ -68,6 +69,8 @@ class Evaluation:
 
     def plan(self, *, holdout: bool = False, expect: Mapping[str, float] | None = None, offline: bool = False) -> Plan:
         """A run's calls, cost and chances. `expect` holds a good candidate's true rates, by metric."""
+        from orchestrator.runs.plan import plan_run
+
         workspace = self.workspace()
         if offline or not (self._sandbox or workspace.config.settings.aws):
             return plan_run(workspace, None, sandbox=self._sandbox, holdout=holdout, expect=expect)
@@ -157,6 +160,8 @@ class Evaluation:
 
     def schedule(self) -> Schedule:
         """The SageMaker pipeline that re-evaluates this, to create, update, publish to, show or remove."""
+        from orchestrator.schedule.pipeline import Schedule
+
         if self._sandbox:
             raise InputError("The sandbox runs no pipeline. `schedule create --dry-run` needs no account.")
         workspace = self.workspace()
@@ -164,6 +169,9 @@ class Evaluation:
 
     def setup(self, *, kms: bool = False, consent: Callable[[Setup], bool] | None = None) -> Setup:
         """Work out the stack and the policies. If `consent` agrees, deploy it and point the configuration at it."""
+        from orchestrator.account.editing import write_settings
+        from orchestrator.account.setup import deploy, plan_setup
+
         with self.connected() as (workspace, aws):
             planned = plan_setup(aws, workspace.config, kms=kms)
             if not (consent and consent(planned)):
@@ -174,11 +182,15 @@ class Evaluation:
 
     def doctor(self) -> list[Diagnosis]:
         """Every free check of the account against the configuration."""
+        from orchestrator.account.doctor import diagnose
+
         with self.connected() as (workspace, aws):
             return diagnose(aws, workspace.config)
 
     def usage(self, run: str | None = None) -> RunUsage:
         """AWS's own figures for a run, finished or not, beside its journal's."""
+        from orchestrator.account.usage import run_usage
+
         known = self._reading()
         folder = known.run(run, finished=False)
         with self.connected() as (_, aws):
@@ -193,6 +205,8 @@ class Evaluation:
         consent: Callable[[Cleanup], bool] | None = None,
     ) -> Cleanup:
         """List what this evaluation created in AWS. If `consent` agrees, remove it."""
+        from orchestrator.account.cleanup import Wishes, clean_up
+
         wishes = Wishes(state=state, stop_jobs=stop_jobs, keep_stack=keep_stack)
         with self.connected() as (workspace, aws):
             return clean_up(aws, workspace, wishes, consent)

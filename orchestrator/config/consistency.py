@@ -30,6 +30,8 @@ def settings_problems(config: Config) -> Problems:
             ("jobs", "programmatic", "metrics"),
             "has Builtin.Toxicity, which Classification does not offer.",
         )
+    if (aws := config.settings.aws) and aws.allowed_regions and aws.region not in aws.allowed_regions:
+        yield ("aws", "region"), f"is {aws.region}, where rows are sent and stored, but `allowed_regions` lacks it."
     if config.settings.max_spend_usd and config.judge and not config.judge.usd_per_million:
         yield ("max_spend_usd",), "cannot be kept without `usd_per_million` in the judge's file."
     if config.settings.sample.allocation == "decisive" and not config.settings.criterion:

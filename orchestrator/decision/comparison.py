@@ -9,6 +9,8 @@ from orchestrator.decision.gauge import Gauge
 from orchestrator.decision.run import Run
 from orchestrator.decision.wording import listed
 from orchestrator.records.findings import CandidateChange, Comparison, Difference, Shift
+from orchestrator.records.measures import Operations
+from orchestrator.records.verdict import Verdict
 
 NOTICEABLE = 0.1
 """The relative change in an operational figure that is worth naming as a cause."""
@@ -24,8 +26,8 @@ THROTTLED = "share of attempts throttled"
 _TIMED = (LATENCY, WITH_RETRIES, FIRST_TOKEN, PACE)
 
 
-def compare(run: Run) -> Comparison | None:
-    """None for a run without a reference."""
+def compare(run: Run, verdict: Verdict) -> Comparison | None:
+    """None for a run without a reference. `verdict` is the run's own."""
     if (reference := run.reference) is None:
         return None
     notes, changes = [], []
@@ -38,7 +40,7 @@ def compare(run: Run) -> Comparison | None:
         if (other := run.counterpart(name)) is None:
             notes.append(f"{name} was not evaluated in run {reference.manifest.run}.")
             continue
-        before, after = _figures(reference, other), _figures(run, name)
+        before, after = _figures(Gauge(reference, other).operations()), _figures(verdict.candidates[name].operations)
         here, there = run.manifest.piece(name, "harness"), reference.manifest.piece(other, "harness")
         if here and there and (here.place, run.manifest.region) != (there.place, reference.manifest.region):
             notes.append(
@@ -96,8 +98,8 @@ def _changed_settings(run: Run, old: Candidate, new: Candidate) -> Iterator[str]
             yield "the catalogue or the rows' context has changed"
 
 
-def _figures(run: Run, name: str) -> dict[str, float]:
-    if (operations := Gauge(run, name).operations()) is None:
+def _figures(operations: Operations | None) -> dict[str, float]:
+    if operations is None:
         return {}
     whole = operations.performance[0]
     figures = {

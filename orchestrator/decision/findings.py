@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from orchestrator.config.config import Config
 from orchestrator.config.metrics import ANSWER_METRICS, metric_named
@@ -34,15 +34,17 @@ class Findings:
     notes: tuple[str, ...]
 
 
-def findings_of(run: Run) -> Findings:
+def findings_of(run: Run, *, against: Run | None = None) -> Findings:
+    """With `against`, the comparison is with that run. The verdict keeps to the run's own reference."""
+    verdict = decide(run)
     return Findings(
         run=run,
-        verdict=decide(run),
+        verdict=verdict,
         summaries=tuple(_summaries(run)),
         constant=best_constant(run.sample),
         differences=tuple(_differences(run)),
         agreements=tuple(agreements(run)),
-        comparison=compare(run),
+        comparison=compare(replace(run, reference=against or run.reference), verdict),
         notes=(*confounds(run.config), *(note for evidence in run.evidence for note in evidence.notes)),
     )
 

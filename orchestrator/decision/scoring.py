@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 
 from jsonschema import Draft202012Validator
 
@@ -69,7 +69,8 @@ def score_replies(
     return Evidence(candidate=candidate, source=source, answers=answers, scores=scores)
 
 
-def score_items(items: tuple[str, ...], truth: tuple[str, ...]) -> dict[str, Score]:
+@lru_cache(maxsize=10_000)
+def score_items(items: tuple[str, ...], truth: tuple[str, ...]) -> Mapping[str, Score]:
     drafted, true = as_set(items), as_set(truth)
     return {
         "match": _flag(drafted == true),

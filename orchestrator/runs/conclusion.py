@@ -1,9 +1,8 @@
 """From a run folder to its verdict and reports, offline."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.decision.comparison import compare
 from orchestrator.decision.findings import Findings, findings_of
 from orchestrator.records import files
 from orchestrator.records.errors import InputError
@@ -36,13 +35,8 @@ def write_reports(folder: RunFolder, findings: Findings) -> None:
 
 
 def compared(workspace: Workspace, run: RunFolder, against: RunFolder | None) -> Findings:
-    """A run's findings, with its comparison made against another: by default the accepted one, else the one before.
-
-    The verdict stays the run's own, whatever it is compared with.
-    """
-    loaded = run.load()
-    other = replace((against or _default_reference(workspace, run)).load(), reference=None)
-    return replace(findings_of(loaded), comparison=compare(replace(loaded, reference=other)))
+    """A run's findings, compared with another run: by default the accepted one, else the one before."""
+    return findings_of(run.load(), against=(against or _default_reference(workspace, run)).load())
 
 
 def _default_reference(workspace: Workspace, run: RunFolder) -> RunFolder:

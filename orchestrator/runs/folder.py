@@ -170,17 +170,18 @@ class RunFolder:
 
 
 def _without_texts(run: Run) -> Run:
-    """What a later run needs of its reference: scores and measurements."""
+    """What a later run needs of its reference: the scores that checks read, and the measurements."""
     rows = tuple(Row(row.id, "", row.category, ()) for row in run.sample.rows)
-    evidence = tuple(
-        replace(found, answers={}, scores={m: {r: Score(v) for r, v in found.values(m).items()} for m in found.scores})
-        for found in run.evidence
-    )
+    evidence = []
+    for found in run.evidence:
+        read = [metric for metric in found.scores if run.config.source_of(metric) == found.source]
+        scores = {metric: {row: Score(value) for row, value in found.values(metric).items()} for metric in read}
+        evidence.append(replace(found, answers={}, scores=scores))
     return replace(
         run,
         manifest=replace(run.manifest, looks=(), trend=()),
         sample=replace(run.sample, rows=rows),
-        evidence=evidence,
+        evidence=tuple(evidence),
         attempts={name: tuple(replace(a, text="") for a in made) for name, made in run.attempts.items()},
         reference=None,
     )

@@ -21,8 +21,6 @@ def check_residency(config: Config, models: Models) -> list[Diagnosis]:
 
 def _breaches(config: Config, models: Models, allowed: tuple[str, ...]) -> Iterator[str]:
     point_at, rule = config.document.point_at, f"aws.allowed_regions ({', '.join(allowed)})"
-    if config.aws.region not in allowed:
-        yield f"{point_at('aws', 'region')} is {config.aws.region}, which is outside {rule}. Choose one of those."
     named: dict[tuple[str, ...], str] = {("candidates", c.name, "model"): c.settings.model for c in config.candidates}
     if config.judge:
         named["jobs", "judge"] = config.judge.model
@@ -36,8 +34,7 @@ def _breaches(config: Config, models: Models, allowed: tuple[str, ...]) -> Itera
                 f"{point_at(*where)} names {model}, whose destination Regions cannot be verified against {rule}, "
                 f"so nothing is sent. Check the id, and that you may call GetInferenceProfile on it. {why}"
             )
-        # A breach by the Region itself is said once, above.
-        elif outside := [region for region in destinations if region not in (*allowed, config.aws.region)]:
+        elif outside := [region for region in destinations if region not in allowed]:
             places = "any Region" if ANYWHERE in outside else ", ".join(outside)
             yield (
                 f"{point_at(*where)} names {model}, which may be served in {places}, outside {rule}. "

@@ -37,7 +37,7 @@ def baseline_evidence(sample: Sample) -> Evidence:
             found = dict.fromkeys(scores, Score(None, "the history has no baseline for this row"))
         else:
             answers[row.id] = Answer(", ".join(row.baseline), row.baseline)
-            found = score_items(row.baseline, row.truth)
+            found = dict(score_items(row.baseline, row.truth))
         for metric, score in found.items():
             scores[metric][row.id] = score
     return Evidence(candidate=BASELINE, source="baseline", answers=answers, scores=scores)

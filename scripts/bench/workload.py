@@ -6,7 +6,6 @@ import os
 import random
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +14,15 @@ COMMAND = [sys.executable, "-m", "orchestrator"]
 MODEL = "amazon.nova-lite-v1:0"
 REGION = "us-east-1"
 WORDS = ("pump", "seal", "leak", "bearing", "noise", "shaft", "hot", "flow", "low", "valve", "site", "again")
+
+# A child's peak memory starts at its parent's, so a small process stands between the two.
+METER = """
+import os, sys, time
+started = time.perf_counter()
+_, status, used = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True, order=True)
@@ -72,11 +80,10 @@ def timed(command: list[str], folder: Path, url: str = "http://127.0.0.1:9") -> 
     }
     out, errors = folder / "stdout.txt", folder / "stderr.txt"
     with out.open("wb") as stdout, errors.open("wb") as stderr:
-        started = time.perf_counter()
-        with subprocess.Popen(command, cwd=folder, env=environment, stdout=stdout, stderr=stderr) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-    if status:
+        metered = [sys.executable, "-S", "-c", METER, *command]
+        done = subprocess.run(metered, cwd=folder, env=environment, stdout=stdout, stderr=stderr)
+    if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{out.read_text('utf-8')[-1500:]}\n{errors.read_text('utf-8')[-1500:]}")
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return Timing(seconds, usage.ru_utime + usage.ru_stime, megabytes, out.read_text(encoding="utf-8"))
+    seconds, cpu_seconds, peak = map(float, errors.read_text(encoding="utf-8").split()[-3:])
+    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    return Timing(seconds, cpu_seconds, megabytes, out.read_text(encoding="utf-8"))

@@ -1,7 +1,7 @@
 """Time the scorecard at 1,000 and 10,000 rows: writing it, opening it and filtering it.
 
 Each run is synthetic, with three candidates, a harness and both jobs. Run from the project's root, with
-Chromium on the PATH:  python -m scripts.bench_scorecard
+Chromium on the PATH:  python -m scripts.bench.scorecard
 Exits 1 if opening or filtering takes more than three times as long at the larger size.
 """
 

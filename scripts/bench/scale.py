@@ -1,0 +1,84 @@
+"""Every command and API call with five candidates, at 1,000 rows and at 10,000.
+
+The sandbox runs in this process and each command in its own, so the processor time and memory are the product's.
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from workload import COMMAND, REGION, Timing, timed, write_evaluation
+
+from orchestrator.sandbox import Reply, Sandbox, Script
+
+SIZES = (1_000, 10_000)
+MODELS = ("nova-micro", "nova-lite", "nova-pro", "titan-text-lite", "titan-text-express")
+BUCKET = "benchmark"
+POLL_SECONDS = 1
+
+STEPS = {
+    "sample": ("sample", "sample()"),
+    "plan": ("plan --offline", "plan(offline=True)"),
+    "sign": ("sign --by Benchmark", "sign(by='Benchmark')"),
+    "doctor": ("doctor", "doctor()"),
+    "run": ("run", None),
+    "usage": ("usage", "usage()"),
+    "run --if-changed": ("run --if-changed", "run(if_changed=True)"),
+    "status": ("status", "status()"),
+    "report": ("report", "report()"),
+    "report, as CSV": ("report --format csv", "report(form='csv')"),
+    "compare": ("compare", "compare()"),
+    "review export": ("review export", "export_review('api.csv')"),
+    "accept": ("accept latest --by Benchmark", "accept(by='Benchmark')"),
+    "setup": ("setup", "setup()"),
+    "cleanup": ("cleanup", "cleanup()"),
+}
+
+
+def api(call: str) -> list[str]:
+    return [sys.executable, "-c", f"from orchestrator import Evaluation; Evaluation().{call}"]
+
+
+def measure(folder: Path, rows: int) -> dict[str, list[Timing]]:
+    script = Script(delay=0, job_seconds=0, replies=[Reply(text='{"parts": ["SEAL-1"]}')])
+    with Sandbox(folder / "aws", script=script) as sandbox:
+        write_evaluation(
+            folder,
+            rows=rows,
+            characters=500,
+            aws={"region": REGION, "bucket": BUCKET, "role_arn": sandbox.provision(REGION, BUCKET)},
+            candidates={name: {"model": f"amazon.{name}-v1:0"} for name in MODELS},
+            harness={},
+            jobs={"programmatic": {}, "judge": "judge.yaml", "poll_seconds": POLL_SECONDS},
+            quota={"peak_calls_per_minute": 1, "tokens_per_minute": 1e9},
+        )
+        judge = {"model": "amazon.nova-pro-v1:0", "metrics": ["Builtin.Correctness"]}
+        (folder / "judge.yaml").write_text(json.dumps(judge), encoding="utf-8")
+        timings = {}
+        for name, (arguments, call) in STEPS.items():
+            timings[name] = [timed([*COMMAND, *arguments.split()], folder, sandbox.url)]
+            if name == "run":
+                tail = time.time() - sandbox.calls("CreateEvaluationJob")[-1].at
+                print(f"{rows:,} rows: run ended {tail:.1f} s after its last job, polling every {POLL_SECONDS} s")
+            timings[name] += [timed(api(call), folder, sandbox.url)] if call else []
+        return timings
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        small, large = (measure(Path(scratch) / str(rows), rows) for rows in SIZES)
+    print(f"{'Processor seconds':18}" + "".join(f"{f'{rows:,} rows: command, API, MB':>36}" for rows in SIZES))
+    for name in STEPS:
+        cells = [
+            f"{' '.join(f'{t.cpu_seconds:6.2f}' for t in size[name]):>28} {size[name][0].megabytes:7,.0f}"
+            for size in (small, large)
+        ]
+        ours, theirs = large[name][0], small[name][0]
+        ratios = f"{ours.cpu_seconds / theirs.cpu_seconds:5.1f}x {ours.megabytes / theirs.megabytes:5.1f}x"
+        print(f"{name:18}{''.join(cells)} {ratios}")
+
+
+if __name__ == "__main__":
+    main()
