@@ -55,6 +55,15 @@ class Measure:
         low, high = moved(self.low, self.high)
         return replace(self, low=low, high=high, bounds=bounds if self.bounds else None)
 
+    def at_most(self, ceiling: Number) -> Self:
+        """The same figure, with no bound above what it can possibly be."""
+
+        def bounds(alpha: float, growth: float) -> tuple[float, float]:
+            lower, upper = self.interval(alpha, growth)
+            return float(lower), float(min(upper, max(ceiling, self.high)))
+
+        return replace(self, bounds=bounds)
+
     def interval(self, alpha: float, growth: float = 1) -> tuple[Number, Number]:
         """The one-sided bounds, or for a point check the estimate itself."""
         return self.bounds(alpha, growth) if self.bounds else (self.low, self.high)

@@ -76,7 +76,9 @@ def _lift(run: Run, candidate: str, metric: str, settings: ValueSettings) -> tup
         lift = Measure.mean(ours).linear(times=sign, plus=-sign * baseline)
     else:
         return None
-    return lift, Conversion(settings=settings, baseline=baseline, sign=sign)
+    conversion = Conversion(settings=settings, baseline=baseline, sign=sign)
+    # No more of today's misses can be avoided than there are.
+    return lift.at_most(conversion.baseline_misses) if settings.misses_per_week else lift, conversion
 
 
 def _worth(run: Run, candidate: str, metric: str, settings: ValueSettings) -> Worth | None:

@@ -7,6 +7,9 @@ from typing import Any
 
 import msgspec
 
+# Control characters, line and paragraph separators, bidirectional overrides, and what XML cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
 
 def canonical(text: str) -> str:
     """`text` with case and spacing set aside. Labels, categories and headers are compared in this form."""
@@ -45,8 +48,8 @@ def slug(text: str, length: int = 40) -> str:
 
 
 def printable(text: str) -> str:
-    """`text` for a terminal, with each control character but the line break spelled out instead of obeyed."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found[0])[1:-1], text)
+    """`text` with each character that a terminal or a parser would act on spelled out. Lines and tabs stay."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def as_cell(text: str) -> str:

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
+from orchestrator.records.text import printable
 from orchestrator.report.blocks import View
 from orchestrator.report.model import Report
 from orchestrator.report.page_data import data_blocks
-from orchestrator.report.phrases import printable
 
 
 def write(report: Report) -> str:

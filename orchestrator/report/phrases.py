@@ -7,6 +7,7 @@ from orchestrator.config.metrics import metric_named
 from orchestrator.decision import wording
 from orchestrator.decision.run import Run
 from orchestrator.records.measures import Reading
+from orchestrator.records.text import printable
 from orchestrator.records.verdict import CheckResult
 
 WHOLE = "All traffic"
@@ -41,14 +42,6 @@ _FAMILIES = {
     "judge": "the judge's mark, 0 to 1",
     "human": "marks from an imported review",
 }
-
-# Control characters, line and paragraph separators, bidirectional overrides, and what XML cannot hold.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    """`text` with each character that a terminal or a parser would act on spelled out. Lines and tabs stay."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def one_line(text: str) -> str:

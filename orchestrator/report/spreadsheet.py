@@ -8,8 +8,8 @@ from orchestrator.decision.gauge import Gauge
 from orchestrator.decision.run import Run
 from orchestrator.decision.tokens import total_input
 from orchestrator.records.evidence import Evidence
+from orchestrator.records.text import as_cell, printable
 from orchestrator.report.model import Report
-from orchestrator.report.phrases import printable
 
 Line = dict[str, str | float | None]
 
@@ -72,8 +72,4 @@ def _metered(run: Run, candidate: str) -> dict[str, Line]:
 
 
 def _inert(value: str | float | None) -> str | float | None:
-    """A spreadsheet takes a cell that starts with an apostrophe as text."""
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith("\t") else text
+    return as_cell(printable(value)) if isinstance(value, str) else value
