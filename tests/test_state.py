@@ -111,6 +111,51 @@ def test_an_acceptance_on_one_machine_gates_a_run_on_another(first, aws, elsewhe
     assert second.cli("compare", "--json").json["reference"] == accepted
 
 
+def test_marks_pass_between_machines_that_have_only_summaries(first, aws, elsewhere, monkeypatch):
+    first.configure(criterion__checks=[{"metric": "human.correct", "at_least": 0.8}])
+    sign(first)
+    origin = first.run().json["run"]
+    Evaluation().export_review(sheet := first.root / "sheet.csv")
+    elsewhere()
+    assert Evaluation().run(if_changed=True).verdict.verdict == "INCONCLUSIVE"
+    sheet.write_bytes(sheet.read_bytes().replace(b",,\r\n", b",yes,\r\n"))
+    elsewhere("third")
+
+    marked = Evaluation().import_review(sheet).verdict
+
+    assert (marked.run, marked.verdict) == (origin, "GO")
+    assert elsewhere("fourth").run("--if-changed").code == 0
+    monkeypatch.chdir(first.root)
+    assert [run.state for run in Evaluation().runs()] == ["GO"] * 3
+    assert len(aws.calls(*CALLS)) == 20
+
+
+def test_summaries_of_runs_that_the_bucket_no_longer_has_block_no_run(first, aws, elsewhere):
+    sign(first)
+    first.run()
+    second = elsewhere()
+    assert second.cli("status").code == 0
+    second.configure(aws__state="local")
+    assert "Only the summary" in second.run().err
+    second.configure(aws__state="s3")
+    assert second.cli("cleanup", "--yes", "--state").code == 0
+
+    assert second.run().code == 0
+
+
+def test_cleanup_spares_a_job_whose_results_another_machine_has_yet_to_fetch(first, aws, elsewhere):
+    first.configure(jobs=PROGRAMMATIC, harness=None)
+    sign(first)
+    aws.script = script(job_seconds=600)
+    first.run("--detach")
+    aws.finish_jobs()
+
+    refused = elsewhere().cli("cleanup", "--yes")
+
+    assert (refused.code, "has yet to fetch its results" in refused.out) == (1, True)
+    assert not aws.calls("BatchDeleteEvaluationJob", "DeleteObjects")
+
+
 def test_a_runner_killed_mid_poll_is_finished_by_another_with_no_second_job(first, aws, elsewhere):
     first.configure(jobs=SLOW_JOBS, aws__lease_seconds=1)
     sign(first)
@@ -375,7 +420,7 @@ def test_an_unreadable_record_in_the_bucket_is_named_and_left_alone(first, s3, c
 
 def test_a_missing_bucket_says_how_to_make_it(first):
     first.configure(aws__bucket="not-made-yet")
-    assert "`bedrock-eval setup` makes it" in first.cli("sample").err
+    assert "no such bucket. `bedrock-eval setup` makes one" in first.cli("sample").err
 
 
 @given(st.lists(st.tuples(st.sampled_from(["a", "b", "ab"]), st.integers(0, 5)), max_size=8))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from orchestrator.account.doctor import ACTIVATE_TAGS
+from orchestrator.account.reconcile import unanswered
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.costs import spend_by_candidate, tag_statuses
 from orchestrator.aws.errors import AwsError
@@ -14,7 +15,7 @@ from orchestrator.aws.profiles import is_application_profile
 from orchestrator.config.config import Candidate, Config
 from orchestrator.decision.tokens import cost_usd, separated
 from orchestrator.records.calls import Attempt
-from orchestrator.records.text import slug
+from orchestrator.records.text import counted, slug
 
 _BILLING_DELAY = timedelta(hours=24)
 
@@ -39,8 +40,11 @@ def billed(aws: Aws, config: Config, window: Window, own: Mapping[str, Sequence[
     lines = []
     for candidate in config.candidates:
         usd = spend.get(slug(candidate.name)) or None
-        ours = _cost(candidate, own.get(candidate.name, ()))
-        lines.append(BillLine(candidate=candidate.name, harness_usd=ours, billed_usd=usd))
+        attempts = own.get(candidate.name, ())
+        lines.append(BillLine(candidate=candidate.name, harness_usd=_cost(candidate, attempts), billed_usd=usd))
+        if lost := sum(map(unanswered, attempts)):
+            calls = counted(lost, "call")
+            notes.append(f"Our figure for {candidate.name} leaves out {calls} whose reply was lost. AWS may charge.")
         if is_application_profile(candidate.settings.model):
             notes.append(f"{candidate.name} runs through a profile of your own, so is billed under that one's tags.")
         elif usd is None and any(spend.values()):
@@ -72,5 +76,7 @@ def _spend(aws: Aws, config: Config, window: Window) -> tuple[dict[str, float], 
 def _cost(candidate: Candidate, attempts: Sequence[Attempt]) -> float | None:
     settings = candidate.settings
     used = [separated(attempt.usage, settings.input_includes_cache) for attempt in attempts if attempt.usage]
+    if not used and any(map(unanswered, attempts)):
+        return None
     costs = [cost for usage in used if (cost := cost_usd(usage, settings.usd_per_million)) is not None]
     return sum(costs) if len(costs) == len(used) else None

@@ -3,27 +3,28 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 
 import tenacity
 
-from orchestrator.account.belongings import OwnJob, has_schedule, made_bucket, own_jobs, own_pipeline, own_profiles
-from orchestrator.account.scope import is_own, resource_name
-from orchestrator.aws.buckets import delete_objects, find_bucket
+from orchestrator.account.belongings import OwnJob, made_bucket, own_jobs, own_profiles
+from orchestrator.aws.buckets import Folder, delete_objects, own_keys, removable
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.errors import AwsError, CredentialsError
 from orchestrator.aws.jobs import stop_job
+from orchestrator.aws.ownership import is_own, resource_name
+from orchestrator.aws.pipelines import Pipelines
 from orchestrator.aws.stacks import delete_stack, find_stack
 from orchestrator.aws.storage import Storage
 from orchestrator.records.errors import EvaluationError
 from orchestrator.records.text import counted
+from orchestrator.runs import state
 from orchestrator.runs.lease import leased
 from orchestrator.runs.lock import locked
 from orchestrator.runs.status import runs_at_work
 from orchestrator.runs.workspace import Workspace
 
-_WORKING_FOLDERS = ("jobs/", "schedule/")
-_STATE, _LEASE = "state/", "lease/"
+_FOLDERS: dict[Folder, str] = {"jobs/": "files", "schedule/": "files", "state/": "stored state"}
 _STOPPING_SECONDS = 600
 
 
@@ -65,7 +66,6 @@ class _Search:
     last: dict[Item, Callable[[], object]] = field(default_factory=dict)
     kept: list[str] = field(default_factory=list)
     obstacles: list[str] = field(default_factory=list)
-    storage: Storage | None = None
 
     def run(self) -> Cleanup:
         with self._or_left("The pipeline and its schedule"):
@@ -87,6 +87,16 @@ class _Search:
             obstacles=tuple(self.obstacles),
         )
 
+    @cached_property
+    def storage(self) -> Storage | None:
+        config = self.workspace.config
+        return storage if config.aws.bucket and removable(storage := Storage.of(self.aws, config)) else None
+
+    @property
+    def shared(self) -> Storage | None:
+        """The storage, if the evaluation's state is kept in it."""
+        return self.storage if self.workspace.config.aws.state == "s3" else None
+
     @contextmanager
     def _or_left(self, what: str) -> Iterator[None]:
         try:
@@ -95,20 +105,22 @@ class _Search:
             self.kept.append(f"{what}: not checked. {error}")
 
     def _schedule(self) -> None:
-        aws, config = self.aws, self.workspace.config
-        name = resource_name(config)
-        ours = own_pipeline(aws, config)
-        if ours is not False and has_schedule(aws, config):
-            self.first[Item("schedule", name)] = partial(aws.call, "scheduler", "DeleteSchedule", Name=name)
-        if ours:
-            self.first[Item("pipeline", name)] = partial(aws.call, "sagemaker", "DeletePipeline", PipelineName=name)
+        pipelines = Pipelines(self.aws, self.workspace.config)
+        if (pipeline := pipelines.pipeline()) and not pipeline.ours:
+            return
+        if (trigger := pipelines.trigger()) and trigger.ours:
+            self.first[Item("schedule", pipelines.name)] = pipelines.delete_trigger
+        if pipeline:
+            self.first[Item("pipeline", pipelines.name)] = pipelines.delete_pipeline
 
     def _jobs(self) -> None:
         jobs = list(own_jobs(self.aws, self.workspace.config))
         for job in jobs:
             self.first[Item("running job" if job.running else "job", job.name)] = partial(_delete_job, self.aws, job)
-        if self.wishes.stop_jobs:
+        if self.wishes.stop_jobs or not jobs:
             return
+        if self.shared:
+            state.refresh(self.workspace, self.aws)
         awaited = {
             job.name
             for run in runs_at_work(self.workspace, self.aws.identity.account)
@@ -144,23 +156,19 @@ class _Search:
             self.kept.append(f"The key {key}, which AWS bills monthly. Schedule its deletion once nothing needs it.")
 
     def _files(self) -> None:
-        aws, config = self.aws, self.workspace.config
-        if not config.aws.bucket or find_bucket(aws, config.aws.bucket).owner in ("nobody", "another"):
+        if not (storage := self.storage):
             return
-        self.storage = storage = Storage.of(aws, config)
-        doomed = set(storage.keys(storage.prefix + _LEASE))
-        for folder in (*_WORKING_FOLDERS, _STATE):
-            if not (keys := storage.keys(storage.prefix + folder)):
+        doomed = set(own_keys(storage, "lease/"))
+        for folder, kind in _FOLDERS.items():
+            if not (keys := own_keys(storage, folder)):
                 continue
             name = f"{storage.uri(storage.prefix + folder)} ({counted(len(keys), 'object')})"
-            if folder == _STATE and not self.wishes.state:
+            if folder == "state/" and not self.wishes.state:
                 self.kept.append(f"The runs, samples and signatures in {name}. --state removes them.")
             else:
-                self.first[Item("stored state" if folder == _STATE else "files", name)] = partial(
-                    delete_objects, storage, keys
-                )
+                self.first[Item(kind, name)] = partial(delete_objects, storage, keys)
                 doomed.update(keys)
-        if self.wishes.keep_stack or not made_bucket(aws, config, storage.bucket):
+        if self.wishes.keep_stack or not made_bucket(self.aws, self.workspace.config, storage.bucket):
             return
         if doomed.issuperset(storage.keys("")):
             self.last[Item("bucket", storage.bucket)] = partial(_delete_bucket, storage)
@@ -174,7 +182,7 @@ def clean_up(aws: Aws, workspace: Workspace, wishes: Wishes, consent: Callable[[
     listed = search.run()
     if not (consent and consent(listed)) or listed.obstacles:
         return listed
-    shared = search.storage if workspace.config.aws.state == "s3" else None
+    shared = search.shared
     with locked(workspace):
         with leased(workspace, shared) if shared else nullcontext():
             again = _Search(aws, workspace, wishes)
@@ -221,7 +229,7 @@ def _delete_job(aws: Aws, job: OwnJob) -> None:
 
 
 def _delete_lease(storage: Storage) -> None:
-    delete_objects(storage, storage.keys(storage.prefix + _LEASE))
+    delete_objects(storage, own_keys(storage, "lease/"))
 
 
 def _delete_bucket(storage: Storage) -> None:

@@ -47,9 +47,15 @@ def _check_use(
         if models.foundation(route.model).legacy:
             message = f"Its provider has marked {route.model} as Legacy, and AWS may refuse it. Choose a current model."
             yield Diagnosis(subject, "note", message)
-        if not models.entitled(route.model):
+        if (access := models.access(route.model)) == "closed":
             message = f"{route.model} is not available for this account. Ask AWS for access, or choose another."
             yield Diagnosis(subject, "problem", message)
+        elif access == "unsubscribed":
+            message = (
+                f"This account has no Marketplace agreement for {route.model}. Its first call makes one, and takes "
+                "aws-marketplace:Subscribe, which the printed policy lacks. Have an administrator call it once."
+            )
+            yield Diagnosis(subject, "note", message)
     except AwsError as error:
         yield not_checked(f"{subject}, access", error)
     subject = f"{subject}, quota"

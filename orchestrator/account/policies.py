@@ -6,7 +6,8 @@ A resource is `*` only where the action takes none, or where AWS is reported to 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from orchestrator.account.scope import Scope, own_tag, resource_name
+from orchestrator.account.scope import Scope
+from orchestrator.aws.ownership import own_tag, resource_name
 from orchestrator.aws.roles import BEDROCK
 
 Json = dict[str, Any]
@@ -97,12 +98,12 @@ def _running(scope: Scope) -> Iterator[Json]:
     yield _allow("Tags", "bedrock", "TagResource ListTagsForResource", [profiles, jobs])
     # What a job can reach is bounded by the one role that may be passed to it.
     yield _allow("CreateJobs", "bedrock", "CreateEvaluationJob", "*")
-    yield _allow("Jobs", "bedrock", "GetEvaluationJob StopEvaluationJob", jobs)
+    yield _allow("Jobs", "bedrock", "GetEvaluationJob", jobs)
     roles = _roles(scope, "jobs", scope.config.aws.role_arn)
     yield _pass("PassJobsRole", roles, BEDROCK)
     yield _allow("CheckRole", "iam", "GetRole", roles)
     yield _allow("Bucket", "s3", "ListBucket GetBucketLocation", scope.s3(scope.bucket))
-    yield _allow("Files", "s3", "GetObject PutObject DeleteObject", f"{scope.folder}*")
+    yield _allow("Files", "s3", "GetObject PutObject", f"{scope.folder}*")
     yield from _key(scope)
 
 
@@ -119,7 +120,9 @@ def _inspecting(scope: Scope) -> Iterator[Json]:
 
 def _cleaning(scope: Scope) -> Iterator[Json]:
     made = [scope.arn("bedrock", f"{kind}/*") for kind in ("application-inference-profile", "evaluation-job")]
-    yield _allow("Remove", "bedrock", "DeleteInferenceProfile BatchDeleteEvaluationJob", made) | _if_own(scope)
+    ends = "StopEvaluationJob BatchDeleteEvaluationJob DeleteInferenceProfile"
+    yield _allow("Remove", "bedrock", ends, made) | _if_own(scope)
+    yield _allow("RemoveFiles", "s3", "DeleteObject", f"{scope.folder}*")
     stack = scope.arn("cloudformation", f"stack/{resource_name(scope.config)}/*")
     yield _allow("Stack", "cloudformation", "DescribeStacks", stack)
     yield _allow("BucketTags", "s3", "GetBucketTagging", scope.s3(scope.bucket))
@@ -128,8 +131,7 @@ def _cleaning(scope: Scope) -> Iterator[Json]:
 def _scheduling(scope: Scope) -> Iterator[Json]:
     schedule = scope.config.settings.schedule
     pipeline = "CreatePipeline UpdatePipeline DescribePipeline DeletePipeline AddTags ListTags"
-    executions = "StartPipelineExecution ListPipelineExecutions"
-    yield _allow("Pipeline", "sagemaker", f"{pipeline} {executions}", scope.pipeline)
+    yield _allow("Pipeline", "sagemaker", f"{pipeline} ListPipelineExecutions", scope.pipeline)
     yield _allow("Schedule", "scheduler", "CreateSchedule UpdateSchedule GetSchedule DeleteSchedule", scope.schedule)
     yield _pass("PassStepRole", _roles(scope, "step", schedule.role_arn if schedule else None), SAGEMAKER)
     yield _pass("PassTriggerRole", _roles(scope, "trigger", schedule.trigger_role_arn if schedule else None), SCHEDULER)

@@ -80,15 +80,20 @@ def unanswered(attempt: Attempt) -> bool:
 
 
 def reconcile(traffic: Traffic, points: Mapping[Statistic, list[float]], *, grain: int) -> list[Line]:
-    """CloudWatch keeps no point for a count of zero. So a metric without any is zero, unless none has any."""
+    """CloudWatch keeps no point for a count of zero. So a metric without any is zero, unless none has any.
+
+    No call is without tokens, so beside calls that CloudWatch has, tokens that it lacks are unknown.
+    """
     heard, ours = any(points.values()), _totals(traffic.own)
     lines = []
     for metric in _SUMS:
-        theirs = sum(points[Statistic(metric)] or points.get(Statistic(_ALSO_CALLED.get(metric, "")), []))
-        agreement, why = _judged(theirs - ours[metric], list(_causes(metric, traffic)))
+        found = points[Statistic(metric)] or points.get(Statistic(_ALSO_CALLED.get(metric, "")), [])
+        figure: float | None = sum(found)
+        agreement, why = _judged(sum(found) - ours[metric], list(_causes(metric, traffic)))
         if not heard:
-            agreement, why = "not compared", ""
-        figure = theirs if heard else None
+            figure, agreement, why = None, "not compared", ""
+        elif metric in (INPUT, OUTPUT) and not found and points[Statistic(INVOCATIONS)]:
+            figure, agreement, why = None, "differs", "AWS counts calls and has no figure for their tokens yet."
         lines.append(Line(metric=metric, statistic="Sum", ours=ours[metric], aws=figure, agreement=agreement, why=why))
     return [*lines, *_speeds(traffic.own, points, grain)]
 
@@ -181,4 +186,4 @@ def _speeds(own: Sequence[Attempt], points: Mapping[Statistic, list[float]], gra
 
 
 def _pace(tokens: float, milliseconds: float) -> float | None:
-    return 1000 * tokens / milliseconds if milliseconds else None
+    return 1000 * tokens / milliseconds if tokens and milliseconds else None

@@ -4,22 +4,9 @@ from dataclasses import dataclass
 
 from orchestrator.aws.connection import Identity
 from orchestrator.aws.logs import Logging
-from orchestrator.aws.profiles import EVALUATION_TAG
+from orchestrator.aws.ownership import resource_name
 from orchestrator.config.config import Config
 from orchestrator.records.text import slug
-
-
-def resource_name(config: Config) -> str:
-    """Of the stack, and of the pipeline and its schedule."""
-    return f"bedrock-eval-{slug(config.settings.name)}"
-
-
-def own_tag(config: Config) -> dict[str, str]:
-    return {EVALUATION_TAG: slug(config.settings.name)}
-
-
-def is_own(config: Config, tags: dict[str, str]) -> bool:
-    return own_tag(config).items() <= tags.items()
 
 
 def default_bucket(config: Config, identity: Identity) -> str:

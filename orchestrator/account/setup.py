@@ -6,13 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from orchestrator.account.policies import Json, caller_policy
-from orchestrator.account.scope import Scope, default_bucket, is_own, resource_name
-from orchestrator.account.template import tags_of_stack, template
+from orchestrator.account.scope import Scope, default_bucket
+from orchestrator.account.template import template
 from orchestrator.aws.buckets import find_bucket
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.errors import AwsError
 from orchestrator.aws.logs import logging_of
 from orchestrator.aws.models import Models
+from orchestrator.aws.ownership import all_tags, is_own, resource_name
 from orchestrator.aws.profiles import ANYWHERE, base_model, is_application_profile, model_arn
 from orchestrator.aws.stacks import Stack, deploy_stack, find_stack
 from orchestrator.config.config import Config
@@ -76,7 +77,7 @@ def plan_setup(aws: Aws, config: Config, *, kms: bool = False) -> Setup:
         contents=_contents(scope),
         notes=tuple(dict.fromkeys(notes)),
         settings=_settings(scope),
-        tags=tags_of_stack(scope),
+        tags=all_tags(config),
         caller_policy=caller_policy(scope),
         template=template(scope),
     )

@@ -2,16 +2,13 @@
 
 from orchestrator.account import policies
 from orchestrator.account.policies import SAGEMAKER, SCHEDULER, Json, policy, trust_policy
-from orchestrator.account.scope import Scope, own_tag
+from orchestrator.account.scope import Scope
+from orchestrator.aws.ownership import all_tags
 from orchestrator.aws.roles import BEDROCK
 from orchestrator.records.text import slug
 
 # Deleting the stack must never be a way to lose data, or the means to read it.
 _KEPT = {"DeletionPolicy": "Retain", "UpdateReplacePolicy": "Retain"}
-
-
-def tags_of_stack(scope: Scope) -> dict[str, str]:
-    return {**scope.config.aws.tags, **own_tag(scope.config)}
 
 
 def template(scope: Scope) -> Json:
@@ -92,4 +89,4 @@ def _arn_of(resource: str) -> Json:
 
 
 def _tags(scope: Scope) -> list[Json]:
-    return [{"Key": key, "Value": value} for key, value in tags_of_stack(scope).items()]
+    return [{"Key": key, "Value": value} for key, value in all_tags(scope.config).items()]

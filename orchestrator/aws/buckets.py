@@ -1,5 +1,6 @@
 """Whether a bucket exists, whose it is and where, and the removal of what is in it."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,14 @@ from orchestrator.aws.connection import Aws
 from orchestrator.aws.errors import AwsError
 from orchestrator.aws.storage import Storage
 
+Folder = Literal["jobs/", "schedule/", "state/", "lease/"]
+
+_WRITTEN_BY_US: dict[Folder, str] = {
+    "jobs/": r"\d{8}-\d{6}-[0-9a-f]{4}(-sandbox)?/(input|output)/.*",
+    "schedule/": r"code/[0-9a-f]{16}/.*|published/evaluation\.zip|executions/.*|last-outcome\.json",
+    "state/": r"(signatures|samples|runs|stops)/.*",
+    "lease/": r"holder\.json|clock",
+}
 _DELETES_AT_ONCE = 1000
 
 
@@ -34,6 +43,18 @@ def find_bucket(aws: Aws, name: str) -> Bucket:
         if name not in own:
             return Bucket(owner="another", region=region)
     return Bucket(owner="unknown", region=region)
+
+
+def removable(storage: Storage) -> bool:
+    """Files in another Region's bucket may be in use by jobs or a pipeline there, which cannot be seen from here."""
+    bucket = find_bucket(storage.aws, storage.bucket)
+    return bucket.owner not in ("nobody", "another") and bucket.region in (None, storage.aws.region)
+
+
+def own_keys(storage: Storage, folder: Folder) -> list[str]:
+    """What the product wrote in one of its folders. The bucket may be the user's, with other files in the same one."""
+    prefix = storage.prefix + folder
+    return [key for key in storage.keys(prefix) if re.fullmatch(_WRITTEN_BY_US[folder], key.removeprefix(prefix))]
 
 
 def delete_objects(storage: Storage, keys: Sequence[str]) -> None:

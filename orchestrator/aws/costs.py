@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.profiles import CANDIDATE_TAG, EVALUATION_TAG
+from orchestrator.aws.ownership import CANDIDATE_TAG, EVALUATION_TAG
 
 COST_TAGS = (EVALUATION_TAG, CANDIDATE_TAG)
 

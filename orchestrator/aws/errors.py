@@ -1,8 +1,8 @@
 """Every way in which a call to AWS fails, as one error that says what to do."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import urllib3.exceptions
 from botocore import exceptions as botocore
@@ -10,6 +10,8 @@ from botocore.eventstream import ParserError
 
 from orchestrator.records.calls import Fault
 from orchestrator.records.errors import EvaluationError
+
+T = TypeVar("T")
 
 _FAULTS: dict[Fault, tuple[str, ...]] = {
     "throttled": ("throttling", "toomanyrequests", "slowdown", "requestlimitexceeded", "modelnotready"),
@@ -29,6 +31,8 @@ _BAD_CREDENTIALS = (
     "signaturedoesnotmatch",
     "incompletesignature",
 )
+_ABSENT = ("ResourceNotFound", "NoSuchBucket", "NoSuchTagSet")
+_SAID_ABSENT = ("does not exist", "Could not find pipeline")
 _NO_CREDENTIALS = (
     botocore.NoCredentialsError,
     botocore.PartialCredentialsError,
@@ -47,6 +51,7 @@ _FIXES = {
     "access denied message from s3": "Let aws.role_arn read and write the bucket, as `bedrock-eval setup` does.",
     "does not have permission": "Let aws.role_arn invoke this model in every destination Region; see `setup`.",
     "on-demand throughput isn": "Name a system inference profile as the model, such as one that starts `au.`.",
+    "aws-marketplace": "Someone with aws-marketplace:Subscribe must call this model once in this account.",
     "not available for this account": "Ask AWS for access to this model, or choose another.",
     "as legacy": "The provider has retired this model. Choose a current one.",
     "end of its life": "The provider has retired this model. Choose a current one.",
@@ -99,6 +104,16 @@ class CredentialsError(EvaluationError):
             f"AWS credentials are missing, expired or refused ({cause}). Sign in again (`aws sso login`, "
             "or set AWS_PROFILE) and repeat the command: a run goes on from where it stopped."
         )
+
+
+def if_present(look_up: Callable[[], T]) -> T | None:
+    """None where AWS answers that there is no such thing, which each service says in its own way."""
+    try:
+        return look_up()
+    except AwsError as error:
+        if error.code.startswith(_ABSENT) or any(words in error.message for words in _SAID_ABSENT):
+            return None
+        raise
 
 
 @contextmanager

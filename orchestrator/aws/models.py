@@ -1,6 +1,7 @@
 """What Bedrock says of a model id, for free: whether it exists here, and where its calls are served."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.errors import AwsError
@@ -56,11 +57,13 @@ class Models:
             )
         return self._foundations[model]
 
-    def entitled(self, model: str) -> bool:
-        """A missing Marketplace agreement does not count against it: the first call makes one."""
+    def access(self, model: str) -> Literal["open", "unsubscribed", "closed"]:
+        """A model is unsubscribed until its first call makes the Marketplace agreement."""
         reply = self._aws.call("bedrock", "GetFoundationModelAvailability", modelId=model)
         answers = [reply.get(key) for key in ("authorizationStatus", "entitlementAvailability", "regionAvailability")]
-        return not {"NOT_AUTHORIZED", "NOT_AVAILABLE"}.intersection(answers)
+        if {"NOT_AUTHORIZED", "NOT_AVAILABLE"}.intersection(answers):
+            return "closed"
+        return "unsubscribed" if reply.get("agreementAvailability", {}).get("status") == "NOT_AVAILABLE" else "open"
 
     def system_profiles(self, model: str) -> list[str]:
         """The ids by which a foundation model can be called from here, a global one last."""

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from orchestrator.aws.connection import Aws
+from orchestrator.aws.ownership import CANDIDATE_TAG, all_tags
 from orchestrator.config.config import Candidate, Config
 from orchestrator.records.text import digest, slug
-
-EVALUATION_TAG = "bedrock-eval:evaluation"
-CANDIDATE_TAG = "bedrock-eval:candidate"
 
 ANYWHERE = ""
 """The Region in a global profile's model ARN."""
@@ -52,7 +50,7 @@ def model_arn(aws: Aws, model: str) -> str:
 
 
 def tags_for(config: Config, candidate: str) -> list[dict[str, str]]:
-    tags = {**config.aws.tags, EVALUATION_TAG: slug(config.settings.name), CANDIDATE_TAG: slug(candidate)}
+    tags = all_tags(config) | {CANDIDATE_TAG: slug(candidate)}
     return [{"key": key, "value": value} for key, value in tags.items()]
 
 

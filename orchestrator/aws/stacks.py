@@ -7,7 +7,7 @@ from typing import Any
 import tenacity
 
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError
+from orchestrator.aws.errors import AwsError, if_present
 from orchestrator.records.errors import EvaluationError
 
 _POLL_SECONDS = 3
@@ -25,12 +25,7 @@ class Stack:
 
 def find_stack(aws: Aws, name: str) -> Stack | None:
     """By its name, or by its id, which finds a deleted stack too."""
-    try:
-        found = aws.listed("cloudformation", "DescribeStacks", "Stacks", StackName=name)
-    except AwsError as error:
-        if "does not exist" in error.message:
-            return None
-        raise
+    found = if_present(lambda: aws.listed("cloudformation", "DescribeStacks", "Stacks", StackName=name))
     return _stack(found[0]) if found else None
 
 

@@ -11,7 +11,7 @@ from orchestrator.config.config import Config
 from orchestrator.decision.run import Run
 from orchestrator.records import files
 from orchestrator.records.calls import Attempt
-from orchestrator.records.errors import InputError
+from orchestrator.records.errors import EvaluationError, InputError
 from orchestrator.records.evidence import Evidence, Score
 from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Manifest, Piece
@@ -44,6 +44,11 @@ class RunFolder:
     def make_whole(self) -> None:
         if self.fetch and not self.whole:
             self.fetch(self.path)
+        if not self.whole:
+            raise EvaluationError(
+                f"Only the summary of run {self.id} is here: {self.path} lacks config.json. Restore the rest, which "
+                "with `aws.state: s3` comes from the bucket, or remove the folder."
+            )
 
     @cached_property
     def manifest(self) -> Manifest:

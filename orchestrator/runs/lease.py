@@ -10,7 +10,6 @@ from dataclasses import dataclass, replace
 
 import msgspec
 
-from orchestrator.aws.errors import AwsError
 from orchestrator.aws.storage import Storage, Stored
 from orchestrator.records import files
 from orchestrator.records.errors import EvaluationError
@@ -118,14 +117,7 @@ def leased(workspace: Workspace, storage: Storage) -> Iterator[Lease]:
     # As we have the folder's lock, whichever command last took the lease from this folder has ended.
     last, token = workspace.runs_folder / f".{workspace.signature_folder.name}.lease", uuid.uuid4().hex.encode()
     lease = Lease(storage, Claim(holder=holder(token), place=place(workspace.config), seconds=seconds))
-    try:
-        lease.take(dead=holder(last.read_bytes()) if last.exists() else None)
-    except AwsError as error:
-        if error.code != "NoSuchBucket":
-            raise
-        raise EvaluationError(
-            f"aws.state is s3, but there is no bucket {storage.bucket}. `bedrock-eval setup` makes it."
-        ) from None
+    lease.take(dead=holder(last.read_bytes()) if last.exists() else None)
     keeper = threading.Thread(target=keep, daemon=True)
     keeper.start()
     try:

@@ -5,9 +5,9 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from itertools import groupby
+from pathlib import Path
 
 from orchestrator.aws.storage import Storage, Stored
-from orchestrator.records.errors import EvaluationError
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Draw
 from orchestrator.runs.folder import RunFolder
@@ -75,11 +75,6 @@ class Mirror:
     def fetch(self, run: RunFolder) -> None:
         """The rest of a run of which only the summary is here."""
         twin, stored = self._twin(run), self._listing(f"runs/{run.path.name}/")
-        if "config.json" not in stored:
-            raise EvaluationError(
-                f"Only the summary of run {run.id} is here, and {twin.uri('')} lacks the rest. "
-                f"Restore it there, or remove {run.path}."
-            )
         _take_in_turn(twin, twin.read(name for name in stored if not (run.path / name).exists()))
 
     def _push(self, lease: Lease, *, calls_can_wait: bool) -> None:
@@ -135,6 +130,9 @@ class Mirror:
         twin = self._twin(run)
         if not self._is_wanted(run, twin, stored):
             return
+        if not run.whole and not stored:  # The summary of a run that has since been removed from the bucket.
+            run.path.replace(self._aside(run))
+            return
         whole = run.whole or "verdict.json" not in stored
 
         def wanted() -> list[str]:
@@ -149,11 +147,16 @@ class Mirror:
             for name, theirs in found.items():
                 twin.overrule(name, theirs)
             return
-        aside = self._workspace.runs_folder / ".superseded" / f"{run.path.name}-{uuid.uuid4().hex[:8]}"
+        aside = self._aside(run)
         for name in sorted(_changed_here(twin), key=_turn, reverse=True):
             (aside / name).parent.mkdir(parents=True, exist_ok=True)
             (run.path / name).replace(aside / name)
         _take_in_turn(twin, found | twin.read(name for name in wanted() if name not in found))
+
+    def _aside(self, run: RunFolder) -> Path:
+        """A new place for local files that must give way. Nothing is deleted."""
+        (folder := self._workspace.runs_folder / ".superseded").mkdir(exist_ok=True)
+        return folder / f"{run.path.name}-{uuid.uuid4().hex[:8]}"
 
     def _is_wanted(self, run: RunFolder, twin: Twin, stored: Mapping[str, str]) -> bool:
         if (run.path / "run.json").exists():

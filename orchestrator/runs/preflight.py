@@ -4,7 +4,7 @@ They are those whose failure would waste the whole run. A fault in one candidate
 makes that candidate NOT-EVALUATED. Every run waits for them, so a run that needs none makes no call here.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from orchestrator.aws.buckets import find_bucket
@@ -23,8 +23,12 @@ _SETUP = "`bedrock-eval setup` makes one."
 
 def require_ready(aws: Aws, config: Config) -> None:
     """Raise one error for every blocking fault."""
-    if faults := [found.message for found in preflight(aws, config, Models(aws)) if found.state == "blocking"]:
-        raise InputError("\n".join(faults))
+    _refuse(preflight(aws, config, Models(aws)))
+
+
+def require_bucket(aws: Aws, config: Config) -> None:
+    """Before stored state, which holds rows, goes up."""
+    _refuse([_check_bucket(aws, config, aws.identity.account)])
 
 
 def preflight(aws: Aws, config: Config, models: Models) -> Iterator[Diagnosis]:
@@ -59,6 +63,11 @@ def check_model(models: Models, config: Config, model: str, *, where: tuple[str,
         )
     served = ", ".join(region or "any Region" for region in route.destinations)
     return Diagnosis(subject, "ok", f"{model} is served in {served}.")
+
+
+def _refuse(diagnoses: Iterable[Diagnosis]) -> None:
+    if faults := [found.message for found in diagnoses if found.state == "blocking"]:
+        raise InputError("\n".join(faults))
 
 
 def _offer(models: Models, model: str) -> str:
@@ -109,16 +118,21 @@ def _check_bucket(aws: Aws, config: Config, account: str) -> Diagnosis:
 
     if not (name := config.aws.bucket):
         return blocking("is needed for jobs and for `state: s3`.")
+    allowed = config.aws.allowed_regions
+    unverified = f"is {name}, whose Region cannot be verified against aws.allowed_regions, so nothing is sent."
     try:
         bucket = find_bucket(aws, name)
     except AwsError as error:
-        return not_checked("bucket", error)
+        return blocking(f"{unverified} {error}") if allowed else not_checked("bucket", error)
     if bucket.owner == "nobody":
         return blocking(f"is {name}, and there is no such bucket.")
     if bucket.owner == "another":
         return blocking(f"is {name}, which belongs to another account than {account}. Name a bucket of your own.")
+    if allowed and bucket.region is None:
+        return blocking(unverified)
     if bucket.region not in (None, aws.region):
-        return blocking(f"is {name}, which is in {bucket.region}. Bedrock needs a bucket in {aws.region}.")
+        outside = ", outside aws.allowed_regions" if allowed and bucket.region not in allowed else ""
+        return blocking(f"is {name}, which is in {bucket.region}{outside}. Bedrock needs a bucket in {aws.region}.")
     if bucket.owner == "unknown":
         return Diagnosis(
             "bucket",

@@ -17,6 +17,7 @@ from orchestrator.runs.folder import RunFolder
 from orchestrator.runs.lease import leased
 from orchestrator.runs.lock import locked
 from orchestrator.runs.mirror import Mirror
+from orchestrator.runs.preflight import require_bucket
 from orchestrator.runs.workspace import Workspace, keep_out_of_git
 
 
@@ -30,6 +31,7 @@ def changing(workspace: Workspace, aws: Aws | None) -> Iterator[Callable[[], Non
         if (storage := _storage(workspace, aws)) is None:
             yield lambda: None
             return
+        require_bucket(storage.aws, workspace.config)
         with _copying(workspace), leased(workspace, storage) as lease:
             mirror = Mirror(workspace, storage)
             mirror.pull()

@@ -1,21 +1,19 @@
 """An evaluation's pipeline and the schedule that starts it: creating, updating, showing and removing them."""
 
-import uuid
 from dataclasses import dataclass
-from datetime import datetime
 from functools import cached_property
 from importlib import resources
-from typing import Any
 
-from orchestrator.aws.buckets import delete_objects
+from orchestrator.aws.buckets import delete_objects, own_keys, removable
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError
-from orchestrator.aws.profiles import EVALUATION_TAG
+from orchestrator.aws.ownership import all_tags
+from orchestrator.aws.pipelines import Execution, Pipeline, Pipelines, Trigger
 from orchestrator.aws.storage import Storage
 from orchestrator.records.errors import InputError
 from orchestrator.records.text import digest, slug
 from orchestrator.records.version import VERSION
 from orchestrator.runs import state
+from orchestrator.runs.preflight import require_ready
 from orchestrator.runs.workspace import Workspace
 from orchestrator.schedule import blueprint
 from orchestrator.schedule.publication import members
@@ -30,13 +28,6 @@ SPARE_SECONDS = 6 * 3600
 
 _GRACE_SECONDS = 1800
 _LONGEST_SECONDS = 5 * 24 * 3600
-
-
-@dataclass(frozen=True, kw_only=True)
-class Execution:
-    at: datetime
-    status: str
-    failure: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +48,8 @@ class Schedule:
 
     def __init__(self, workspace: Workspace, aws: Aws) -> None:
         self._workspace, self._aws, self._config = workspace, aws, workspace.config
-        self._slug = slug(self._config.settings.name)
-        self.name = f"bedrock-eval-{self._slug}"
+        self._pipelines = Pipelines(aws, self._config)
+        self.name = self._pipelines.name
 
     def definition(self) -> str:
         """The pipeline's JSON. Nothing is asked of AWS."""
@@ -91,7 +82,7 @@ class Schedule:
                 kms_key=storage.kms_key,
                 command=command,
                 environment=environment,
-                tags=self._tags,
+                tags=all_tags(self._config),
                 code_uri=storage.uri(self._code_prefix),
                 published_uri=storage.uri(f"{self._prefix}published/"),
                 output_uri=storage.uri(f"{self._prefix}executions/"),
@@ -120,48 +111,28 @@ class Schedule:
             return self._publish(send=True)
 
     def show(self) -> Standing:
-        pipeline, trigger = self._existing(), self._trigger() or {}
-        reply = self._aws.call(
-            "sagemaker",
-            "ListPipelineExecutions",
-            PipelineName=self.name,
-            SortBy="CreationTime",
-            SortOrder="Descending",
-            MaxResults=EXECUTIONS_SHOWN,
-        )
-        executions = [
-            Execution(
-                at=found["StartTime"],
-                status=found["PipelineExecutionStatus"],
-                failure=found.get("PipelineExecutionFailureReason") or None,
-            )
-            for found in reply.get("PipelineExecutionSummaries", ())
-        ]
+        pipeline, trigger = self._existing(), self._trigger()
         return Standing(
-            pipeline_arn=pipeline["PipelineArn"],
-            description=pipeline.get("PipelineDescription", ""),
-            when=trigger.get("ScheduleExpression"),
-            timezone=trigger.get("ScheduleExpressionTimezone"),
-            enabled=trigger.get("State") == "ENABLED",
+            pipeline_arn=pipeline.arn,
+            description=pipeline.description,
+            when=trigger.when if trigger else None,
+            timezone=trigger.timezone if trigger else None,
+            enabled=bool(trigger and trigger.enabled),
             last=last_outcome(self._storage),
-            executions=tuple(executions),
+            executions=self._pipelines.executions(EXECUTIONS_SHOWN),
         )
 
     def remove(self, *, dry_run: bool = False) -> list[str]:
         """Returns what was removed. Runs, samples and signatures stay."""
-        trigger, pipeline, keys = self._trigger(), self._pipeline(), self._storage.keys(self._prefix)
+        trigger, pipeline, storage = self._trigger(), self._pipeline(), self._storage
+        keys = own_keys(storage, "schedule/") if removable(storage) else []
         if not dry_run:
             if trigger:
-                self._aws.call("scheduler", "DeleteSchedule", Name=self.name)
+                self._pipelines.delete_trigger()
             if pipeline:
-                self._aws.call("sagemaker", "DeletePipeline", PipelineName=self.name)
-            delete_objects(self._storage, keys)
-        found = (
-            trigger and trigger["Arn"],
-            pipeline and pipeline["PipelineArn"],
-            keys and self._storage.uri(self._prefix),
-        )
-        return [str(name) for name in found if name]
+                self._pipelines.delete_pipeline()
+            delete_objects(storage, keys)
+        return [found.arn for found in (trigger, pipeline) if found] + [storage.uri(self._prefix)] * bool(keys)
 
     def _deploy(self) -> Standing:
         settings, definition = schedule_settings(self._config), self.definition()
@@ -174,72 +145,33 @@ class Schedule:
         self.publish()
         for name, content in self._code.items():
             self._storage.put(self._code_prefix + name, content)
-        about = f"Re-evaluates {self._slug} with bedrock-eval {VERSION}"
-        request: dict[str, Any] = {
-            "PipelineName": self.name,
-            "PipelineDescription": about,
-            "PipelineDefinition": definition,
-            "RoleArn": settings.role_arn,
-        }
-        tags = [{"Key": key, "Value": value} for key, value in self._tags.items()]
-        if pipeline:
-            arn = self._aws.call("sagemaker", "UpdatePipeline", **request)["PipelineArn"]
-            self._aws.call("sagemaker", "AddTags", ResourceArn=arn, Tags=tags)
-        else:
-            request |= {"Tags": tags, "ClientRequestToken": str(uuid.uuid4())}
-            arn = self._aws.call("sagemaker", "CreatePipeline", **request)["PipelineArn"]
-        self._aws.call(
-            "scheduler",
-            "UpdateSchedule" if trigger else "CreateSchedule",
-            Name=self.name,
-            ClientToken=str(uuid.uuid4()),
-            Description=about,
-            ScheduleExpression=settings.when,
-            ScheduleExpressionTimezone=settings.timezone,
-            State=trigger["State"] if trigger else "ENABLED",
-            FlexibleTimeWindow={"Mode": "OFF"},
-            Target={
-                "Arn": arn,
-                "RoleArn": settings.trigger_role_arn,
-                "SageMakerPipelineParameters": {"PipelineParameterList": []},
-            },
-        )
+        about = f"Re-evaluates {slug(self._config.settings.name)} with bedrock-eval {VERSION}"
+        arn = self._pipelines.put_pipeline(settings, definition, about=about, over=pipeline)
+        self._pipelines.put_trigger(settings, arn, about=about, over=trigger)
         return self.show()
 
     def _publish(self, *, send: bool) -> list[str]:
         require_runnable(self._workspace, sandbox=self._aws.identity.sandbox)
+        require_ready(self._aws, self._config)
         found = members(self._workspace)
         if send:
             self._storage.put(f"{self._prefix}published/{ARCHIVE}", zipped({m.name: m.content for m in found}))
         return [source for member in found for source in member.sources]
 
-    def _existing(self) -> dict[str, Any]:
+    def _existing(self) -> Pipeline:
         if (pipeline := self._pipeline()) is None:
             raise InputError(f"There is no pipeline {self.name}. `bedrock-eval schedule create` makes it.")
         return pipeline
 
-    def _pipeline(self) -> dict[str, Any] | None:
-        if pipeline := self._found("sagemaker", "DescribePipeline", PipelineName=self.name):
-            tags = self._aws.listed("sagemaker", "ListTags", "Tags", ResourceArn=pipeline["PipelineArn"])
-            if {"Key": EVALUATION_TAG, "Value": self._slug} not in tags:
-                raise InputError(f"The pipeline {self.name} was not made by bedrock-eval, so it is left alone.")
+    def _pipeline(self) -> Pipeline | None:
+        if (pipeline := self._pipelines.pipeline()) and not pipeline.ours:
+            raise InputError(f"The pipeline {self.name} was not made by bedrock-eval, so it is left alone.")
         return pipeline
 
-    def _trigger(self) -> dict[str, Any] | None:
-        """A schedule cannot be tagged, so ours is known by what it starts."""
-        trigger = self._found("scheduler", "GetSchedule", Name=self.name)
-        if trigger and not trigger["Target"]["Arn"].endswith(f":pipeline/{self.name}"):
+    def _trigger(self) -> Trigger | None:
+        if (trigger := self._pipelines.trigger()) and not trigger.ours:
             raise InputError(f"The schedule {self.name} starts something else, so it is left alone.")
         return trigger
-
-    def _found(self, service: str, operation: str, **request: Any) -> dict[str, Any] | None:
-        try:
-            return self._aws.call(service, operation, **request)
-        except AwsError as error:
-            # The second form is moto's.
-            if error.code.startswith("ResourceNotFound") or error.message.startswith("Could not find pipeline"):
-                return None
-            raise
 
     @property
     def _storage(self) -> Storage:
@@ -248,10 +180,6 @@ class Schedule:
     @property
     def _prefix(self) -> str:
         return f"{self._storage.prefix}schedule/"
-
-    @property
-    def _tags(self) -> dict[str, str]:
-        return {**self._config.aws.tags, EVALUATION_TAG: self._slug}
 
     @cached_property
     def _code(self) -> dict[str, bytes]:

@@ -49,6 +49,9 @@ def _problems(config: Config, settings: ScheduleSettings) -> Iterator[tuple[Loca
     for key in ("role_arn", "trigger_role_arn"):
         if getattr(settings, key) is None:
             yield ("schedule",), f"needs `{key}`. `bedrock-eval setup` makes the role."
+    allowed, topic = config.aws.allowed_regions, settings.topic_arn
+    if allowed and topic and (region := topic.split(":")[3]) not in allowed:
+        yield ("schedule", "topic_arn"), f"is in {region}, outside aws.allowed_regions. A notice names categories."
     fields = settings.when.removeprefix("cron(").removesuffix(")").split()
     if settings.when.startswith("rate"):
         if not _RATE.fullmatch(settings.when):

@@ -65,9 +65,12 @@ def outcome_of(verdict: Verdict) -> Outcome:
 
 
 def last_outcome(storage: Storage) -> Outcome | None:
-    """Of the last execution that gave a verdict."""
+    """Of the last execution that gave a verdict. A damaged record counts as none, so the next writes it anew."""
     key = _last_key(storage)
-    return msgspec.json.decode(storage.get(key), type=Outcome) if key in storage.keys(key) else None
+    try:
+        return msgspec.json.decode(storage.get(key), type=Outcome) if key in storage.keys(key) else None
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
 
 
 def _execute(published: Path, work: Path, output: Path) -> None:

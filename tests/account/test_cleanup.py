@@ -10,7 +10,7 @@ from orchestrator.aws.connection import Aws
 from orchestrator.aws.stacks import deploy_stack
 from orchestrator.records.errors import EvaluationError
 from tests.account.helpers import EVERYTHING, PAGING, client, denied, model_arn
-from tests.project import BUCKET, CHEAPER, PROGRAMMATIC, REGION, script
+from tests.project import BUCKET, CHEAPER, PROGRAMMATIC, REGION, ROLE, script
 
 
 def profiles():
@@ -143,3 +143,32 @@ def test_a_stack_that_fails_gives_cloudformations_reason():
         stub.add_response("describe_stack_events", {"StackEvents": [when | failed | {"EventId": "1", "Timestamp": 0}]})
         with pytest.raises(EvaluationError, match="Bucket: already exists"):
             deploy_stack(aws, "s", "{}", {})
+
+
+@pytest.mark.parametrize("command", ["cleanup --yes --state", "schedule remove"])
+def test_files_of_the_users_own_in_folders_of_the_same_names_are_left(project, aws, command):
+    mine = [f"bedrock-eval/trial/{name}" for name in ("jobs/2026/a.csv", "lease/a", "schedule/a.csv", "state/wa/a.csv")]
+    for key in mine:
+        client("s3").put_object(Bucket=BUCKET, Key=key, Body=b"mine")
+    assert "nothing to remove" in project.cli(*command.split()).out
+    assert keys() == mine
+
+
+@pytest.mark.parametrize("command", ["cleanup --yes --state", "schedule remove"])
+def test_after_a_change_of_region_the_old_regions_files_are_left(project, aws, command):
+    """Its jobs and its pipeline may still be using them, and cannot be seen from here."""
+    for name in ("jobs/20270101-000000-abcd/input/a.jsonl", "schedule/published/evaluation.zip"):
+        client("s3").put_object(Bucket=BUCKET, Key=f"bedrock-eval/trial/{name}", Body=b"in use")
+    project.configure(aws__region="us-east-1")
+    assert "nothing to remove" in project.cli(*command.split()).out
+    assert len(keys()) == 2
+
+
+@pytest.mark.parametrize("command", ["cleanup --yes", "schedule remove"])
+def test_a_schedule_that_starts_another_regions_pipeline_is_left(project, aws, command):
+    name, timing = "bedrock-eval-trial", {"ScheduleExpression": "rate(7 days)", "FlexibleTimeWindow": {"Mode": "OFF"}}
+    target = {"Arn": f"arn:aws:sagemaker:us-east-1:000000000000:pipeline/{name}", "RoleArn": ROLE}
+    client("scheduler").create_schedule(Name=name, Target=target, **timing)
+    project.cli(*command.split())
+    assert aws.calls("GetSchedule")
+    assert not aws.calls("DeleteSchedule")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from orchestrator.aws.connection import Aws
 from orchestrator.sandbox import Fault, Quota
 from tests.account.helpers import (
     AUSTRALIA,
@@ -203,10 +204,37 @@ def test_residency_covers_the_judge_and_the_region_itself(project, aws):
     assert "jobs.judge names apac." in blocked(project, aws, **EVERYTHING, aws__allowed_regions=AUSTRALIA)
     cheaper = {"cheaper": {"model": CHEAPER}}
     message = blocked(project, aws, jobs=None, candidates=cheaper, aws__allowed_regions=["ap-southeast-4"])
-    assert "aws.region is ap-southeast-2, which is outside" in message
+    assert "aws.region is ap-southeast-2, where rows are sent and stored, but `allowed_regions` lacks it" in message
 
 
 def test_residency_that_cannot_be_verified_sends_nothing(project, aws):
     aws.script = script(faults=[denied("GetInferenceProfile")])
     assert "cannot be verified" in blocked(project, aws, candidates=BOTH, aws__allowed_regions=AUSTRALIA)
     assert diagnosis(project, "residency", code=2)[0] == "blocking"
+
+
+@pytest.mark.parametrize("command", ["sample", "sign --by Manager", "run --explore"])
+def test_residency_keeps_the_state_out_of_a_bucket_elsewhere(project, aws, command):
+    assert project.cli("sample").code == 0
+    make_bucket("in-oregon", "us-west-2")
+    project.configure(aws__state="s3", aws__bucket="in-oregon", aws__allowed_regions=AUSTRALIA)
+    outcome = project.cli(*command.split())
+    assert not aws.calls("PutObject")
+    assert (outcome.code, "us-west-2, outside aws.allowed_regions" in outcome.err) == (2, True)
+
+
+def test_residency_sends_no_dataset_to_a_bucket_whose_region_is_unknown(project, aws):
+    aws.script = script(faults=[Fault(operation="HeadBucket", code="BadRequest", status=400)])
+    message = blocked(project, aws, jobs=PROGRAMMATIC, aws__allowed_regions=AUSTRALIA)
+    assert f"aws.bucket is {BUCKET}, whose Region cannot be verified" in message
+
+
+def test_doctor_says_who_must_make_the_first_call_to_a_marketplace_model(project, aws, monkeypatch):
+    def unsubscribed(self, service, operation, **request):
+        agreement = {"agreementAvailability": {"status": "NOT_AVAILABLE"}}
+        return call(self, service, operation, **request) | (agreement if operation.endswith("Availability") else {})
+
+    call = Aws.call
+    monkeypatch.setattr(Aws, "call", unsubscribed)
+    state, message = diagnosis(project, "candidate larger")
+    assert (state, "aws-marketplace:Subscribe" in message) == ("note", True)

@@ -128,10 +128,12 @@ def test_the_policies_reach_only_these_models_regions_and_folders(bare):
         assert not allows([policy], "iam:PassRole", f"arn:aws:iam::{ACCOUNT}:role/admin")
         assert not allows([policy], "bedrock:PutModelInvocationLoggingConfiguration")
     assert allows([jobs], "bedrock:InvokeModel", model_arn(REGION, JUDGE))
+    for action in ("s3:DeleteObject", "bedrock:StopEvaluationJob"):
+        assert not allows([policy_of(found["template"], "Step")], action)
+    assert not allows([caller], "sagemaker:StartPipelineExecution")
     assert not allows([jobs], "s3:GetObject", f"{folder}/trial/state/signatures/signature.json")
-    assert not allows(
-        [caller], "bedrock:DeleteInferenceProfile", context={"aws:ResourceTag/bedrock-eval:evaluation": "x"}
-    )
+    for action in ("bedrock:DeleteInferenceProfile", "bedrock:StopEvaluationJob"):
+        assert not allows([caller], action, context={"aws:ResourceTag/bedrock-eval:evaluation": "x"})
 
 
 def test_global_and_existing_profiles_are_followed_to_their_models(bare, aws):

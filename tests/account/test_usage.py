@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from botocore.stub import Stubber
 
+from orchestrator import Evaluation
+from orchestrator.account.reconcile import STATISTICS, JobCalls, Traffic, reconcile
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.errors import AwsError
 from orchestrator.aws.metrics import Statistic, Window, read_metrics
@@ -194,3 +196,26 @@ def test_a_partial_result_is_joined_over_pages_and_refused_if_it_stays_partial()
         assert read_metrics(aws, Window.around(now, now), "m", [total]) == {total: [2, 2]}
         with pytest.raises(AwsError, match="did not come back whole"):
             read_metrics(aws, Window.around(now, now), "m", [total])
+
+
+def test_tokens_that_cloudwatch_has_no_point_for_are_unknown_beside_calls_that_it_has(project, aws):
+    aws.script = script()
+    project.run("--explore")
+    attempts = Evaluation().folder().load().attempts["larger"]
+    points = {statistic: [] for statistic in STATISTICS}
+    points |= {Statistic("Invocations"): [20.0], Statistic("InvocationLatency"): [900.0]}
+
+    lines = reconcile(Traffic(own=attempts, others=(), jobs=JobCalls(), max_tokens=100), points, grain=60)
+
+    shown = {line.metric: (line.aws, line.agreement) for line in lines}
+    assert shown["InputTokenCount"] == shown["OutputTokenCount"] == (None, "differs")
+    assert (shown["Output tokens a second"][0], shown["InvocationThrottles"]) == (None, (0, "agrees"))
+
+
+def test_calls_whose_replies_were_all_lost_did_not_cost_nothing(project, aws):
+    aws.script = script(model_faults=[ModelFault(kinds=["drop"], rate=1)])
+    project.configure(harness__attempts=1, candidates__larger__usd_per_million={"input": 3, "output": 15})
+    project.run("--explore")
+    bill = usage(project)["bill"]
+    assert bill["lines"][0]["harness_usd"] is None
+    assert any("whose reply was lost" in note for note in bill["notes"])

@@ -95,6 +95,14 @@ def test_publish_lists_its_files_and_refuses_a_criterion_that_is_not_the_signed_
     assert (refused.code, "has changed since" in refused.err, keys(aws, "schedule/")) == (2, True, [])
 
 
+def test_publish_refuses_an_account_in_which_every_execution_would_be_blocked(scheduled, aws):
+    scheduled.configure(aws__allowed_regions=[REGION])
+
+    refused = scheduled.cli("schedule", "publish")
+
+    assert (refused.code, "may be served in ap-southeast-4" in refused.err, keys(aws, "schedule/")) == (2, True, [])
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -105,6 +113,10 @@ def test_publish_lists_its_files_and_refuses_a_criterion_that_is_not_the_signed_
         ({"schedule__when": "cron(0 6 * * MON *)"}, "six fields"),
         ({"schedule__when": "rate(1 week)"}, "minutes, hours or days"),
         ({"schedule__topic_arn": "verdicts"}, "topic_arn"),
+        (
+            {"schedule__topic_arn": "arn:aws:sns:us-east-1:000000000000:verdicts", "aws__allowed_regions": [REGION]},
+            "us-east-1, outside aws.allowed_regions",
+        ),
     ],
 )
 def test_settings_that_no_pipeline_could_run_with_are_refused(project, change, words):

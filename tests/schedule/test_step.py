@@ -103,3 +103,12 @@ def test_a_long_list_of_failed_checks_fits_the_fail_step(scheduled, aws):
 
     assert len(message.encode()) <= limit.members["ErrorMessage"].metadata["max"]
     assert "Failed (500): match in catégorie 0 水泵; " in message
+
+
+def test_a_damaged_record_of_the_last_verdict_is_written_anew(aws, archive, execute):
+    key, s3 = "bedrock-eval/trial/schedule/last-outcome.json", aws.session(REGION).client("s3")
+    s3.put_object(Bucket=BUCKET, Key=key, Body=b"{")
+
+    assert execute(archive())["verdict"] == "GO"
+
+    assert json.loads(s3.get_object(Bucket=BUCKET, Key=key)["Body"].read())["verdict"] == "GO"
