@@ -17,7 +17,10 @@ FORMATS = Path(__file__).parent / "formats"
 
 @pytest.fixture(params=range(1, FORMAT + 1))
 def stored(request, project):
-    """An evaluation that was signed, run, accepted, run again with another prompt, and reviewed."""
+    """An evaluation that was signed, run, accepted, run again with another prompt, and reviewed.
+
+    Its scorecards are left out: they are only ever written, never read.
+    """
     shutil.copytree(FORMATS / str(request.param), project.root, dirs_exist_ok=True)
     return project
 
@@ -43,7 +46,7 @@ def test_each_run_folder_alone_gives_its_stored_verdict_again(stored):
         new = json.loads(as_json(Evaluation().findings(str(run)).verdict))
         assert old == within(old, new)
         for form in ("html", "markdown", "junit"):
-            assert run.name in stored.cli("report", run, "--format", form).out
+            assert run.name in Evaluation().report(str(run), form=form)
 
 
 def test_every_source_of_evidence_is_read_back(stored):
