@@ -45,11 +45,12 @@ def estimate(metric: str, reading: Reading, *, currency: str = "", change: bool 
     """The estimate, or the range that unscored rows leave it in."""
     ends = sorted({end for end in (reading.estimate, reading.best_case) if end is not None})
     shown = [figure(metric, end, currency=currency, change=change) for end in ends]
-    if reading.estimate is None and reading.best_case is not None:
-        return f"{shown[0]} or worse"
-    if reading.estimate is None and reading.lower is None and metric_named(metric).kind == "p95":
+    if reading.estimate is not None:
+        return " to ".join(dict.fromkeys(shown))
+    if reading.best_case is None and metric_named(metric).kind == "p95":
         return "no answer in time"
-    return " to ".join(dict.fromkeys(shown)) or "unknown"
+    # A best case of zero is only what unscored rows are filled with.
+    return f"{shown[0]} or worse" if reading.best_case else "unknown"
 
 
 def interval(metric: str, reading: Reading, *, currency: str = "", change: bool = False) -> str:

@@ -133,6 +133,18 @@ def test_lost_rows_stay_in_the_denominator_and_give_a_range():
     assert not lacking(run, "of 10 requests, 7 answered, 3 unscored; 3 throttles", forms=["terminal"])
 
 
+def test_a_p95_of_calls_that_were_all_lost_is_unknown_and_not_zero():
+    assert not lacking(make_run(**SMALL, lost=20), "latency_p95 is unknown (0 scored, 20 of 20 unscored)")
+
+
+def test_a_p95_that_fails_on_a_few_timeouts_is_not_called_unknown():
+    run = make_run(categories={"all": (1, 20)}, right={"larger": (20,)})
+    attempts = run.attempts["larger"]
+    late = (replace(attempt, fault="timeout", final=True, usage=None) for attempt in attempts[:2])
+    run = replace(run, attempts={"larger": (*late, *attempts[2:])})
+    assert not lacking(run, "Fails 1 of 6 checks: latency_p95 is no answer in time")
+
+
 def test_pooled_and_exempt_categories_are_named():
     run = make_run(**SMALL)
     written, phone = run.sample.strata
