@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache, lru_cache
 
 from jsonschema import Draft202012Validator
 
-from orchestrator.config.config import AnswerFormat
+from orchestrator.config.config import AnswerFormat, Config
 from orchestrator.decision.parsing import STOP_PROBLEMS, Parsed, as_label, as_meant, as_set, parse_reply
 from orchestrator.records.evidence import Answer, Evidence, Score, Source
 from orchestrator.records.findings import ConstantAnswer
@@ -78,6 +78,22 @@ def score_items(items: tuple[str, ...], truth: tuple[str, ...]) -> Mapping[str, 
         "extra": _flag(not drafted <= true),
         "f1": _YES if drafted == true else Score(2 * len(drafted & true) / (len(drafted) + len(true))),
     }
+
+
+def common_form(config: Config) -> AnswerFormat:
+    """How to read what belongs to no one candidate: as plain text if any candidate's replies are."""
+    return min((candidate.answer for candidate in config.candidates), key=lambda form: form.field is not None)
+
+
+def as_scored(sample: Sample, config: Config) -> Sample:
+    """The sample with its truths and people's answers read as replies are, so that no candidate has an easier test."""
+    form = common_form(config)
+
+    def read(row: Row) -> Row:
+        truth, baseline = as_meant(row.truth, form), row.baseline and as_meant(row.baseline, form)
+        return row if (truth, baseline) == (row.truth, row.baseline) else replace(row, truth=truth, baseline=baseline)
+
+    return replace(sample, rows=tuple(map(read, sample.rows)))
 
 
 def best_constant(sample: Sample) -> ConstantAnswer:

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from orchestrator.config.config import AnswerFormat
 from orchestrator.decision.findings import Findings
-from orchestrator.decision.parsing import as_set
+from orchestrator.decision.parsing import as_meant, as_set
 from orchestrator.records.evidence import Answer
 from orchestrator.records.rows import Row
 from orchestrator.records.text import canonical
@@ -15,6 +16,8 @@ from orchestrator.report.comparisons import difference_name, disagreement_name
 
 COMMONEST = 3
 ITEM_LENGTH = 60
+
+Items = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -39,8 +42,14 @@ def selections(findings: Findings) -> Iterator[Selection]:
             yield Selection(difference.candidate, name, difference.worse + difference.better)
 
 
+def wrong_items(truth: Items, answer: Answer, form: AnswerFormat) -> tuple[Items, Items]:
+    """The items that an answer lacks, and those that it should not have."""
+    true, given = as_meant(truth, form), as_meant(answer.items, form)
+    return _lacking(true, given), _lacking(given, true)
+
+
 @lru_cache(maxsize=4096)
-def lacking(wanted: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
+def _lacking(wanted: Items, given: Items) -> Items:
     """The items of `wanted` that are not in `given`, case and spacing aside, as scoring has it."""
     present = as_set(given)
     return tuple(item for item in wanted if canonical(item) not in present)
@@ -49,11 +58,11 @@ def lacking(wanted: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
 def mistakes_table(findings: Findings) -> Table:
     run = findings.run
     answers = {name: found.answers for name in run.evaluated if (found := run.find(name, "match"))}
-    lists = run.config.settings.history.list_separator is not None
+    forms = {candidate.name: candidate.answer for candidate in run.config.candidates}
 
     def cell(name: str, category: str, rows: list[Row]) -> Cell:
         given = ((row, answers[name][row.id]) for row in rows if row.id in answers[name])
-        counts = Counter(mistake for row, answer in given for mistake in _mistakes(row, answer, lists=lists))
+        counts = Counter(mistake for row, answer in given for mistake in _mistakes(row, answer, forms[name]))
         if not counts:
             return Cell("none")
         first, *others = (f"{mistake} ({count:,})" for mistake, count in counts.most_common(COMMONEST))
@@ -67,13 +76,13 @@ def mistakes_table(findings: Findings) -> Table:
     return Table(title="The commonest mistakes", columns=("Category", *answers), rows=rows, kind="text")
 
 
-def _mistakes(row: Row, answer: Answer, *, lists: bool) -> Iterable[str]:
+def _mistakes(row: Row, answer: Answer, form: AnswerFormat) -> Iterable[str]:
     if answer.problem:
         return [f"answer {answer.problem}"]
     if answer.items == row.truth:
         return []
-    missing, extra = lacking(row.truth, answer.items), lacking(answer.items, row.truth)
-    if not lists and len(missing) == len(extra) == 1:
+    missing, extra = wrong_items(row.truth, answer, form)
+    if not form.separator and len(missing) == len(extra) == 1:
         return [f"{_short(extra[0])} instead of {_short(missing[0])}"]
     return [*(f"missing {_short(item)}" for item in missing), *(f"extra {_short(item)}" for item in extra)]
 
