@@ -156,7 +156,13 @@ def trend_table(scores: Scores) -> Table | None:
         )
         for point in points
     )
-    return Table(title=f"Trend in {metric}", columns=("Run", "Date", "Verdict", *names), rows=rows, labels=3)
+    return Table(
+        title=f"Trend in {metric}",
+        columns=("Run", "Date", "Verdict", *names),
+        rows=rows,
+        labels=3,
+        note="An unscored row counts here as the worst value.",
+    )
 
 
 def _agreement(agreement: Agreement) -> tuple[Cell, ...]:

@@ -264,3 +264,4 @@ def test_a_regression_names_its_category_and_rows_and_the_trend_follows():
     run = make_run(**SMALL | {"right": {"larger": (12, 1)}}, settings=gate, reference=before, trend=(point,))
     assert not lacking(run, "change in match in phone", "-87.50 pts", "R00013, R00014")
     assert not lacking(run, "Trend in match", "run-1 2026-03-04 GO 100.00%", "NO-GO 78.12%", forms=DETAILED)
+    assert not lacking(run, "An unscored row counts here as the worst value.", forms=DETAILED)
