@@ -16,11 +16,12 @@ from orchestrator.decision.checks import (
     confidence_outcome,
     decision_of,
     estimate_outcome,
+    sign_of,
 )
 from orchestrator.decision.gauge import Gauge
 from orchestrator.decision.measure import Measure
 from orchestrator.decision.run import Run
-from orchestrator.decision.wording import check_name, check_sentence, interval, listed
+from orchestrator.decision.wording import check_name, check_sentence, currency_of, interval, listed
 from orchestrator.records.text import counted
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Decision, Outcome
 
@@ -91,8 +92,7 @@ def _try(gauge: Gauge, bar: Bar, criterion: Criterion, alphas: Alphas) -> Trial:
 
 
 def _reason(run: Run, verdict: Decision, checks: tuple[CheckResult, ...]) -> str:
-    value = run.config.settings.value
-    currency = value.currency if value else ""
+    currency = currency_of(run.config.settings)
     if not checks:
         return "No check applies to these categories."
     if verdict == "GO":
@@ -114,8 +114,7 @@ def _room(check: CheckResult) -> float:
         return -math.inf
     if check.regression and check.outcome == "pass":
         return math.inf
-    gap = check.estimate - check.threshold
-    return (gap if check.direction == "at_least" else -gap) / (1 if check.regression else abs(check.threshold) or 1)
+    return sign_of(check) * (check.estimate - check.threshold) / (1 if check.regression else abs(check.threshold) or 1)
 
 
 def _doubts(gauge: Gauge, verdict: Decision, trials: list[Trial], alphas: Alphas) -> Iterator[str]:

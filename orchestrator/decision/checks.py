@@ -9,7 +9,7 @@ from orchestrator.config.settings import Criterion
 from orchestrator.decision.measure import Measure, exact
 from orchestrator.decision.series import Number
 from orchestrator.records.rows import Stratum
-from orchestrator.records.verdict import Decision, Direction, Outcome
+from orchestrator.records.verdict import CheckResult, Decision, Direction, Outcome
 
 LEAST_ROWS = 2
 """A category with fewer scored rows than this supports no GO."""
@@ -100,6 +100,11 @@ def decision_of(outcomes: Sequence[Outcome]) -> Decision:
     if "fail" in outcomes:
         return "NO-GO"
     return "GO" if outcomes and "open" not in outcomes else "INCONCLUSIVE"
+
+
+def sign_of(check: CheckResult) -> int:
+    """1 where higher is better, and -1 where lower is."""
+    return 1 if check.direction == "at_least" else -1
 
 
 def _regression_outcome(bar: Bar, measure: Measure, alphas: Alphas) -> Outcome:

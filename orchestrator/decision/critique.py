@@ -10,6 +10,7 @@ from orchestrator.decision.measure import exact
 from orchestrator.decision.rehearsal import Rehearsal, baseline_of
 from orchestrator.decision.scoring import as_scored, best_constant
 from orchestrator.decision.series import HIGH, LOW
+from orchestrator.decision.value import stated_baseline
 from orchestrator.decision.wording import figure, listed, money, percent
 from orchestrator.records.plan import Concern
 from orchestrator.records.rows import Sample
@@ -94,14 +95,13 @@ def _cannot_fail(sample: Sample, bars: list[Bar], rehearsal: Rehearsal) -> Itera
 
 
 def _below_baseline(config: Config, sample: Sample, rehearsal: Rehearsal) -> Iterator[str]:
-    value = config.settings.value
-    stated = {"match": value.baseline, "missing": value.baseline_missing} if value else {}
     for name in ("match", "missing", "extra", "f1"):
         if (goal := _overall(rehearsal, name)) is None:
             continue
         metric, people = goal.bar.metric, baseline_of(config, sample, name)
+        stated = stated_baseline(config.settings.value, name)
         # A row without a baseline answer counts against people, so that the warning is never a false alarm.
-        rate = people.mean(LOW if metric.higher_is_better else HIGH) if people else stated.get(name)
+        rate = people.mean(LOW if metric.higher_is_better else HIGH) if people else stated
         if rate is not None and turned(metric, exact(float(rate))) > goal.level:
             yield (
                 f"The bar on {name}, {figure(name, float(goal.bar.threshold))}, is worse than people do today "

@@ -44,6 +44,11 @@ class Conversion:
         return float(self.baseline + self.sign * exact(amount) / self.per_unit)
 
 
+def stated_baseline(settings: ValueSettings | None, metric: str) -> float | None:
+    """People's rate as the configuration gives it, if it does."""
+    return {"match": settings.baseline, "missing": settings.baseline_missing}.get(metric) if settings else None
+
+
 def annual_value(run: Run, candidate: str, settings: ValueSettings) -> Measure:
     found = _lift(run, candidate, "match", settings)
     if found is None or not (per_unit := found[1].per_unit):
@@ -65,7 +70,7 @@ def value_of(run: Run, candidate: str, settings: ValueSettings) -> Value | None:
 
 def _lift(run: Run, candidate: str, metric: str, settings: ValueSettings) -> tuple[Measure, Conversion] | None:
     """Paired with the baseline on the same rows where the history has one; otherwise over a constant."""
-    sign, stated = (1, settings.baseline) if metric == "match" else (-1, settings.baseline_missing)
+    sign, stated = 1 if metric == "match" else -1, stated_baseline(settings, metric)
     ours = run.series(candidate, metric)
     if run.find(BASELINE, metric, "baseline"):
         theirs = run.series(BASELINE, metric, "baseline")

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from orchestrator.decision import looks
 from orchestrator.decision.assessment import assess
+from orchestrator.decision.checks import sign_of
 from orchestrator.decision.gauge import Gauge
 from orchestrator.decision.run import Run
 from orchestrator.decision.value import value_of
@@ -86,7 +87,7 @@ def _recommend(candidates: dict[str, CandidateVerdict]) -> tuple[str | None, str
     costs = {n: c.operations.cost.per_call for n, c in pool.items() if c.operations}
     if unpriced := [name for name in pool if costs.get(name) is None]:
         first = {name: candidate.checks[0] for name, candidate in pool.items()}
-        name = max(first, key=lambda n: (first[n].estimate or 0) * (1 if first[n].direction == "at_least" else -1))
+        name = max(first, key=lambda n: (first[n].estimate or 0) * sign_of(first[n]))
         why = f"{name} is the best on {first[name].metric} of any candidate {group}"
         return name, f"{why}; the cost of {listed(unpriced)} is unknown."
     name = min(pool, key=lambda n: costs[n] or 0)

@@ -19,6 +19,10 @@ def money(amount: float, currency: str) -> str:
     return f"{currency} {amount:,.{digits}f}"
 
 
+def currency_of(settings: Settings) -> str:
+    return settings.value.currency if settings.value else ""
+
+
 def number(value: float) -> str:
     """A count or an input, without needless decimals."""
     return f"{value:,.2f}".rstrip("0").rstrip(".")
@@ -100,8 +104,7 @@ def criterion_lines(settings: Settings) -> list[str]:
     """The criterion as its signer should read it."""
     if (criterion := settings.criterion) is None:
         return []
-    currency = settings.value.currency if settings.value else ""
-    lines = [f"rule: {criterion.rule}"]
+    currency, lines = currency_of(settings), [f"rule: {criterion.rule}"]
     for check in criterion.checks:
         bars = [
             f"{key.replace('_', ' ')} {figure(check.metric, value, currency=currency)}"

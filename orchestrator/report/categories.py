@@ -7,7 +7,9 @@ from functools import cached_property
 
 from orchestrator.config.metrics import ANSWER_METRICS, metric_named
 from orchestrator.decision import wording
+from orchestrator.decision.checks import sign_of
 from orchestrator.decision.findings import Findings
+from orchestrator.decision.value import stated_baseline
 from orchestrator.decision.wording import figure, listed, percent
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.findings import Summary
@@ -16,7 +18,9 @@ from orchestrator.records.text import counted
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Cell, Notes, Table, View, cells, details
-from orchestrator.report.phrases import ABSENT, BASELINE_NAME, SOURCES, category_name, meaning, row_count
+from orchestrator.report.phrases import ABSENT, BASELINE_NAME, SOURCES, category_name, meaning, row_count, shortened
+
+QUOTE_LENGTH = 160
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Scores:
         """Of two bars on one figure, the stricter."""
         results = self.findings.verdict.candidates
         checks = [(name, check) for name, result in results.items() for check in result.checks if not check.regression]
-        checks.sort(key=lambda pair: pair[1].threshold * (1 if pair[1].direction == "at_least" else -1))
+        checks.sort(key=lambda pair: pair[1].threshold * sign_of(pair[1]))
         return {(name, check.metric, check.category): check for name, check in checks}
 
     @cached_property
@@ -69,7 +73,7 @@ def category_table(scores: Scores, metric: str, *, folded: bool = False, non_emp
             else scores.reading(name, metric, category)
         )
     }
-    stated = None if non_empty or (BASELINE, None) in readings else _stated_baseline(scores, metric)
+    stated = None if non_empty or (BASELINE, None) in readings else stated_baseline(run.config.settings.value, metric)
     baselines = {category: r.estimate for (name, category), r in readings.items() if name == BASELINE} or {None: stated}
     bars = {category: r for (_, category), r in readings.items() if isinstance(r, CheckResult)}
     drawn = [reading for (name, _), reading in readings.items() if name != BASELINE]
@@ -180,7 +184,8 @@ def unscored_rows(findings: Findings, *, texts: bool) -> Notes:
                 scores = (score for metric in metrics for score in evidence.scores[metric].values())
                 reasons.update(score.note for score in scores if score.value is None and score.note)
         if counts:
-            why = f" Commonest reason: {_shortened(max(reasons, key=reasons.__getitem__))}" if texts and reasons else ""
+            commonest = shortened(max(reasons, key=reasons.__getitem__, default=""), QUOTE_LENGTH)
+            why = f" Commonest reason: {commonest}" if texts and commonest else ""
             lines.append(f"{name or BASELINE_NAME}, unscored: {listed(counts)}.{why}".removesuffix(".") + ".")
     closing = ["An unscored row counts as the worst value for a GO and as the best for a NO-GO."] if lines else []
     return Notes("Unscored rows", (*lines, *closing))
@@ -216,18 +221,13 @@ def _describe(scores: Scores, category: str | None, *, non_empty: bool) -> tuple
     return name, Cell(percent(float(share), 1)), Cell(f"{len(sample.rows_of(category)):,}")
 
 
-def _stated_baseline(scores: Scores, metric: str) -> float | None:
-    value = scores.findings.run.config.settings.value
-    return {"match": value.baseline, "missing": value.baseline_missing}.get(metric) if value else None
-
-
 def _comparisons(scores: Scores, *, texts: bool) -> Iterator[str]:
     run, constant = scores.findings.run, scores.findings.constant
-    answer = f" ({_shortened('; '.join(constant.items)) or 'an empty list'})" if texts else ""
+    answer = f" ({shortened('; '.join(constant.items), QUOTE_LENGTH) or 'an empty list'})" if texts else ""
     yield f"The best constant answer{answer} would match {percent(constant.match)}."
     if baseline := scores.summary(BASELINE, "match", None):
         yield f"The human baseline matches {wording.estimate('match', baseline)} on the same rows."
-    elif (stated := _stated_baseline(scores, "match")) is not None:
+    elif (stated := stated_baseline(run.config.settings.value, "match")) is not None:
         yield f"The human baseline is a stated {percent(stated)}, not measured on these rows."
     found = [s for name in (*run.evaluated, BASELINE) if (s := scores.summary(name, "match", None, non_empty=True))]
     if found:
@@ -249,7 +249,3 @@ def _category_notes(findings: Findings) -> Iterator[str]:
 
 def _round_figure(metric: str, value: float) -> str:
     return f"{value * 100:g}%" if metric_named(metric).unit == "rate" else figure(metric, value)
-
-
-def _shortened(text: str, length: int = 160) -> str:
-    return text if len(text) <= length else f"{text[:length]}..."

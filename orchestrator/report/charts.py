@@ -12,7 +12,7 @@ from orchestrator.records.rows import Sample
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Distributions, Histogram, Mark, Point, Scatter
 from orchestrator.report.categories import Scores
-from orchestrator.report.operations import measured
+from orchestrator.report.operations import duration, measured
 
 BINS = 60
 TAIL = 1.5
@@ -71,7 +71,7 @@ def _distributions(
     histograms = []
     for name, spread in spreads.items():
         times = Gauge(run, name).meter.seconds(timer)
-        p50, p95 = ("no answer" if value is None else figure(metric, value) for value in (spread.p50, spread.p95))
+        p50, p95 = duration(spread.p50), duration(spread.p95)
         beyond = sum(seconds > axis.end for seconds in times.values())
         histograms.append(
             Histogram(

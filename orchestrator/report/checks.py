@@ -5,18 +5,18 @@ from collections import defaultdict
 
 from orchestrator.config.metrics import metric_named
 from orchestrator.decision import wording
-from orchestrator.decision.checks import decision_of
+from orchestrator.decision.checks import decision_of, sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.blocks import Cell, Table, View, details
-from orchestrator.report.phrases import ABSENT, currency_of, gap, meaning, row_count
+from orchestrator.report.phrases import ABSENT, gap, meaning, row_count
 
 _KEY = "With each figure: its gap to the bar, and its 95% bounds. Unsettled: the confidence rule leaves it open."
 
 
 def checks_table(findings: Findings) -> Table:
     """A row for each bar. The floors of one check share a row, which shows the weakest category."""
-    names, currency = findings.run.evaluated, currency_of(findings.run)
+    names, currency = findings.run.evaluated, wording.currency_of(findings.run.config.settings)
     groups: dict[tuple[str, bool, bool, float], dict[str, list[CheckResult]]] = defaultdict(dict)
     for name in names:
         for check in findings.verdict.candidates[name].checks:
@@ -64,5 +64,5 @@ def _result(candidate: str, checks: list[CheckResult], currency: str) -> Cell:
 
 
 def _weakness(check: CheckResult) -> tuple[int, float]:
-    sign = 1 if check.direction == "at_least" else -1
-    return ("fail", "open", "pass").index(check.outcome), -math.inf if check.estimate is None else sign * check.estimate
+    score = -math.inf if check.estimate is None else sign_of(check) * check.estimate
+    return ("fail", "open", "pass").index(check.outcome), score

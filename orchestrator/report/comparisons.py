@@ -6,7 +6,7 @@ from dataclasses import replace
 from orchestrator.config.metrics import metric_named
 from orchestrator.decision import wording
 from orchestrator.decision.findings import Findings
-from orchestrator.decision.wording import figure, listed, number, percent
+from orchestrator.decision.wording import currency_of, figure, listed, number, percent
 from orchestrator.records.findings import Agreement, CandidateChange, Difference, Shift
 from orchestrator.records.manifest import TrendPoint
 from orchestrator.records.measures import Reading
@@ -14,7 +14,7 @@ from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Block, Cell, Diff, Notes, Table, View, cells, details
 from orchestrator.report.categories import Scores
 from orchestrator.report.money import JUDGE_LIMIT
-from orchestrator.report.phrases import ABSENT, category_name, currency_of, day, moment
+from orchestrator.report.phrases import ABSENT, category_name, day, moment
 
 LISTED_ROWS = 40
 """The most row ids in one list. The page links to them all."""
@@ -143,7 +143,7 @@ def trend_table(scores: Scores) -> Table | None:
     def cell(point: TrendPoint, name: str) -> Cell:
         if name not in point.estimates:
             return Cell(ABSENT)
-        shown = figure(point.metric, point.estimates[name], currency=currency_of(findings.run))
+        shown = figure(point.metric, point.estimates[name], currency=currency_of(findings.run.config.settings))
         if point.metric != metric:
             return Cell(f"{point.metric} {shown}")
         return Cell(shown, plot=axis.plot(Reading(estimate=point.estimates[name], rows=0)))

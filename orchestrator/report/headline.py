@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from orchestrator.decision.checks import decision_of
+from orchestrator.decision.checks import decision_of, sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.decision.wording import listed, percent
 from orchestrator.records.text import counted
@@ -199,7 +199,7 @@ def _other_reading(verdict: Verdict, result: CandidateVerdict) -> Iterator[str]:
 def _on_estimate(check: CheckResult) -> Outcome:
     if check.outcome != "open" or check.regression or check.estimate is None or check.best_case is None:
         return check.outcome
-    sign = 1 if check.direction == "at_least" else -1
+    sign = sign_of(check)
     if sign * check.best_case < sign * check.threshold:
         return "fail"
     return "pass" if sign * check.estimate >= sign * check.threshold and not check.note else "open"

@@ -2,11 +2,11 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from orchestrator.decision.wording import check_name, check_sentence, interval
+from orchestrator.decision.wording import check_name, check_sentence, currency_of, interval
 from orchestrator.report.blocks import details
 from orchestrator.report.headline import Standing, qualified
 from orchestrator.report.model import Report
-from orchestrator.report.phrases import currency_of, gap, one_line
+from orchestrator.report.phrases import gap, one_line
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -35,7 +35,8 @@ def write(report: Report) -> str:
 
 def _add_cases(suite: Element, report: Report, standing: Standing) -> None:
     """An open check is a failure too: a CI server shows a skipped case as harmless."""
-    result, currency = report.findings.verdict.candidates[standing.name], currency_of(report.findings.run)
+    result = report.findings.verdict.candidates[standing.name]
+    currency = currency_of(report.findings.run.config.settings)
     classname = suite.attrib["name"]
     if not result.checks:
         case = _add(suite, "testcase", classname=classname, name="verdict")

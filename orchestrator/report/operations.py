@@ -15,6 +15,10 @@ def measured(findings: Findings) -> dict[str, Operations]:
     return {name: result.operations for name, result in findings.verdict.candidates.items() if result.operations}
 
 
+def duration(seconds: float | None) -> str:
+    return "no answer" if seconds is None else figure("latency_p95", seconds)
+
+
 def operations_table(findings: Findings) -> Table:
     found = measured(findings)
     columns = [_column(operations) for operations in found.values()]
@@ -34,7 +38,7 @@ def brief_table(findings: Findings) -> Table:
                 name,
                 f"{counts.attempts:,}",
                 f"{_mean(whole.input_tokens)} / {_mean(whole.output_tokens)}",
-                *(_seconds(spread.p95) if spread else ABSENT for spread in (whole.latency, whole.first_token)),
+                *(duration(spread.p95) if spread else ABSENT for spread in (whole.latency, whole.first_token)),
                 _usd(operations.cost.per_call),
                 figure("quota_share", quota.configured.share) if quota and asked else ABSENT,
             )
@@ -69,8 +73,8 @@ def operations_detail(findings: Findings) -> Iterator[Table]:
                 category_name(part.category),
                 _pair(part.input_tokens, _tokens, mean=True),
                 _pair(part.output_tokens, _tokens, mean=True),
-                _pair(part.latency, _seconds),
-                _pair(part.first_token, _seconds),
+                _pair(part.latency, duration),
+                _pair(part.first_token, duration),
                 _pair(part.tokens_per_second, _tokens),
                 _usd(part.cost.mean if part.cost else None),
             )
@@ -104,10 +108,10 @@ def _column(operations: Operations) -> dict[str, str]:
             f"{_mean(whole.cache_read_tokens)} / {_mean(whole.cache_write_tokens)}" if cached else ABSENT
         ),
         "Tokens out, mean / p95": _pair(whole.output_tokens, _tokens, mean=True),
-        "Latency, p50 / p95": _pair(whole.latency, _seconds),
-        "Latency by the service's clock": _pair(whole.service_latency, _seconds),
-        "Latency with retries": _pair(whole.with_retries, _seconds),
-        "First token, p50 / p95": _pair(whole.first_token, _seconds),
+        "Latency, p50 / p95": _pair(whole.latency, duration),
+        "Latency by the service's clock": _pair(whole.service_latency, duration),
+        "Latency with retries": _pair(whole.with_retries, duration),
+        "First token, p50 / p95": _pair(whole.first_token, duration),
         "Tokens a second, p50 / p95": _pair(whole.tokens_per_second, _tokens),
         "Cost a call": spend(cost.per_call),
         "Cost a week": ABSENT if cost.per_week is None else spend(cost.per_week),
@@ -144,10 +148,6 @@ def _mean(spread: Spread | None) -> str:
 
 def _tokens(count: float | None) -> str:
     return "unknown" if count is None else number(round(count, 0 if count >= 100 else 1))
-
-
-def _seconds(seconds: float | None) -> str:
-    return "no answer" if seconds is None else figure("latency_p95", seconds)
 
 
 def _usd(amount: float | None) -> str:

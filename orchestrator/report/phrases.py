@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from orchestrator.config.metrics import metric_named
 from orchestrator.decision import wording
-from orchestrator.decision.run import Run
+from orchestrator.decision.checks import sign_of
 from orchestrator.records.measures import Reading
 from orchestrator.records.text import printable
 from orchestrator.records.verdict import CheckResult
@@ -64,9 +64,8 @@ def day(at: datetime) -> str:
     return f"{at.astimezone(UTC):%Y-%m-%d}"
 
 
-def currency_of(run: Run) -> str:
-    value = run.config.settings.value
-    return value.currency if value else ""
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}..."
 
 
 def row_count(metric: str, reading: Reading) -> str:
@@ -84,7 +83,7 @@ def gap(check: CheckResult, currency: str) -> str:
     if not distance:
         return "exactly on the bar"
     size = wording.figure(check.metric, abs(distance), currency=currency, change=True).removeprefix("+")
-    clear = (distance > 0) == (check.direction == "at_least")
+    clear = sign_of(check) * distance > 0
     if not re.search("[1-9]", size):
         return f"just {'clear' if clear else 'over' if distance > 0 else 'short'}"
     if clear:

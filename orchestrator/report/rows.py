@@ -13,6 +13,7 @@ from orchestrator.records.rows import Row
 from orchestrator.records.text import canonical
 from orchestrator.report.blocks import Cell, Table, View
 from orchestrator.report.comparisons import difference_name, disagreement_name
+from orchestrator.report.phrases import shortened
 
 COMMONEST = 3
 ITEM_LENGTH = 60
@@ -81,11 +82,9 @@ def _mistakes(row: Row, answer: Answer, form: AnswerFormat) -> Iterable[str]:
         return [f"answer {answer.problem}"]
     if answer.items == row.truth:
         return []
-    missing, extra = wrong_items(row.truth, answer, form)
+    missing, extra = (
+        [shortened(item, ITEM_LENGTH) for item in items] for items in wrong_items(row.truth, answer, form)
+    )
     if not form.separator and len(missing) == len(extra) == 1:
-        return [f"{_short(extra[0])} instead of {_short(missing[0])}"]
-    return [*(f"missing {_short(item)}" for item in missing), *(f"extra {_short(item)}" for item in extra)]
-
-
-def _short(item: str) -> str:
-    return item if len(item) <= ITEM_LENGTH else f"{item[:ITEM_LENGTH]}..."
+        return [f"{extra[0]} instead of {missing[0]}"]
+    return [*(f"missing {item}" for item in missing), *(f"extra {item}" for item in extra)]
