@@ -13,7 +13,7 @@ from orchestrator.records.measures import Reading
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Block, Cell, Diff, Notes, Table, View, cells, details
 from orchestrator.report.categories import Scores
-from orchestrator.report.money import JUDGE_LIMIT
+from orchestrator.report.limits import JUDGE_LIMIT
 from orchestrator.report.phrases import ABSENT, category_name, day, moment
 
 LISTED_ROWS = 40

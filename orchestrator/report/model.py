@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from orchestrator.decision.findings import Findings
-from orchestrator.report import categories, charts, comparisons, money, operations, provenance
+from orchestrator.report import categories, charts, comparisons, limits, money, operations, provenance
 from orchestrator.report.blocks import Notes, Section, details, section
 from orchestrator.report.categories import Scores, category_table
 from orchestrator.report.checks import checks_table
@@ -61,9 +61,9 @@ class Report:
         return section(
             "limits",
             "What this run could not test",
-            money.untested_link(findings),
-            money.conditions(findings),
-            money.limits(findings),
+            limits.untested_link(findings),
+            limits.conditions(findings),
+            limits.other_limits(findings),
             operations.operations_notes(findings),
         )
 

@@ -1,4 +1,4 @@
-"""The business case, and what the run could not test."""
+"""The business case."""
 
 from collections.abc import Iterable, Iterator
 
@@ -6,10 +6,8 @@ from orchestrator.decision import wording
 from orchestrator.decision.findings import Findings
 from orchestrator.decision.wording import money, percent
 from orchestrator.records.measures import Step, Value, Worth
-from orchestrator.report.blocks import Cell, Notes, Table, cells, details
+from orchestrator.report.blocks import Cell, Table, cells, details
 from orchestrator.report.phrases import ABSENT
-
-JUDGE_LIMIT = "The bounds cover the luck of the draw, not a judge's bias."
 
 
 def money_table(findings: Findings) -> Table:
@@ -44,31 +42,6 @@ def money_steps(findings: Findings) -> Iterator[Table]:
 def steps_table(title: str, steps: Iterable[Step], *, folded: bool) -> Table:
     rows = tuple(cells(step.label, step.working, step.result) for step in steps)
     return Table(title=title, columns=("Step", "Working", "Result"), rows=rows, kind="steps", folded=folded)
-
-
-def untested_link(findings: Findings) -> Notes:
-    value = findings.run.config.settings.value
-    return Notes("The untested link", (value.assumption,) if value else ())
-
-
-def conditions(findings: Findings) -> Notes:
-    criterion = findings.run.config.settings.criterion
-    signed = criterion.conditions if criterion and findings.verdict.verdict else ()
-    return Notes("Signed conditions for the next stage", signed)
-
-
-def limits(findings: Findings) -> Notes:
-    config = findings.run.config
-    lines = ["The sample stands for the history that it was drawn from, and takes its truths as right."]
-    if config.judge:
-        lines.append(JUDGE_LIMIT)
-    if "harness" in config.sources:
-        lines.append("Times were taken from where the harness ran, at its load and not at production's peak.")
-    else:
-        lines.append("No harness ran, so tokens, latency, cost and quota were not measured.")
-    if config.settings.value is None:
-        lines.append("No value was stated, so the scores are not turned into money.")
-    return Notes("Other limits" if config.settings.value or conditions(findings).lines else "", tuple(lines))
 
 
 def _values(findings: Findings) -> dict[str, Value]:
