@@ -113,13 +113,11 @@ def remember(cloud: Cloud, model: str) -> None:
 
 
 def get_foundation_model(cloud: Cloud, call: Call) -> Json:
-    """GetFoundationModel."""
     model = _existing(cloud, call.params["modelIdentifier"])
     return {"modelDetails": _summary(cloud.script, call.region, model)}
 
 
 def list_foundation_models(cloud: Cloud, call: Call) -> Json:
-    """ListFoundationModels."""
     provider = call.params.get("byProvider", "").lower()
     inference = call.params.get("byInferenceType")
     summaries = [_summary(cloud.script, call.region, model) for model in known_models(cloud)]
@@ -135,7 +133,6 @@ def list_foundation_models(cloud: Cloud, call: Call) -> Json:
 
 
 def get_foundation_model_availability(cloud: Cloud, call: Call) -> Json:
-    """GetFoundationModelAvailability."""
     model = _existing(cloud, call.params["modelId"])
     entitled = not among(model, cloud.script.unentitled_models)
     return {

@@ -43,7 +43,6 @@ def get_configuration(cloud: Cloud, call: Call) -> Json:
 
 
 def delete_configuration(cloud: Cloud, call: Call) -> Json:
-    """DeleteModelInvocationLoggingConfiguration."""
     cloud.store.delete("logging", call.region)
     return {}
 

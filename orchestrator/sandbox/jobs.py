@@ -61,7 +61,6 @@ def create_evaluation_job(cloud: Cloud, call: Call) -> Json:
 
 
 def get_evaluation_job(cloud: Cloud, call: Call) -> Json:
-    """GetEvaluationJob."""
     arn = call.params["jobIdentifier"]
     job = _job(cloud, call.region, arn)
     failed = {"failureMessages": [job["failure"]]} if job["status"] == "Failed" else {}
@@ -90,7 +89,6 @@ def list_evaluation_jobs(cloud: Cloud, call: Call) -> Json:
 
 
 def stop_evaluation_job(cloud: Cloud, call: Call) -> Json:
-    """StopEvaluationJob."""
     arn = call.params["jobIdentifier"]
     with cloud.store.exclusive():
         job = _job(cloud, call.region, arn)

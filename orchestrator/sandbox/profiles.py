@@ -68,7 +68,6 @@ def create_inference_profile(cloud: Cloud, call: Call) -> Json:
 
 
 def get_inference_profile(cloud: Cloud, call: Call) -> Json:
-    """GetInferenceProfile."""
     profile = _profile(cloud, call.region, call.params["inferenceProfileIdentifier"])
     catalogue.remember(cloud, base_model(cloud, profile["inferenceProfileArn"]))
     return profile

@@ -16,19 +16,16 @@ def add(cloud: Cloud, arn: str, tags: list[Json]) -> None:
 
 
 def list_tags_for_resource(cloud: Cloud, call: Call) -> Json:
-    """ListTagsForResource."""
     tags = of(cloud, _resource(cloud, call))
     return {"tags": [{"key": key, "value": value} for key, value in tags.items()]}
 
 
 def tag_resource(cloud: Cloud, call: Call) -> Json:
-    """TagResource."""
     add(cloud, _resource(cloud, call), call.params["tags"])
     return {}
 
 
 def untag_resource(cloud: Cloud, call: Call) -> Json:
-    """UntagResource."""
     with cloud.store.exclusive():
         arn = _resource(cloud, call)
         kept = {k: v for k, v in of(cloud, arn).items() if k not in call.params["tagKeys"]}
