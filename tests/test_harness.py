@@ -289,6 +289,28 @@ def test_tokens_are_weighted_back_to_traffic(project, aws):
     assert (output["mean"], output["p95"]) == (pytest.approx(10.8), 10)
 
 
+@pytest.mark.parametrize(
+    ("field", "nothing", "seal"),
+    [(None, "none", "SEAL-1"), ("parts", '{"parts": []}', RIGHT), ("parts", '{"parts": ["None"]}', RIGHT)],
+)
+@pytest.mark.parametrize(("truth", "guess"), [("", "None"), ("none", ""), ("NONE", "none")])
+def test_no_way_of_writing_no_parts_gives_a_lift_to_a_copy_of_people(project, aws, field, nothing, seal, truth, guess):
+    rows = [row | {"guess": "SEAL-1"} for row in history(written=14)]
+    project.rows(rows + [row | {"truth": truth, "guess": guess} for row in history(phone=6)])
+    aws.script = script(Reply(prompt="<phone", text=nothing), Reply(text=seal))
+    project.sign(
+        history__columns__baseline="guess",
+        history__blank_truth="empty_list",
+        prompt__answer_field=field,
+        value={"calls_per_week": 100, "cost_per_miss": 10},
+        criterion=criterion({"metric": "match", "at_least": 0.9}, {"metric": "annual_value", "at_least": 1000}),
+    )
+
+    outcome = project.run()
+
+    assert (outcome.code, outcome.check("match")["estimate"], outcome.check("annual_value")["estimate"]) == (3, 1, 0)
+
+
 def test_value_is_the_paired_lift_over_a_measured_baseline(project, aws):
     rows = history(written=14, phone=6)
     for index, row in enumerate(rows):

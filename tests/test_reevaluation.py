@@ -294,3 +294,15 @@ def test_a_run_that_does_not_exist_is_bad_input(project, aws, arguments):
     project.run()
 
     assert project.cli(*arguments).code == 2
+
+
+def test_the_trend_follows_a_level_for_all_traffic_and_never_a_floor(project, aws):
+    aws.script = script(Reply(prompt="<phone 0>", text=WRONG))
+    project.sign(
+        criterion=criterion({"metric": "f1", "each_category_at_least": 0.5}, {"metric": "match", "at_least": 0.5})
+    )
+    project.run()
+
+    (point,) = json.loads((project.folder(project.run()) / "run.json").read_bytes())["trend"]
+
+    assert (point["metric"], point["estimates"]) == ("match", {"larger": 0.95, "cheaper": 0.95})

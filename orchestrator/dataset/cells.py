@@ -5,7 +5,7 @@ import json
 from functools import lru_cache
 
 from orchestrator.config.settings import HistorySettings
-from orchestrator.records.text import canonical
+from orchestrator.records.text import as_list, canonical
 
 Items = tuple[str, ...]
 
@@ -67,7 +67,7 @@ class Cells:
         return flag
 
     def _items(self, cell: str) -> Items | None:
-        """The distinct labels in their order, or None for a blank. A written `[]` is no blank."""
+        """The distinct labels in their order, or None for a blank. A written `[]` or `none` is no blank."""
         separator = self._history.list_separator
         if self._is_blank(cell):
             return None
@@ -78,7 +78,9 @@ class Cells:
         for item in listed if listed is not None else cell.split(separator) if separator else [cell]:
             if (key := canonical(item)) not in self._missing:
                 items.setdefault(key, " ".join(item.split()))
-        return tuple(items.values()) if items or listed == [] else None
+        if not items and listed != []:
+            return None
+        return as_list(tuple(items.values())) if separator else tuple(items.values())
 
 
 def _written_list(cell: str) -> list[str] | None:

@@ -8,7 +8,7 @@ from orchestrator.decision.checks import Bar, bars_of
 from orchestrator.decision.goals import Goal, criterion_of, turned
 from orchestrator.decision.measure import exact
 from orchestrator.decision.rehearsal import Rehearsal, baseline_of
-from orchestrator.decision.scoring import as_scored, best_constant
+from orchestrator.decision.scoring import best_constant
 from orchestrator.decision.series import HIGH, LOW
 from orchestrator.decision.value import stated_baseline
 from orchestrator.decision.wording import figure, listed, money, percent
@@ -40,7 +40,7 @@ def concerns_of(config: Config, sample: Sample, rehearsal: Rehearsal) -> list[Co
     bars = [bar for bar in bars_of(criterion_of(config), sample.strata) if not bar.regression]
     found = [
         *(Concern(kind="cannot_pass", message=why) for why in _cannot_pass(config, bars, rehearsal)),
-        *(Concern(kind="cannot_fail", message=why) for why in _cannot_fail(as_scored(sample, config), bars, rehearsal)),
+        *(Concern(kind="cannot_fail", message=why) for why in _cannot_fail(sample, bars, rehearsal)),
         *(Concern(kind="below_baseline", message=why) for why in _below_baseline(config, sample, rehearsal)),
         *(Concern(kind="below_break_even", message=why) for why in _below_break_even(rehearsal)),
     ]

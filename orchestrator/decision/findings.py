@@ -11,13 +11,12 @@ from orchestrator.decision.comparison import compare
 from orchestrator.decision.differences import compared_metrics, paired
 from orchestrator.decision.measure import Measure
 from orchestrator.decision.run import Run
-from orchestrator.decision.scoring import as_scored, best_constant
+from orchestrator.decision.scoring import best_constant
 from orchestrator.decision.series import Series
 from orchestrator.decision.verdict import decide
 from orchestrator.decision.wording import listed
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.findings import Agreement, Comparison, ConstantAnswer, Difference, Summary
-from orchestrator.records.rows import Sample
 from orchestrator.records.verdict import Verdict
 
 
@@ -37,12 +36,12 @@ class Findings:
 
 def findings_of(run: Run, *, against: Run | None = None) -> Findings:
     """With `against`, the comparison is with that run. The verdict keeps to the run's own reference."""
-    verdict, sample = decide(run), as_scored(run.sample, run.config)
+    verdict = decide(run)
     return Findings(
         run=run,
         verdict=verdict,
-        summaries=tuple(_summaries(run, sample)),
-        constant=best_constant(sample),
+        summaries=tuple(_summaries(run)),
+        constant=best_constant(run.sample),
         differences=tuple(_differences(run)),
         agreements=tuple(agreements(run)),
         comparison=compare(replace(run, reference=against or run.reference), verdict),
@@ -59,8 +58,9 @@ def confounds(config: Config) -> Iterator[str]:
             yield f"{first.name} and {second.name} differ in more than one thing: {listed(differing)}."
 
 
-def _summaries(run: Run, sample: Sample) -> Iterator[Summary]:
+def _summaries(run: Run) -> Iterator[Summary]:
     """Every metric of every source. Where some truths are empty, the others are also summed up alone."""
+    sample = run.sample
     has_items = {row.id: float(bool(row.truth)) for row in sample.rows}
     non_empty = Series.of(sample, has_items) if set(has_items.values()) == {0, 1} else None
     for evidence in run.evidence:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from orchestrator.config.config import AnswerFormat
-from orchestrator.records.text import canonical, storable
+from orchestrator.records.text import as_list, canonical, storable
 
 MAX_ANSWER_CHARACTERS = 1_000_000
 MAX_JSON_STARTS = 100
@@ -53,16 +53,11 @@ def parse_reply(text: str, form: AnswerFormat, stop_reason: str | None = None) -
         return Parsed(problem="unparsable")
     if any(other is None or as_set(other) != as_set(items) for other in answers):
         return Parsed(problem="ambiguous")
-    return Parsed(items=items, document=documents[-1])
+    return Parsed(items=as_list(items) if form.separator else items, document=documents[-1])
 
 
 def as_set(items: tuple[str, ...]) -> frozenset[str]:
     return frozenset(map(canonical, items))
-
-
-def as_meant(items: tuple[str, ...], form: AnswerFormat) -> tuple[str, ...]:
-    """Without JSON, "none" is the only way to write an empty list, in a reply and in a truth alike."""
-    return () if form.separator and not form.field and as_set(items) == {"none"} else items
 
 
 def as_label(value: object) -> str | None:
@@ -76,7 +71,9 @@ def _parse_plain(text: str, form: AnswerFormat) -> Parsed:
     separator, fenced = form.separator, _FENCE.fullmatch(text.strip())
     body = fenced[1] if fenced else text
     items = _items(body.replace("\n", separator) if separator else body, separator)
-    return Parsed(items=as_meant(items, form)) if items else Parsed(problem="empty")
+    if not items:
+        return Parsed(problem="empty")
+    return Parsed(items=as_list(items) if separator else items)
 
 
 def _objects(text: str) -> Iterator[dict[str, Any]]:

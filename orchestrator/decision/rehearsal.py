@@ -20,7 +20,7 @@ from orchestrator.decision.bounds import Array, lower_reaches, mirrored, row_wor
 from orchestrator.decision.checks import LEAST_ROWS, Alphas, bars_of
 from orchestrator.decision.goals import Goal, Trait, criterion_of, goals_of, planned_alphas
 from orchestrator.decision.measure import exact
-from orchestrator.decision.scoring import as_scored, score_items
+from orchestrator.decision.scoring import score_baseline
 from orchestrator.decision.series import HIGH, Series
 from orchestrator.decision.value import Conversion
 from orchestrator.records.plan import Chances
@@ -185,8 +185,7 @@ def baseline_of(config: Config, sample: Sample, metric: str) -> Series | None:
     """How people's answers in the history score on the sampled rows, if it has a baseline column."""
     if not config.settings.history.columns.baseline:
         return None
-    answered = [(row, row.baseline) for row in as_scored(sample, config).rows if row.baseline is not None]
-    return Series.of(sample, {row.id: score_items(items, row.truth)[metric].value or 0 for row, items in answered})
+    return Series.of(sample, score_baseline(sample).values(metric))
 
 
 def conversion_of(config: Config, sample: Sample) -> Conversion | None:

@@ -2,15 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
 
 from jsonschema import Draft202012Validator
 
-from orchestrator.config.config import AnswerFormat, Config
-from orchestrator.decision.parsing import STOP_PROBLEMS, Parsed, as_label, as_meant, as_set, parse_reply
-from orchestrator.records.evidence import Answer, Evidence, Score, Source
+from orchestrator.config.config import AnswerFormat
+from orchestrator.decision.parsing import STOP_PROBLEMS, Parsed, as_label, as_set, parse_reply
+from orchestrator.records.evidence import BASELINE, Answer, Evidence, Score, Source
 from orchestrator.records.findings import ConstantAnswer
 from orchestrator.records.rows import Row, Sample
 from orchestrator.records.text import canonical
@@ -57,16 +57,31 @@ def score_replies(
         if (reply := replies.get(row.id)) is None:
             found = dict.fromkeys(metrics, Score(None, lost.get(row.id, "no answer was recorded")))
         else:
-            (parsed, valid), truth = read(reply), as_meant(row.truth, form)
+            parsed, valid = read(reply)
             answers[row.id] = Answer(reply.text, parsed.items, parsed.problem)
             found = {
-                **(_MISS if parsed.problem else score_items(parsed.items, truth)),
+                **(_MISS if parsed.problem else score_items(parsed.items, row.truth)),
                 "valid": _flag(valid),
             }
             found |= {f"match.{name}": _score_field(parsed, row, name) for name in form.further_fields}
         for metric, score in found.items():
             scores[metric][row.id] = score
     return Evidence(candidate=candidate, source=source, answers=answers, scores=scores)
+
+
+def score_baseline(sample: Sample) -> Evidence:
+    """What people answered, scored as a candidate's answers are. A row with no recorded answer is unscored."""
+    answers: dict[str, Answer] = {}
+    scores: dict[str, dict[str, Score]] = {metric: {} for metric in score_items((), ())}
+    for row in sample.rows:
+        if row.baseline is None:
+            found = dict.fromkeys(scores, Score(None, "the history has no baseline for this row"))
+        else:
+            answers[row.id] = Answer(", ".join(row.baseline), row.baseline)
+            found = dict(score_items(row.baseline, row.truth))
+        for metric, score in found.items():
+            scores[metric][row.id] = score
+    return Evidence(candidate=BASELINE, source="baseline", answers=answers, scores=scores)
 
 
 @lru_cache(maxsize=10_000)
@@ -78,22 +93,6 @@ def score_items(items: tuple[str, ...], truth: tuple[str, ...]) -> Mapping[str, 
         "extra": _flag(not drafted <= true),
         "f1": _YES if drafted == true else Score(2 * len(drafted & true) / (len(drafted) + len(true))),
     }
-
-
-def common_form(config: Config) -> AnswerFormat:
-    """How to read what belongs to no one candidate: as plain text if any candidate's replies are."""
-    return min((candidate.answer for candidate in config.candidates), key=lambda form: form.field is not None)
-
-
-def as_scored(sample: Sample, config: Config) -> Sample:
-    """The sample with its truths and people's answers read as replies are, so that no candidate has an easier test."""
-    form = common_form(config)
-
-    def read(row: Row) -> Row:
-        truth, baseline = as_meant(row.truth, form), row.baseline and as_meant(row.baseline, form)
-        return row if (truth, baseline) == (row.truth, row.baseline) else replace(row, truth=truth, baseline=baseline)
-
-    return replace(sample, rows=tuple(map(read, sample.rows)))
 
 
 def best_constant(sample: Sample) -> ConstantAnswer:

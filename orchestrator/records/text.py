@@ -16,6 +16,11 @@ def canonical(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
+def as_list(items: tuple[str, ...]) -> tuple[str, ...]:
+    """The items of a list, where "none" alone is an empty one. A model's, the truth's and people's are read alike."""
+    return () if set(map(canonical, items)) == {"none"} else items
+
+
 def storable(text: str) -> str:
     """`text` without the lone surrogates that JSON can carry and UTF-8 cannot."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -13,10 +13,9 @@ from collections.abc import Iterator
 from orchestrator.config.metrics import metric_named
 from orchestrator.decision.findings import Findings
 from orchestrator.decision.run import Run
-from orchestrator.decision.scoring import common_form
 from orchestrator.records.evidence import BASELINE, Answer, Evidence
 from orchestrator.report.phrases import SOURCES, meaning
-from orchestrator.report.rows import selections, wrong_items
+from orchestrator.report.rows import lacking, selections
 
 PACKED_ABOVE = 4_000_000
 """Beyond so many characters, reading the data is most of the time that a page takes to open."""
@@ -73,8 +72,7 @@ def _metric(run: Run, name: str) -> dict[str, object]:
 
 def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[str, object]:
     """`answer` holds, for each row, a place in `answers`: most answers recur. Explanations are added to `notes`."""
-    rows, name = run.sample.rows, evidence.candidate
-    form = common_form(run.config) if name == BASELINE else run.config.candidate(name).answer
+    rows = run.sample.rows
     distinct: dict[tuple[Answer, tuple[str, ...]], int] = {}
     given = (evidence.answers.get(row.id) for row in rows)
     places = [
@@ -95,7 +93,8 @@ def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[s
         "asked": None if evidence.scope is None else [int(row.id in evidence.scope) for row in rows],
         "answer": places,
         "answers": [
-            [answer.text, answer.items, answer.problem, *wrong_items(truth, answer, form)] for answer, truth in distinct
+            [answer.text, answer.items, answer.problem, lacking(truth, answer.items), lacking(answer.items, truth)]
+            for answer, truth in distinct
         ],
         "scores": scores,
     }

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from orchestrator.config.config import AnswerFormat
 from orchestrator.decision.findings import Findings
-from orchestrator.decision.parsing import as_meant, as_set
+from orchestrator.decision.parsing import as_set
 from orchestrator.records.evidence import Answer
 from orchestrator.records.rows import Row
 from orchestrator.records.text import canonical
@@ -17,8 +16,6 @@ from orchestrator.report.phrases import shortened
 
 COMMONEST = 3
 ITEM_LENGTH = 60
-
-Items = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -43,14 +40,8 @@ def selections(findings: Findings) -> Iterator[Selection]:
             yield Selection(difference.candidate, name, difference.worse + difference.better)
 
 
-def wrong_items(truth: Items, answer: Answer, form: AnswerFormat) -> tuple[Items, Items]:
-    """The items that an answer lacks, and those that it should not have."""
-    true, given = as_meant(truth, form), as_meant(answer.items, form)
-    return _lacking(true, given), _lacking(given, true)
-
-
 @lru_cache(maxsize=4096)
-def _lacking(wanted: Items, given: Items) -> Items:
+def lacking(wanted: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
     """The items of `wanted` that are not in `given`, case and spacing aside, as scoring has it."""
     present = as_set(given)
     return tuple(item for item in wanted if canonical(item) not in present)
@@ -59,11 +50,11 @@ def _lacking(wanted: Items, given: Items) -> Items:
 def mistakes_table(findings: Findings) -> Table:
     run = findings.run
     answers = {name: found.answers for name in run.evaluated if (found := run.find(name, "match"))}
-    forms = {candidate.name: candidate.answer for candidate in run.config.candidates}
+    lists = run.config.settings.history.list_separator is not None
 
     def cell(name: str, category: str, rows: list[Row]) -> Cell:
         given = ((row, answers[name][row.id]) for row in rows if row.id in answers[name])
-        counts = Counter(mistake for row, answer in given for mistake in _mistakes(row, answer, forms[name]))
+        counts = Counter(mistake for row, answer in given for mistake in _mistakes(row, answer, lists=lists))
         if not counts:
             return Cell("none")
         first, *others = (f"{mistake} ({count:,})" for mistake, count in counts.most_common(COMMONEST))
@@ -77,14 +68,15 @@ def mistakes_table(findings: Findings) -> Table:
     return Table(title="The commonest mistakes", columns=("Category", *answers), rows=rows, kind="text")
 
 
-def _mistakes(row: Row, answer: Answer, form: AnswerFormat) -> Iterable[str]:
+def _mistakes(row: Row, answer: Answer, *, lists: bool) -> Iterable[str]:
     if answer.problem:
         return [f"answer {answer.problem}"]
     if answer.items == row.truth:
         return []
     missing, extra = (
-        [shortened(item, ITEM_LENGTH) for item in items] for items in wrong_items(row.truth, answer, form)
+        [shortened(item, ITEM_LENGTH) for item in lacking(*pair)]
+        for pair in ((row.truth, answer.items), (answer.items, row.truth))
     )
-    if not form.separator and len(missing) == len(extra) == 1:
+    if not lists and len(missing) == len(extra) == 1:
         return [f"{extra[0]} instead of {missing[0]}"]
     return [*(f"missing {item}" for item in missing), *(f"extra {item}" for item in extra)]

@@ -9,6 +9,7 @@ import msgspec
 
 from orchestrator.config.config import Config
 from orchestrator.decision.run import Run
+from orchestrator.decision.scoring import score_baseline
 from orchestrator.records import files
 from orchestrator.records.calls import Attempt
 from orchestrator.records.errors import EvaluationError, InputError
@@ -18,7 +19,7 @@ from orchestrator.records.manifest import Manifest, Piece
 from orchestrator.records.rows import Prompt, Row, Sample
 from orchestrator.records.text import slug
 from orchestrator.records.verdict import Verdict
-from orchestrator.sources.answers import baseline_evidence, harness_evidence, harness_replies
+from orchestrator.sources.answers import harness_evidence, harness_replies
 from orchestrator.sources.job_output import job_evidence
 from orchestrator.sources.review import review_evidence
 from orchestrator.sources.work import PieceFolder
@@ -147,7 +148,7 @@ class RunFolder:
             if piece.source == "harness"
         }
         paid = list(self._paid_evidence(config, sample, attempts, failures))
-        baseline = [baseline_evidence(sample)] if config.settings.history.columns.baseline else []
+        baseline = [score_baseline(sample)] if config.settings.history.columns.baseline else []
         return Run(
             manifest=self.manifest,
             config=config,

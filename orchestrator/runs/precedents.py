@@ -7,6 +7,7 @@ from itertools import takewhile
 from orchestrator.records.errors import InputError
 from orchestrator.records.manifest import Look, Manifest, TrendPoint
 from orchestrator.records.rows import Draw
+from orchestrator.records.verdict import CheckResult, Verdict
 from orchestrator.runs.folder import RunFolder
 from orchestrator.runs.terms import sample_hash
 from orchestrator.runs.workspace import Workspace
@@ -68,7 +69,7 @@ def trend(earlier: Sequence[RunFolder], wanted: Manifest) -> tuple[TrendPoint, .
     points = []
     for run in [run for run in earlier if run.finished and not run.manifest.explore][-TREND_RUNS:]:
         verdict = run.verdict()
-        firsts = {name: c.checks[0] for name, c in verdict.candidates.items() if c.checks} if verdict else {}
+        firsts = _first_levels(verdict) if verdict else {}
         if verdict and firsts:
             points.append(
                 TrendPoint(
@@ -81,3 +82,13 @@ def trend(earlier: Sequence[RunFolder], wanted: Manifest) -> tuple[TrendPoint, .
                 )
             )
     return tuple(points)
+
+
+def _first_levels(verdict: Verdict) -> dict[str, CheckResult]:
+    """Each candidate's first check of a level for all traffic: not a floor, and not a change."""
+    firsts: dict[str, CheckResult] = {}
+    for name, candidate in verdict.candidates.items():
+        for check in candidate.checks:
+            if check.category is None and not check.regression:
+                firsts.setdefault(name, check)
+    return firsts

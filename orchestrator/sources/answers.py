@@ -1,12 +1,12 @@
-"""Evidence from answers that we hold ourselves: the harness's, and the human baseline's."""
+"""Evidence from the harness's journal of calls."""
 
 from collections.abc import Iterable
 
 from orchestrator.config.config import Candidate
 from orchestrator.decision.meter import CANDIDATE_FAULTS, deciding_attempts
-from orchestrator.decision.scoring import Reply, score_items, score_replies
+from orchestrator.decision.scoring import Reply, score_replies
 from orchestrator.records.calls import Attempt
-from orchestrator.records.evidence import BASELINE, Answer, Evidence, Score
+from orchestrator.records.evidence import Evidence
 from orchestrator.records.rows import Sample
 
 
@@ -26,18 +26,3 @@ def harness_replies(attempts: Iterable[Attempt]) -> tuple[dict[str, Reply], dict
 def harness_evidence(sample: Sample, candidate: Candidate, attempts: Iterable[Attempt]) -> Evidence:
     replies, lost = harness_replies(attempts)
     return score_replies(sample, replies, form=candidate.answer, candidate=candidate.name, source="harness", lost=lost)
-
-
-def baseline_evidence(sample: Sample) -> Evidence:
-    """What people answered, scored as a candidate's answers are. A row with no recorded answer is unscored."""
-    answers: dict[str, Answer] = {}
-    scores: dict[str, dict[str, Score]] = {metric: {} for metric in score_items((), ())}
-    for row in sample.rows:
-        if row.baseline is None:
-            found = dict.fromkeys(scores, Score(None, "the history has no baseline for this row"))
-        else:
-            answers[row.id] = Answer(", ".join(row.baseline), row.baseline)
-            found = dict(score_items(row.baseline, row.truth))
-        for metric, score in found.items():
-            scores[metric][row.id] = score
-    return Evidence(candidate=BASELINE, source="baseline", answers=answers, scores=scores)

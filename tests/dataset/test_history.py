@@ -37,9 +37,9 @@ def test_the_census_accounts_for_every_row_and_unlabelled_rows_are_traffic(worki
 
 
 def test_a_truth_is_its_distinct_labels_however_the_list_is_written(working):
-    cells = ["A; b ;a;", '["A", "b"]', "['A', 'b']", "", "[]"]
-    sample = working([(n, "x", "a", c) for n, c in enumerate(cells)], 5, history={"blank_truth": "empty_list"})
-    assert by_id(sample, "truth") == {"0": ("A", "b"), "1": ("A", "b"), "2": ("A", "b"), "3": (), "4": ()}
+    cells = ["A; b ;a;", '["A", "b"]', "['A', 'b']", "", "[]", " None;", "none;A"]
+    sample = working([(n, "x", "a", c) for n, c in enumerate(cells)], 7, history={"blank_truth": "empty_list"})
+    assert by_id(sample, "truth") == dict.fromkeys("012", ("A", "b")) | dict.fromkeys("345", ()) | {"6": ("none", "A")}
 
 
 def test_an_empty_json_list_is_a_truth_and_null_is_a_blank(tmp_path, working):

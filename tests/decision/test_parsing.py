@@ -105,14 +105,6 @@ def test_an_unparsable_reply_does_not_match_an_empty_truth():
     assert [evidence.values(metric)["all-0"] for metric in evidence.scores] == [0, 1, 1, 0, 0]
 
 
-def test_a_plain_list_of_none_matches_a_truth_written_the_same_way():
-    sample = sample_of({"all": [("None",), (), ("A",)]})
-    replies = {row.id: Reply("none") for row in sample.rows}
-    evidence = score_replies(sample, replies, form=PLAIN_LIST, candidate="c", source="harness", lost={})
-
-    assert list(evidence.values("match").values()) == [1, 1, 0]
-
-
 def test_further_fields_are_scored_against_their_own_truths():
     sample = sample_of({"all": [("A",)] * 3})
     sample.rows[0].fields["priority"] = sample.rows[1].fields["priority"] = "High"

@@ -8,8 +8,7 @@ from scipy.stats import binom
 from orchestrator.decision.critique import concerns_of
 from orchestrator.decision.goals import Trait
 from orchestrator.decision.power import comfortable, error_rates, need_of, outlook_of
-from orchestrator.decision.rehearsal import Rehearsal, baseline_of
-from orchestrator.decision.series import LOW
+from orchestrator.decision.rehearsal import Rehearsal
 from orchestrator.records.errors import InputError
 from tests.decision.designs import BAR_AND_FLOORS, config_of, sample_of, strata_of
 
@@ -168,17 +167,6 @@ def test_a_sound_criterion_raises_no_concern():
 def test_a_bar_is_held_against_the_baseline_column():
     sample = sample_of((100,), strata_of({"all": 1}), people_right=0.9)
     assert [concern.kind for concern in concerns(config_of(BAR, baseline="people"), sample)] == ["below_baseline"]
-
-
-@pytest.mark.parametrize(("answer_field", "rate"), [(None, 1), ("parts", 0.5)])
-def test_people_get_the_same_credit_for_none_as_a_plain_reply_does(answer_field, rate):
-    config, sample = config_of(BAR, baseline="people"), one_category(4)
-    history = replace(config.settings.history, list_separator=";")
-    prompt = replace(config.settings.prompt, answer_field=answer_field)
-    config = replace(config, settings=replace(config.settings, history=history, prompt=prompt))
-    pairs = [(("None",), ()), ((), ("none",)), (("none",), ("None",)), (("A",), ("A",))]
-    rows = tuple(replace(row, truth=t, baseline=b) for row, (t, b) in zip(sample.rows, pairs, strict=True))
-    assert baseline_of(config, replace(sample, rows=rows), "match").mean(LOW) == rate
 
 
 def test_a_bar_that_one_constant_answer_meets_cannot_fail():

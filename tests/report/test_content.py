@@ -1,6 +1,5 @@
 """What every form must tell a reader. The default run is the worked example: 91.42% GO and 88.60% NO-GO."""
 
-import json
 import re
 from dataclasses import replace
 from datetime import timedelta
@@ -8,7 +7,6 @@ from datetime import timedelta
 import pytest
 
 from orchestrator.decision.findings import findings_of
-from orchestrator.decision.scoring import Reply, score_replies
 from orchestrator.records.evidence import Evidence, Score
 from orchestrator.records.manifest import Acceptance, Look, Signature, TrendPoint
 from orchestrator.report.forms import render
@@ -239,22 +237,6 @@ def test_scores_on_rows_with_something_to_find_stand_beside_the_constant_answer(
     rows = tuple(replace(row, truth=()) if place < 6 else row for place, row in enumerate(run.sample.rows))
     run = replace(run, sample=replace(run.sample, rows=rows))
     assert not lacking(run, "would match 60.00%", "On the 4 rows whose truth is not empty, match is: larger 75.00%.")
-
-
-def test_a_plain_truth_of_none_is_an_empty_one_in_the_yardsticks_and_the_mistakes():
-    plain = {"prompt": {"user": "user.j2", "max_tokens": 50}, "jobs": None}
-    run = make_run(categories={"all": (1, 4)}, right={"larger": (4,)}, settings=MATCH_ONLY | plain)
-    truths = [("None",), ("none",), (), ("A",)]
-    rows = tuple(replace(row, truth=truth) for row, truth in zip(run.sample.rows, truths, strict=True))
-    sample, form = replace(run.sample, rows=rows), run.config.candidate("larger").answer
-    replies = {row.id: Reply("none") for row in rows}
-    evidence = score_replies(sample, replies, form=form, candidate="larger", source="harness", lost={})
-    run = replace(run, sample=sample, evidence=(evidence,))
-
-    assert not lacking(run, "would match 75.00%", "On the 1 row whose truth is not empty, match is: larger 0.00%.")
-    assert re.findall(r"missing \w+ \(\d\)", documents(run)["html"]) == ["missing A (1)"]
-    (source,) = json.loads(re.search(r'id="data-0">(.*?)</script>', render(findings_of(run), "html"))[1])["sources"]
-    assert [missing for *_, missing, _ in source["answers"]] == [[], [], [], ["A"]]
 
 
 def test_a_regression_names_its_category_and_rows_and_the_trend_follows():
