@@ -1,14 +1,16 @@
 """A YAML file as typed settings, with errors that point at its lines."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
-from ruamel.yaml import YAML, MappingNode, SequenceNode
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
 from orchestrator.config.schema import Location, violations
@@ -19,7 +21,16 @@ MAX_YAML_BYTES = 100_000
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
 
+_CURLY_QUOTED = re.compile("[\u2018\u2019\u201a\u201c\u201d\u201e]")
+
 T = TypeVar("T")
+
+
+class _Constructor(SafeConstructor):
+    """Leaves a date as text, so that the schema finds an impossible one and can give its line."""
+
+
+_Constructor.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
 
 
 def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
@@ -47,8 +58,12 @@ class Document:
 
     def settings(self, kind: type[T]) -> T:
         """The document as `kind`, or an error that lists everything wrong with it."""
+        yaml = YAML(typ="safe", pure=True)
+        yaml.Constructor = _Constructor
         try:
-            data = self._plain(YAML(typ="safe", pure=True).load(self.text), 0, iter(range(MAX_VALUES)))
+            root = yaml.compose(self.text)
+            self._inspect(root, 0, iter(range(MAX_VALUES)))
+            data = root and _plain(yaml.constructor.construct_document(root))
         except (YAMLError, ValueError, TypeError) as error:
             mark = getattr(error, "problem_mark", None)
             where = f"{self.name}:{mark.line + 1}" if mark else self.name
@@ -79,16 +94,27 @@ class Document:
         dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in where)
         return f"{self.name}:{line + 1}: {dotted.removeprefix('.') or 'the file'}"
 
-    def _plain(self, value: Any, depth: int, allowance: Iterator[int]) -> Any:
-        """JSON's types only. Values are counted as they are visited, because aliases can multiply them."""
+    def _inspect(self, node: Node | None, depth: int, allowance: Iterator[int]) -> None:
+        """Values are counted before any is built, because aliases and merges can multiply them."""
         if depth > MAX_DEPTH:
             raise RecursionError
         if next(allowance, None) is None:
             raise InputError(f"{self.name} holds more than {MAX_VALUES:,} values.")
-        if isinstance(value, dict):
-            return {str(key): self._plain(item, depth + 1, allowance) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._plain(item, depth + 1, allowance) for item in value]
-        if isinstance(value, date) or (isinstance(value, float) and not math.isfinite(value)):
-            return str(value)
-        return value
+        if isinstance(node, ScalarNode):
+            if node.style is None and _CURLY_QUOTED.match(node.value):
+                raise InputError(
+                    f"{self.name}:{node.start_mark.line + 1}: {node.value[:80]} starts with a curly quote, which YAML "
+                    "takes as part of the text. Use straight quotes."
+                )
+        elif node is not None:
+            for child in chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value:
+                self._inspect(child, depth + 1, allowance)
+
+
+def _plain(value: Any) -> Any:
+    """JSON's types only."""
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value

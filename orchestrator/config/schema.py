@@ -73,7 +73,9 @@ def _causes(error: ValidationError) -> list[ValidationError]:
 def _unknown_keys(error: Any, where: Location, definitions: dict[str, Any]) -> Iterator[tuple[Location, str]]:
     known = error.schema["properties"]
     for key in error.instance:
-        if key not in known:
+        if key.isdigit() and error.instance[key] is None:
+            yield where, "has a number with a comma in it. Write 0.88 or 310000."
+        elif key not in known:
             blocks = (name for name, rule in known.items() if key in _keys_within(rule, definitions))
             home = next(blocks, None)
             yield (*where, key), f"belongs under `{home}`." if home else f"is not a known key. {suggestion(key, known)}"
@@ -92,7 +94,8 @@ def _explain(error: ValidationError) -> str:
         case "required":
             return f"needs {' and '.join(f'`{key}`' for key in expected if key not in value)}."
         case "type":
-            return f"{found}, but must be {_KINDS[expected]}."
+            hint = " (88% is 0.88)" * (expected == "number" and str(value).endswith("%"))
+            return f"{found}, but must be {_KINDS[expected]}{hint}."
         case "enum":
             return f"{found}, which is not allowed. {suggestion(str(value), expected)}"
         case "pattern":
