@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from pathlib import Path
@@ -25,11 +25,10 @@ ONLY_CATEGORY = "all"
 
 
 def category_reader(
-    history: HistorySettings, root: Path, table: Table, is_blank: Callable[[str], bool]
+    history: HistorySettings, table: Table, listed: Mapping[str, str]
 ) -> Callable[[Sequence[str]], str]:
     """From a row's cells to its category as written, or a blank: the side file, then rules, then the column."""
     columns, categories = history.columns, history.categories
-    listed = _side_file(root, categories.file, is_blank) if categories.file else {}
     id_at = table.column(columns.id) if columns.id else 0
     rules = [(rule.category, _test(rule, table.column(rule.column or columns.text))) for rule in categories.rules]
     at = table.column(columns.category) if columns.category else None
@@ -54,7 +53,8 @@ def _test(rule: CategoryRule, at: int) -> Callable[[Sequence[str]], bool]:
     return lambda cells: above < len(cell := cells[at].strip()) < below and bool(search(cell))
 
 
-def _side_file(root: Path, settings: CategoryFile, is_blank: Callable[[str], bool]) -> dict[str, str]:
+def side_file(root: Path, settings: CategoryFile, is_blank: Callable[[str], bool]) -> dict[str, str]:
+    """Categories by row id."""
     listed: dict[str, str] = {}
     with open_table(root, settings, (settings.id, settings.category)) as table:
         id_at, category_at = table.column(settings.id), table.column(settings.category)
@@ -83,10 +83,11 @@ class Spelling:
 
 @dataclass
 class Tally:
-    """The categories met in a history, by each spelling."""
+    """The categories met in a history, by each spelling. `listed` is the side file."""
 
     config: Config
     is_blank: Callable[[str], bool]
+    listed: Mapping[str, str]
     spellings: dict[str, Spelling] = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)
 
@@ -130,6 +131,7 @@ class Tally:
         """The strata as the `sample` settings shape them, heaviest first. Refuses a name that fits none."""
         sample = self.config.settings.sample
         strata = self.counted_strata()
+        self.config.document.refuse(self._source_problems())
         self.config.document.refuse(self._pool_problems())
         self.config.document.refuse(self._name_problems([stratum.category for stratum in strata]))
         shares = {canonical(name): share for name, share in (sample.shares or {}).items()}
@@ -144,6 +146,15 @@ class Tally:
         """Each category's commonest spelling."""
         ranked = sorted(self.spellings.values(), key=lambda spelling: (spelling.rows, spelling.name))
         return {spelling.key: spelling.name for spelling in ranked}
+
+    def _source_problems(self) -> Problems:
+        """A category that gets no row gets no floor, so a mistake here would ease the criterion unseen."""
+        categories = self.config.settings.history.categories
+        if categories.file and self.keys.isdisjoint(map(canonical, set(self.listed.values()))):
+            yield ("history", "categories", "file"), "gives no row a category. Are its ids the history's?"
+        for index, rule in enumerate(categories.rules):
+            if canonical(rule.category) not in self.keys:
+                yield ("history", "categories", "rules", index), f'puts no row in "{rule.category}". Mend or remove it.'
 
     def _pool_problems(self) -> Problems:
         pools = self.config.settings.sample.pool

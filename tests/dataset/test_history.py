@@ -88,6 +88,20 @@ def test_categories_come_from_the_side_file_then_rules_then_the_column_then_othe
     assert by_id(sample, "category") == {"1": "listed", "2": "photo", "3": "long", "4": "own", "5": "rest"}
 
 
+@pytest.mark.parametrize(
+    ("categories", "message"),
+    [
+        ({"rules": [{"category": "phone", "pattern": "^phnoe"}]}, r'rules\[0\] puts no row in "phone"'),
+        ({"rules": [{"category": "a", "pattern": "t"}, {"category": "b", "pattern": "text"}]}, r"rules\[1\] puts no"),
+        ({"file": {"path": "side.csv"}}, "file gives no row a category"),
+    ],
+)
+def test_a_source_of_categories_that_reaches_no_row_cannot_take_a_floor_away(tmp_path, working, categories, message):
+    (tmp_path / "side.csv").write_text("id,category\n007,phone\n", encoding="utf-8")
+    with pytest.raises(InputError, match=message):
+        working(history(a=3), history={"categories": categories})
+
+
 def test_pools_shares_and_exemptions_shape_the_strata(working):
     settings = {"pool": {"Rare": ["B", "c"]}, "shares": {"A": 0.25, "rare": 0.75}, "exempt": ["RARE"]}
     sample = working(history(a=9, b=2, c=2), 4, settings)
