@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from orchestrator.sandbox import Fault, ModelFault, Reply
-from tests.project import CALLS, JUDGED, PROGRAMMATIC, WRONG, history, script
+from tests.project import BOTH, CALLS, JUDGED, PROGRAMMATIC, WRONG, criterion, history, script
 
 posix = pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 
@@ -65,6 +65,7 @@ def test_ctrl_c_in_the_harness_keeps_the_calls_in_flight(project, aws):
         _, said = process.communicate()
 
     assert (process.returncode, "Interrupted" in said, "Traceback" in said) == (1, True, False)
+    assert "Waiting for the calls in flight" in said
     assert not list(project.root.glob("runs/*/verdict.json"))
     assert (project.run().code, len(aws.calls(*CALLS))) == (0, 20)
 
@@ -94,19 +95,20 @@ def test_a_run_that_breaks_at_any_write_is_finished_by_the_next_without_paying_t
         if "r" not in mode and project.root in path.resolve().parents:
             place = (path.parent.name.endswith("-sandbox") or path.parent.name, path.suffix, len(writes))
             writes.append(place)
-            if place not in failed:
+            if place not in failed and not tripped:
                 failed.add(place)
+                tripped.append(place)
                 raise trouble
         return real_open(path, mode, *arguments, **options)
 
     for _ in range(60):
-        writes = []
+        writes, tripped = [], []
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Path, "open", failing_open)
             ran = project.run()
         if ran.code != 1:
             break
-        lost_calls += writes[-1][1] == ".jsonl"
+        lost_calls += isinstance(trouble, KeyboardInterrupt) and tripped[0][1] == ".jsonl"
         assert not list(project.root.glob("runs/*/verdict.json"))
 
     assert (ran.code, ran.check("match")["hits"], len(failed) > 10) == (0, 3, True)
@@ -141,3 +143,95 @@ def test_without_credentials_the_message_says_to_sign_in(project, monkeypatch):
     ran = project.run()
 
     assert (ran.code, "Sign in again" in ran.err) == (1, True)
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def failing_phone(project, aws, **blocks):
+    """An evaluation that passes overall and fails the phone floor."""
+    aws.script = script(Reply(prompt="<phone 0>", text=WRONG), Reply(prompt="<phone 1>", text=WRONG))
+    project.sign(**blocks)
+
+
+def test_editing_the_rows_of_an_unfinished_run_gives_no_go_and_costs_nothing(project, aws):
+    failing_phone(project, aws, jobs=PROGRAMMATIC)
+    folder = project.folder(project.run())
+    (folder / "verdict.json").unlink()
+    edit(folder / "sample.json", '"exempt": false', '"exempt": true')
+
+    assert project.cli("report", folder).code == 2
+    assert (project.run().code, len(aws.calls(*CALLS, "CreateEvaluationJob"))) == (3, 21)
+
+
+@pytest.mark.parametrize(
+    ("edits", "words"),
+    [
+        ([("config.json", ": 0.8,", ": 0.5,")], "each_category_at_least: 0.8 -> 0.5"),
+        ([("config.json", ": 0.8,", ": 0.5,"), ("run.json", ": 0.8\n", ": 0.5\n")], "the signature in run.json"),
+        ([("sample.json", '"exempt": false', '"exempt": true')], "the rows in sample.json"),
+    ],
+)
+def test_a_finished_run_is_decided_again_only_on_what_was_signed(project, aws, edits, words):
+    failing_phone(project, aws)
+    folder = project.folder(project.run())
+    for name, old, new in edits:
+        edit(folder / name, old, new)
+
+    refused = project.cli("report")
+
+    assert (refused.code, words in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize(("gate", "code"), [({}, 0), ({"no_regression": "overall"}, 1)])
+def test_a_damaged_earlier_run_stops_a_new_one_only_if_a_check_depends_on_it(project, aws, gate, code):
+    aws.script = script()
+    project.sign(jobs=PROGRAMMATIC, criterion=criterion({"metric": "match", "at_least": 0.9, **gate}))
+    (project.folder(project.run()) / "programmatic/larger/part-1.output.jsonl").write_bytes(b'{"inputRec')
+
+    ran = project.run("--if-changed")
+
+    assert (ran.code, "cannot be read" in ran.err, len(aws.calls("CreateEvaluationJob"))) == (code, True, 1)
+
+
+def test_an_edited_acceptance_is_refused_until_someone_accepts_again(project, aws):
+    aws.script = script(Reply(model="claude", text=WRONG))
+    project.sign(candidates=BOTH)
+    project.run()
+    project.cli("accept", "latest", "--by", "Manager", "--candidate", "larger")
+    edit(project.root / "signatures/trial/signature.json", '"candidate": "larger"', '"candidate": "cheaper"')
+
+    refused = project.run()
+
+    assert (refused.code, "was edited" in refused.err) == (2, True)
+    assert project.cli("accept", "latest", "--by", "Manager").code == project.run("--if-changed").code == 0
+
+
+@pytest.mark.parametrize("finished", [False, True])
+@pytest.mark.parametrize(
+    ("name", "calls"), [("harness/larger/calls.jsonl", 30), ("programmatic/larger/part-1.output.jsonl", 20)]
+)
+def test_what_a_run_folder_has_lost_is_made_good_and_nothing_else_is_paid_for(project, aws, name, calls, finished):
+    aws.script = script()
+    bars = [{"metric": metric, "at_least": 0.9} for metric in ("match", "programmatic.Accuracy")]
+    project.sign(jobs=PROGRAMMATIC, criterion=criterion(*bars))
+    folder = project.folder(project.run())
+    (folder / name).write_bytes(b"".join((folder / name).read_bytes().splitlines(keepends=True)[:10]))
+    if not finished:
+        (folder / "verdict.json").unlink()
+
+    ran = project.run(*["--if-changed"] * finished)
+
+    assert (ran.code, len(aws.calls(*CALLS)), len(aws.calls("CreateEvaluationJob"))) == (0, calls, 1)
+
+
+def test_a_signature_saved_again_by_notepad_and_a_name_from_an_ascii_locale_both_stand(project, aws):
+    aws.script = script()
+    assert "Signed by Zoë" in project.cli("sign", "--by", "Zoë".encode().decode("ascii", "surrogateescape")).out
+    path = project.root / "signatures/trial/signature.json"
+    path.write_text(path.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
+
+    assert project.run().code == 0

@@ -289,6 +289,21 @@ def test_tokens_are_weighted_back_to_traffic(project, aws):
     assert (output["mean"], output["p95"]) == (pytest.approx(10.8), 10)
 
 
+def test_a_slow_first_token_fails_its_ceiling(project, aws):
+    aws.script = script(Reply(first_token_delay=0.05))
+    project.sign(harness__stream=True, criterion=criterion({"metric": "ttft_p95", "at_most": 0.04}))
+    outcome = project.run()
+    assert (outcome.code, outcome.check("ttft_p95")["estimate"] >= 0.05) == (3, True)
+
+
+def test_the_daily_limit_comes_from_service_quotas_and_doubles_across_regions(project, aws):
+    aws.script = script(quotas=[Quota(tokens=1_000_000, tokens_per_day=12_345_678)])
+    project.configure(candidates=BOTH)
+    said = project.cli("doctor").out
+    assert "24,691,356 tokens a day" in said.partition("candidate cheaper")[0]
+    assert "12,345,678 tokens a day" in said.partition("candidate cheaper")[2]
+
+
 @pytest.mark.parametrize(
     ("field", "nothing", "seal"),
     [(None, "none", "SEAL-1"), ("parts", '{"parts": []}', RIGHT), ("parts", '{"parts": ["None"]}', RIGHT)],

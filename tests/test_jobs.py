@@ -267,7 +267,9 @@ def test_detach_lists_what_waits_and_gives_no_verdict(project, aws):
 
     assert (ran.code, ran.json["verdict"], aws.calls(*CALLS)) == (5, None, [])
     assert [line.rpartition(": ")[2] for line in ran.json["waiting"]] == ["running", *["waits for the next run"] * 2]
-    assert "InProgress" in project.cli("status").out
+    with pytest.MonkeyPatch.context() as narrow:
+        narrow.setenv("COLUMNS", "40")
+        assert {"InProgress", ran.json["run"], created(aws)[0]["jobName"]} <= set(project.cli("status").out.split())
     assert project.cli("report", project.folder(ran)).code == 2
     for expected in (5, 0):
         aws.finish_jobs()

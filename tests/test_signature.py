@@ -207,6 +207,19 @@ def test_variants_tried_on_the_hold_out_raise_the_bar_for_the_next(project, aws)
     assert project.run("--holdout").code == 4
 
 
+@pytest.mark.parametrize("command", ["sample", "plan --offline", "sign --by Manager"])
+def test_a_catalogue_that_lacks_true_labels_is_named_before_anything_is_spent(project, command):
+    rows = history(written=14, phone=6)
+    project.rows(rows[:17] + [row | {"truth": "SEAL-1|BELT-2"} for row in rows[17:]])
+    project.write("parts.csv", "code\nseal-1\nBELT-2\n")
+    project.configure(prompt__catalogue="parts.csv")
+    assert (
+        'lacks a true label of 3 of the 20 sampled rows, such as "SEAL-1|BELT-2"' in project.cli(*command.split()).out
+    )
+    project.configure(history__list_separator="|")
+    assert "lacks a true label" not in project.cli(*command.split()).out
+
+
 def test_editing_the_catalogue_is_trying_another_variant(project, aws):
     project.write("user.j2", "{{ text }} {% for part in catalogue if part.word in text %}{{ part.code }}{% endfor %}")
     project.write("parts.csv", "word,code\nphone,SEAL-1\n")

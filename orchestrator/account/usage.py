@@ -17,7 +17,8 @@ from orchestrator.records.calls import Attempt
 from orchestrator.records.errors import InputError
 from orchestrator.records.jobs import Job
 from orchestrator.runs.folder import RunFolder
-from orchestrator.sources.job_output import ROWS, SentRows
+from orchestrator.sources.job_output import SentRows
+from orchestrator.sources.work import ROWS
 
 _ROBUSTNESS_CALLS = 7
 """The most calls for one prompt of a job that measures Robustness, which AWS puts at about six."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from orchestrator.api import Evaluation, Progress
 
 DEFAULT_CONFIG = Path("evaluation.yaml")
+UNFOLDED = 10_000
 
 ConfigOption = Annotated[Path, typer.Option("--config", "-c", metavar="PATH", help="The configuration file.")]
 SandboxOption = Annotated[bool, typer.Option("--sandbox", help="Use a local stand-in for AWS. It costs nothing.")]
@@ -60,4 +61,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, text
         table.add_column(name, justify="left" if index < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*(printable(f"{cell:,}" if isinstance(cell, int) else str(cell)) for cell in row))
-    console().print(table)
+    out = console()
+    if not out.is_terminal:
+        out.width = UNFOLDED  # So that a script gets each id and name whole.
+    out.print(table)

@@ -66,7 +66,7 @@ def watched_run(config: Path, *, sandbox: bool, **options: bool) -> Result:
             return evaluation(config, sandbox=sandbox, progress=progress).run(**options)
     except KeyboardInterrupt:
         flags = " --sandbox" * sandbox + f" --config {config}" * (config != DEFAULT_CONFIG)
-        lines = ["Interrupted. Nothing that was paid for is lost: the same command goes on from here."]
+        lines = ["Interrupted. Every answer and job so far is kept: the same command goes on from here."]
         if running := [f"  {job.name}" for job in progress.jobs.values() if job.active]:
             lines += ["These jobs are still running:", *running, f"`bedrock-eval stop{flags}` stops them."]
         raise EvaluationError("\n".join(lines)) from None

@@ -50,7 +50,7 @@ def sign(by: ByOption, config: ConfigOption = DEFAULT_CONFIG) -> None:
     from orchestrator.decision.adequacy import thin_categories
     from orchestrator.decision.power import error_rates
     from orchestrator.decision.wording import criterion_lines
-    from orchestrator.runs.sampling import current_draw
+    from orchestrator.runs.sampling import catalogue_gaps, current_draw
 
     subject = evaluation(config)
     signature = subject.sign(by=by)
@@ -64,6 +64,8 @@ def sign(by: ByOption, config: ConfigOption = DEFAULT_CONFIG) -> None:
         say(sentence)
     for thin in thin_categories(workspace.config, draw.working):
         say(thin.message)
+    for gap in catalogue_gaps(workspace, draw):
+        say(gap)
     if any(not look.sandbox for look in workspace.looks()):
         say("Results already exist, so every later report will say that this was signed after them.")
 
@@ -85,8 +87,8 @@ def _print_sample(sampled: Sampled) -> None:
     rows.append(("Total", "100.0%", census.usable, len(working.rows), sum(sampled.holdout_rows.values())))
     print_table(("Category", "Traffic", "Usable", "Sample", "Hold-out"), rows)
     say()
-    for thin in sampled.thin:
-        say(thin.message)
+    for warning in (*(thin.message for thin in sampled.thin), *sampled.gaps):
+        say(warning)
     if sampled.signed:
         say(f"These are the signed rows, drawn on {working.drawn_at:%Y-%m-%d}. `sample --redraw` replaces them.")
     say(f"Datasets: {sampled.datasets[0].parent}")

@@ -17,7 +17,8 @@ def sandbox(
 ) -> None:
     """Serve the local stand-in for AWS to any boto3 client, until Ctrl-C.
 
-    With a configuration, its models learn from the rows outside the sample, and a bucket and role are made.
+    With a configuration, its models learn from the rows outside the sample. It makes a bucket and a role of its
+    own, and prints them for you to put in the configuration.
     """
     from orchestrator.api.sandboxed import DEFAULT_REGION, sandboxed
     from orchestrator.sandbox import Sandbox, Script
@@ -36,6 +37,7 @@ def sandbox(
             )
         else:
             served, region = stack.enter_context(Sandbox(Path(".sandbox"), script=scripted, port=port)), DEFAULT_REGION
+            say(f"There is no {config} to learn from, so only scripted replies will be answers.", aside=True)
         for name, value in served.environment(region).items():
             say(f"{name}={value}")
         say(f"SANDBOX at {served.url}. Set the variables above for its clients. Ctrl-C stops it.", aside=True)

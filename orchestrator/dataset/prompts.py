@@ -1,7 +1,9 @@
 """Rendering prompts. A template is given the text, the named context and the catalogue, and nothing else."""
 
 import traceback
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 from jinja2 import ChainableUndefined, StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
@@ -18,6 +20,8 @@ MAX_CATALOGUE_ROWS = 100_000
 
 CHANCE_MATCHES = 0.02
 """The share of drawn texts that may equal a catalogue's cell by coincidence."""
+
+_TOO_LONG = f"the prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characters"
 
 
 def render_prompts(
@@ -40,7 +44,7 @@ def render_prompts(
 
 def require_no_leak(candidate: Candidate, root: Path, drawn: Sequence[Row]) -> None:
     """Refuse a catalogue that holds drawn rows, as one made of examples from the history would."""
-    cells = {canonical(cell) for entry in catalogue_of(candidate, root) for cell in entry.values()}
+    cells = _catalogue_cells(candidate, root)
     # A text that is just the name of its own answer belongs in a catalogue.
     found = [row for row in drawn if cells and canonical(row.text) in cells]
     leaked = [row for row in found if canonical(row.text) not in map(canonical, row.truth)]
@@ -49,6 +53,23 @@ def require_no_leak(candidate: Candidate, root: Path, drawn: Sequence[Row]) -> N
             f"{candidate.catalogue.path} holds the texts of {len(leaked):,} sampled or held-out rows, so a prompt "
             "could show their answers. Take examples only from rows that are not in the history."
         )
+
+
+def catalogue_gap(candidate: Candidate, root: Path, rows: Sequence[Row]) -> str | None:
+    """A warning, if some truths are not among the labels that a catalogue offers."""
+    cells = _catalogue_cells(candidate, root)
+    lacking = [[label for label in row.truth if canonical(label) not in cells] for row in rows]
+    if not (candidate.catalogue and any(lacking)):
+        return None
+    ((commonest, _),) = Counter(chain.from_iterable(lacking)).most_common(1)
+    return (
+        f"{candidate.catalogue.path} lacks a true label of {sum(map(bool, lacking)):,} of the {len(rows):,} sampled "
+        f'rows, such as "{commonest[:80]}". Check that file, the truth column and `history.list_separator`.'
+    )
+
+
+def _catalogue_cells(candidate: Candidate, root: Path) -> set[str]:
+    return {canonical(cell) for entry in catalogue_of(candidate, root) for cell in entry.values()}
 
 
 def frame(candidate: Candidate, root: Path, *, context: Iterable[str]) -> str:
@@ -96,6 +117,8 @@ class _Template:
             raise InputError(f"{name}:{error.lineno}: {error.message}") from None
         except (RecursionError, SyntaxError):
             raise InputError(f"{name} is nested too deeply.") from None
+        except MemoryError:
+            raise InputError(f"{name}: {_TOO_LONG}.") from None
 
     def render(self, variables: Mapping[str, str], row: str) -> str:
         if self._constant is not None:
@@ -106,10 +129,11 @@ class _Template:
             for piece in self._template.generate({**variables, **self._shared}):
                 pieces.append(piece)
                 if (length := length + len(piece)) > MAX_PROMPT_CHARACTERS:
-                    raise ValueError(f"the prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characters")
+                    raise MemoryError
         except Exception as error:  # A template is a program, and may raise anything.
             lines = [f":{f.lineno}" for f in traceback.extract_tb(error.__traceback__) if f.filename == "<template>"]
-            message = str(error).replace(f"'{__name__}._Entry object' has no attribute", "the catalogue has no column")
+            message = _TOO_LONG if isinstance(error, MemoryError) else str(error)
+            message = message.replace(f"'{__name__}._Entry object' has no attribute", "the catalogue has no column")
             which = f' (row "{row}")' if depends_on_row else ""
             raise InputError(f"{self.name}{''.join(lines[-1:])}: {message.rstrip('.')}{which}.") from None
         text = "".join(pieces).strip()

@@ -183,8 +183,8 @@ def _explained(path: Path, settings: TableSettings) -> Iterator[None]:
         yield
     except UnicodeError:
         raise InputError(
-            f"{path.name} is not {settings.encoding} text. Set its `encoding` (Excel writes cp1252 for CSV "
-            "and utf-16 for Unicode Text), or save it as CSV UTF-8."
+            f"{path.name} is not {settings.encoding} text. Set its `encoding`, or a command's --encoding (Excel "
+            "writes cp1252 for CSV and utf-16 for Unicode Text), or save it as CSV UTF-8."
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None

@@ -1,5 +1,7 @@
 """Records on disk, written so that being killed at any moment damages nothing already stored."""
 
+import codecs
+import hashlib
 import threading
 import uuid
 from pathlib import Path
@@ -24,8 +26,16 @@ def write_whole(path: Path, content: bytes) -> None:
     try:
         partial.write_bytes(content)
         partial.replace(path)
+    except OSError as error:
+        error.filename = str(path)
+        raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def as_json(record: object) -> bytes:
@@ -36,15 +46,15 @@ def save(path: Path, record: object) -> None:
     write_whole(path, as_json(record))
 
 
-def load(path: Path, kind: type[T]) -> T:
+def load(path: Path, kind: type[T], *, mend: str = "Restore it from a copy.") -> T:
     """The record in a JSON file. One written in a newer format is refused, not guessed at."""
-    content = path.read_bytes()
+    content = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     try:
         if (found := msgspec.json.decode(content, type=_Stamp).format) > FORMAT:
             raise InputError(f"{path} is in format {found}, and this version reads up to {FORMAT}. Upgrade it.")
         return msgspec.json.decode(content, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise EvaluationError(f"{path} is damaged ({error}). Restore it from a copy.") from None
+        raise EvaluationError(f"{path} is damaged ({error}). {mend}") from None
 
 
 def load_if_present(path: Path, kind: type[T]) -> T | None:

@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from orchestrator.records.rows import Slice
+from orchestrator.records.text import digest
 from orchestrator.records.verdict import Decision
 from orchestrator.records.version import FORMAT, VERSION
 
@@ -31,6 +32,11 @@ class Acceptance:
     candidate: str
     run: str
     reference: str
+    hash: str = ""
+
+    @property
+    def own_hash(self) -> str:
+        return digest([self.by, self.at, self.sandbox, self.candidate, self.run, self.reference])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,11 +70,15 @@ class Piece:
 
 @dataclass(frozen=True, kw_only=True)
 class Ending:
-    """How a piece ended: whole, with rows `lost` to the service, or with the `failure` that stopped it."""
+    """How a piece ended: whole, with rows `lost` to the service, or with the `failure` that stopped it.
+
+    `outputs` has the hash of each job output that was fetched, by its file's name.
+    """
 
     at: datetime
     lost: int = 0
     failure: str | None = None
+    outputs: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

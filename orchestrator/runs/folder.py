@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from orchestrator.config.config import Config
+from orchestrator.decision.meter import deciding_attempts
 from orchestrator.decision.run import Run
 from orchestrator.decision.scoring import score_baseline
 from orchestrator.records import files
@@ -19,6 +20,7 @@ from orchestrator.records.manifest import Manifest, Piece
 from orchestrator.records.rows import Prompt, Row, Sample
 from orchestrator.records.text import slug
 from orchestrator.records.verdict import Verdict
+from orchestrator.runs.terms import departures
 from orchestrator.sources.answers import harness_evidence, harness_replies
 from orchestrator.sources.job_output import job_evidence
 from orchestrator.sources.review import review_evidence
@@ -53,7 +55,7 @@ class RunFolder:
 
     @cached_property
     def manifest(self) -> Manifest:
-        return files.load(self.path / "run.json", Manifest)
+        return files.load(self.path / "run.json", Manifest, mend="Restore it, or move that run's folder away.")
 
     @property
     def id(self) -> str:
@@ -114,6 +116,15 @@ class RunFolder:
         failed = self.failures()
         return [p for p in self.manifest.pieces if p.candidate not in failed and self.piece(p).ending() is None]
 
+    def is_damaged(self, piece: Piece, rows: int) -> bool:
+        """Whether a piece that ended whole has since lost some of what it gathered for its `rows`."""
+        stored = self.piece(piece)
+        if (ending := stored.ending()) is None or ending.failure:
+            return False
+        if piece.source == "harness":
+            return len(deciding_attempts(stored.calls().read())) < rows
+        return bool(stored.altered_outputs())
+
     def freeze(self, config: Config) -> None:
         """`config.json` is what is read back; the files as written are beside it for people."""
         files.save(self.path / "config.json", config)
@@ -142,6 +153,9 @@ class RunFolder:
             lacking = ", ".join(f"{piece.candidate}'s {piece.source}" for piece in waiting)
             raise InputError(f"Run {self.id} is not finished: it lacks {lacking}. `bedrock-eval run` goes on with it.")
         config, sample, failures = self.config(), self.sample(), self.failures()
+        if edits := departures(self.manifest, config, sample):
+            lines = "".join(f"\n  {line}" for line in edits)
+            raise InputError(f"{self.path} was edited after the run began, so it gives no verdict. Restore:{lines}")
         attempts = {
             piece.candidate: tuple(self.piece(piece).calls().read())
             for piece in self.manifest.pieces

@@ -9,8 +9,9 @@ from orchestrator.aws.connection import Identity
 from orchestrator.config.config import Config
 from orchestrator.dataset.history import traffic_now
 from orchestrator.dataset.prompts import catalogue_of
+from orchestrator.decision.run import Run
 from orchestrator.decision.wording import listed
-from orchestrator.records.errors import InputError
+from orchestrator.records.errors import EvaluationError, InputError
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt, Slice
@@ -54,18 +55,18 @@ def open_run(
     wanted = _manifest(workspace, draw, prompts, identity, options)
     kind = (wanted.sandbox, wanted.slice)
     earlier = [run for run in workspace.runs() if (run.manifest.sandbox, run.manifest.slice) == kind]
-    if earlier and not options.afresh and _is_resumable(last := earlier[-1], wanted, config):
+    if earlier and not options.afresh and _is_resumable(last := earlier[-1], wanted, config, len(sample.rows)):
         progress.note(f"Going on with run {last.id}.")
         last.freeze(config)
         return last
 
     reference = reference_run(workspace, wanted, earlier)
-    compared_with = reference.load() if reference else None
+    compared_with = _loaded(reference, config, progress) if reference else None
     folder = RunFolder(workspace.runs_folder / wanted.run)
     donors = [] if options.afresh else earlier[::-1] if options.if_changed else unsettled_runs(earlier, wanted.at)
     manifest = replace(
         wanted,
-        pieces=inherit(config, wanted.pieces, donors, folder, if_changed=options.if_changed),
+        pieces=inherit(config, wanted.pieces, donors, folder, rows=len(sample.rows), if_changed=options.if_changed),
         looks=earlier_looks(workspace, draw),
         trend=trend(earlier, wanted),
         traffic_now=traffic_now(config, workspace.root, sample),
@@ -112,13 +113,29 @@ def _manifest(
     )
 
 
-def _is_resumable(run: RunFolder, wanted: Manifest, config: Config) -> bool:
+def _is_resumable(run: RunFolder, wanted: Manifest, config: Config, rows: int) -> bool:
     def essence(manifest: Manifest) -> object:
         pieces = [(piece.candidate, piece.source, piece.inputs) for piece in manifest.pieces]
         return pieces, manifest.explore, manifest.signatures, manifest.accepted, manifest.variants
 
     stale = any(too_old(piece, config, wanted.at) for piece in run.manifest.pieces)
-    return not (run.finished or run.stopped or stale) and essence(run.manifest) == essence(wanted)
+    if run.finished or run.stopped or stale or essence(run.manifest) != essence(wanted):
+        return False
+    # A new run takes over whatever is sound in a damaged one.
+    damaged = any(run.is_damaged(piece, rows) for piece in run.manifest.pieces)
+    return not damaged and sample_hash(run.sample()) == wanted.sample_hash
+
+
+def _loaded(reference: RunFolder, config: Config, progress: Progress) -> Run | None:
+    """Only a regression check cannot do without it."""
+    try:
+        return reference.load()
+    except (EvaluationError, OSError) as error:
+        problem = f"Run {reference.id}, which this run would be compared with, cannot be read. {error}"
+    if config.settings.criterion and any(check.no_regression for check in config.settings.criterion.checks):
+        raise EvaluationError(f"{problem}\nRestore it, or move its folder away to compare with another.")
+    progress.note(problem)
+    return None
 
 
 def _announce(workspace: Workspace, folder: RunFolder, progress: Progress) -> None:

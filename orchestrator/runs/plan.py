@@ -16,7 +16,7 @@ from orchestrator.records.rows import Draw, Sample, Slice
 from orchestrator.runs import counting, state
 from orchestrator.runs.opening import variants_of
 from orchestrator.runs.precedents import earlier_looks
-from orchestrator.runs.sampling import all_prompts, current_draw, pilot_rates
+from orchestrator.runs.sampling import all_prompts, catalogue_gaps, current_draw, pilot_rates
 from orchestrator.runs.workspace import Workspace
 
 
@@ -50,7 +50,7 @@ def plan_run(
         usd=usd if len(ranges) == len(purchases) else None,
         outlook=outlook,
         concerns=(*flaws, *thin_concerns(config, sample), *_money_concerns(config, tokens, usd)),
-        notes=(*unreached, *uncounted, *_cost_notes(config, tokens)),
+        notes=(*catalogue_gaps(workspace, draw), *unreached, *uncounted, *_cost_notes(config, tokens)),
     )
 
 

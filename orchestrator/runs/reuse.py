@@ -57,12 +57,18 @@ def too_old(piece: Piece, config: Config, now: datetime) -> bool:
 
 
 def inherit(
-    config: Config, pieces: Sequence[Piece], donors: Sequence[RunFolder], into: RunFolder, *, if_changed: bool
+    config: Config,
+    pieces: Sequence[Piece],
+    donors: Sequence[RunFolder],
+    into: RunFolder,
+    *,
+    rows: int,
+    if_changed: bool,
 ) -> tuple[Piece, ...]:
     """Copy each piece from the first of `donors` that has it unchanged; with `if_changed`, say why others are new.
 
-    A piece that is partly done or has failed is taken too, and carried on from there. So is one whose lost rows
-    may be what left its candidate INCONCLUSIVE.
+    A piece that is partly done, failed or damaged is taken too, and carried on from there. So is one whose lost
+    rows may be what left its candidate INCONCLUSIVE.
     """
     whole_harness: dict[str, RunFolder] = {}
     result = []
@@ -86,7 +92,8 @@ def inherit(
         if source.path.exists():
             shutil.copytree(source.path, copy.path)
         ending = copy.ending()
-        if ending is None or ending.failure or (ending.lost and _inconclusive(donor, piece.candidate)):
+        unsettled = ending is None or ending.failure or (ending.lost and _inconclusive(donor, piece.candidate))
+        if unsettled or into.is_damaged(old, rows):
             copy.reopen()
         elif piece.source == "harness":
             whole_harness[piece.candidate] = donor

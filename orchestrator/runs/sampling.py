@@ -6,7 +6,7 @@ from pathlib import Path
 
 from orchestrator.dataset.draw import draw_sample, drawing_terms, recipe
 from orchestrator.dataset.jsonl import dataset_parts
-from orchestrator.dataset.prompts import render_prompts, require_no_leak
+from orchestrator.dataset.prompts import catalogue_gap, render_prompts, require_no_leak
 from orchestrator.decision.adequacy import Thin, thin_categories
 from orchestrator.decision.allocation import Rates
 from orchestrator.decision.series import LOW
@@ -28,6 +28,7 @@ class Sampled:
     holdout_rows: dict[str, int]
     signed: bool
     thin: tuple[Thin, ...]
+    gaps: tuple[str, ...]
     datasets: tuple[Path, ...]
 
     def summary(self) -> dict[str, object]:
@@ -47,6 +48,7 @@ class Sampled:
             "census": working.census,
             "categories": categories,
             "thin": self.thin,
+            "gaps": self.gaps,
         }
 
 
@@ -68,6 +70,7 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
         holdout_rows={category: len(rows) for category, rows in draw.holdout.by_category.items()},
         signed=is_signed(workspace, draw),
         thin=tuple(thin_categories(workspace.config, draw.working)),
+        gaps=catalogue_gaps(workspace, draw),
         datasets=tuple(paths),
     )
 
@@ -101,6 +104,12 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
             rendered[key] = render_prompts(candidate, workspace.root, draw.sample(side).rows, context=context)
         prompts[candidate.name] = rendered[key]
     return prompts
+
+
+def catalogue_gaps(workspace: Workspace, draw: Draw) -> tuple[str, ...]:
+    """A warning for each catalogue that lacks true labels of the working sample."""
+    users = {candidate.catalogue: candidate for candidate in workspace.config.candidates if candidate.catalogue}
+    return tuple(filter(None, (catalogue_gap(user, workspace.root, draw.working.rows) for user in users.values())))
 
 
 def _new_draw(workspace: Workspace) -> Draw:

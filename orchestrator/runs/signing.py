@@ -1,5 +1,6 @@
 """Signing the criterion before a run, checking it at each one, and accepting a candidate afterwards."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,7 +12,7 @@ from orchestrator.records.rows import Draw
 from orchestrator.records.text import digest
 from orchestrator.runs.folder import RunFolder
 from orchestrator.runs.sampling import current_draw
-from orchestrator.runs.terms import changes, rows_terms, settings_terms
+from orchestrator.runs.terms import changes, is_intact, rows_terms, settings_terms
 from orchestrator.runs.workspace import Workspace
 
 
@@ -36,7 +37,7 @@ def signed_draw(workspace: Workspace) -> Draw:
             "The criterion is not signed. Agree on it first with `bedrock-eval sign --by NAME`, "
             "or use `run --explore` for scores without a verdict."
         )
-    if signature.hash != digest([signature.by, signature.at, signature.terms]):
+    if not is_intact(signature):
         raise InputError(f"{workspace.signature_path} was edited after it was signed. Restore it, or sign again.")
     draw = current_draw(workspace)
     if changed := changes(signature.terms, _terms(workspace.config, draw)):
@@ -75,7 +76,7 @@ def accept(workspace: Workspace, run: RunFolder, *, by: str, candidate: str | No
         run=run.id,
         reference=_on_working_sample(workspace, run, name).id,
     )
-    workspace.add_acceptance(acceptance)
+    workspace.add_acceptance(acceptance := replace(acceptance, hash=acceptance.own_hash))
     return acceptance
 
 
@@ -101,4 +102,5 @@ def _terms(config: Config, draw: Draw) -> dict[str, Any]:
 def _name(by: str) -> str:
     if not by.strip():
         raise InputError("--by needs the name of whoever is agreeing to this.")
-    return " ".join(by.split())
+    # In an ASCII locale, other letters of an argument arrive as escaped bytes.
+    return " ".join(by.encode(errors="surrogateescape").decode(errors="replace").split())

@@ -6,6 +6,7 @@ from typing import Any
 
 from orchestrator.config.config import Config
 from orchestrator.dataset.draw import drawing_terms
+from orchestrator.records.manifest import Manifest, Signature
 from orchestrator.records.rows import Draw, Sample
 from orchestrator.records.text import digest, stated
 
@@ -28,6 +29,22 @@ def settings_terms(config: Config) -> dict[str, Any]:
         }
     )
     return terms
+
+
+def is_intact(signature: Signature) -> bool:
+    return signature.hash == digest([signature.by, signature.at, signature.terms])
+
+
+def departures(manifest: Manifest, config: Config, sample: Sample) -> list[str]:
+    """How a run's frozen rows and settings differ from those that it began with, under its signature."""
+    found = [] if sample_hash(sample) == manifest.sample_hash else ["the rows in sample.json"]
+    if manifest.explore:
+        return found
+    if not manifest.signatures or not is_intact(signature := manifest.signatures[-1]):
+        return [*found, "the signature in run.json"]
+    if signature.terms["rows"][manifest.slice]["hash"] != manifest.sample_hash:
+        found.append("the rows named in run.json")
+    return [*found, *changes(signature.terms, settings_terms(config) | {"rows": signature.terms["rows"]}).values()]
 
 
 def rows_terms(draw: Draw) -> dict[str, Any]:

@@ -61,7 +61,10 @@ class Workspace:
 
     def acceptance(self, *, sandbox: bool) -> Acceptance | None:
         """What was accepted in the sandbox has no bearing on real runs, nor the other way round."""
-        return next((a for a in reversed(self.agreements().acceptances) if a.sandbox == sandbox), None)
+        found = next((a for a in reversed(self.agreements().acceptances) if a.sandbox == sandbox), None)
+        if found and found.hash != found.own_hash:
+            raise InputError(f"The acceptance in {self.signature_path} was edited. Restore it, or accept again.")
+        return found
 
     def add_signature(self, signature: Signature) -> None:
         stored = self.agreements()

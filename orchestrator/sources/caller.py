@@ -3,6 +3,7 @@
 import math
 import threading
 import time
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -38,13 +39,21 @@ class Caller:
     """Worker threads share it. `failure` is set once the candidate has been stopped."""
 
     def __init__(
-        self, bench: Bench, task: Task, settings: HarnessSettings, runtime: Runtime, pacer: Pacer, stop: threading.Event
+        self,
+        bench: Bench,
+        task: Task,
+        settings: HarnessSettings,
+        runtime: Runtime,
+        pacer: Pacer,
+        *,
+        stop: threading.Event,
+        make_room: Callable[[], None],
     ) -> None:
         self.task = task
         self.failure: str | None = None
         self._bench, self._settings, self._runtime, self._pacer, self._stop = bench, settings, runtime, pacer, stop
         self._burndown = task.candidate.settings.quota.burndown or burndown_rate(task.target.model) or 1
-        self._journal = task.folder.calls()
+        self._journal, self._make_room = task.folder.calls(), make_room
         self._attempts = self._journal.read()
         self._lock = threading.Lock()
         self._unanswered_running = 0
@@ -171,7 +180,13 @@ class Caller:
         return error.code.lower().startswith(("modeltimeout", "modelerror")) and alike >= MODEL_FAULT_ATTEMPTS
 
     def _record(self, attempt: Attempt, rough: int, used: Usage) -> None:
-        self._journal.append(attempt)
+        try:
+            self._journal.append(attempt)
+        except OSError:
+            self._stop.set()
+            self._make_room()
+            self._journal.append(attempt)
+            raise
         with self._lock:
             self._attempts.append(attempt)
             if attempt.fault == "denied":

@@ -1,9 +1,13 @@
 """The metered harness: every candidate's calls, interleaved so that the time of day favours none."""
 
+import os
 import queue
+import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
+from typing import IO
 
 from orchestrator.aws.converse import Runtime
 from orchestrator.config.settings import HarnessSettings
@@ -13,23 +17,39 @@ from orchestrator.sources.work import Bench, Task
 
 HEARTBEAT_SECONDS = 1
 
+# Ample for one line of a journal, and the disk block that it may start.
+LINE_BYTES, BYTES_A_TOKEN = 8192, 8
+
 
 def run_harness(bench: Bench, tasks: Sequence[Task], settings: HarnessSettings) -> None:
     """Make the calls that the journals lack, and end each task. Candidates on one model share its quota."""
     runtime, stop = Runtime(bench.aws, settings), threading.Event()
     pacers: dict[tuple[str, tuple[str, ...]], Pacer] = {}
-    callers = []
-    for task in tasks:
-        own = Pacer(
-            task.target.limits, concurrency=settings.concurrency, pause=settings.backoff_seconds, cancelled=stop
-        )
-        pacer = pacers.setdefault((task.target.model, task.target.destinations), own)
-        callers.append(Caller(bench, task, settings, runtime, pacer, stop))
-    for caller in callers:
-        caller.prepare()
-    _in_parallel(bench, list(_interleaved(callers, len(bench.sample.rows))), settings.concurrency, stop)
+    with _spare_room(tasks, settings) as spare:
+        callers = []
+        for task in tasks:
+            own = Pacer(
+                task.target.limits, concurrency=settings.concurrency, pause=settings.backoff_seconds, cancelled=stop
+            )
+            pacer = pacers.setdefault((task.target.model, task.target.destinations), own)
+            callers.append(Caller(bench, task, settings, runtime, pacer, stop=stop, make_room=spare.close))
+        for caller in callers:
+            caller.prepare()
+        _in_parallel(bench, list(_interleaved(callers, len(bench.sample.rows))), settings.concurrency, stop)
     for caller in callers:
         caller.finish()
+
+
+@contextmanager
+def _spare_room(tasks: Sequence[Task], settings: HarnessSettings) -> Iterator[IO[bytes]]:
+    """Disk space for the calls in flight. Closing the file frees it, so a full disk loses nothing that was paid for."""
+    line = LINE_BYTES + BYTES_A_TOKEN * max(task.candidate.max_tokens for task in tasks)
+    (folder := tasks[0].folder.path.parent).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(prefix=".", dir=folder) as file:
+        # Random, since a file system may compress zeros away.
+        file.write(os.urandom(line * (settings.concurrency + len(tasks))))
+        file.flush()
+        yield file
 
 
 def _interleaved(callers: list[Caller], rows: int) -> Iterator[Callable[[], None]]:
@@ -67,6 +87,10 @@ def _in_parallel(bench: Bench, calls: list[Callable[[], None]], workers: int, st
                 errors.append(ended.get(timeout=HEARTBEAT_SECONDS))
             except queue.Empty:
                 bench.heartbeat()
+    except KeyboardInterrupt:
+        stop.set()
+        bench.progress.note("Waiting for the calls in flight, which are paid for. Ctrl-C again gives them up.")
+        raise
     finally:
         stop.set()
         errors += [ended.get() for _ in range(running - len(errors))]

@@ -17,10 +17,7 @@ from orchestrator.records.evidence import Evidence, Score
 from orchestrator.records.jobs import JobKind
 from orchestrator.records.rows import Sample
 from orchestrator.records.text import counted, storable
-from orchestrator.sources.work import PieceFolder
-
-ROWS, INPUT, OUTPUT = "rows.json", "input.jsonl", "output.jsonl"
-"""The three files kept for each part: the row ids, the dataset in that order, and what came back."""
+from orchestrator.sources.work import INPUT, OUTPUT, ROWS, PieceFolder
 
 
 class CorruptOutputError(EvaluationError):

@@ -21,8 +21,8 @@ from orchestrator.records import files
 from orchestrator.records.calls import Attempt
 from orchestrator.records.jobs import Job, JobKind
 from orchestrator.sources.answers import harness_replies
-from orchestrator.sources.job_output import INPUT, OUTPUT, ROWS, CorruptOutputError, SentRows, read_output
-from orchestrator.sources.work import Bench, PieceFolder, Task
+from orchestrator.sources.job_output import CorruptOutputError, SentRows, read_output
+from orchestrator.sources.work import INPUT, OUTPUT, ROWS, Bench, PieceFolder, Task
 
 _VISIBLE_WITHIN = timedelta(minutes=2)
 """How long after its creation Bedrock may still say that a job does not exist."""

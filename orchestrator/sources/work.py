@@ -16,6 +16,9 @@ from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Prompt, Sample
 from orchestrator.sources.budget import Budget
 
+ROWS, INPUT, OUTPUT = "rows.json", "input.jsonl", "output.jsonl"
+"""The three files kept for each part of a job: the row ids, the dataset in that order, and what came back."""
+
 
 @dataclass(frozen=True)
 class PieceFolder:
@@ -45,10 +48,22 @@ class PieceFolder:
         return files.load_if_present(self._ending_path, Ending)
 
     def end(self, *, lost: int = 0, failure: str | None = None) -> None:
-        files.save(self._ending_path, Ending(at=datetime.now(UTC), lost=lost, failure=failure))
+        ending = Ending(at=datetime.now(UTC), lost=lost, failure=failure, outputs=self._output_hashes())
+        files.save(self._ending_path, ending)
+
+    def altered_outputs(self) -> list[str]:
+        """The job outputs that are gone, or are no longer as they were fetched."""
+        ending = self.ending()
+        return [name for name, _ in ending.outputs.items() - self._output_hashes().items()] if ending else []
 
     def reopen(self) -> None:
+        """What is missing is then done again, and an altered output is fetched again."""
+        for name in self.altered_outputs():
+            (self.path / name).unlink(missing_ok=True)
         self._ending_path.unlink(missing_ok=True)
+
+    def _output_hashes(self) -> dict[str, str]:
+        return {path.name: files.file_hash(path) for path in sorted(self.path.glob(f"part-*.{OUTPUT}"))}
 
     @property
     def _ending_path(self) -> Path:

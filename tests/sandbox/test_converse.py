@@ -50,6 +50,18 @@ def test_max_tokens_cuts_the_answer_at_four_characters_a_token(driver, play):
     assert reply["usage"] == {"inputTokens": 10, "outputTokens": 2, "totalTokens": 12}
 
 
+def test_a_prefix_under_the_scripts_minimum_is_not_cached(driver, play):
+    play(cache_minimum_tokens=101)
+    usage = driver.converse("ab", system=[{"text": "x" * 400}, {"cachePoint": {"type": "default"}}])["usage"]
+    assert (usage["inputTokens"], usage.get("cacheWriteInputTokens", 0)) == (101, 0)
+
+
+def test_a_script_can_take_a_models_on_demand_throughput_away(driver, play):
+    play(profile_only_models=["lite"])
+    assert "on-demand throughput" in refusal(driver.converse)
+    assert driver.converse(model=f"apac.{LITE}")["stopReason"] == "end_turn"
+
+
 def test_a_cache_point_writes_and_then_reads(driver):
     system = [{"text": "x" * 400}, {"cachePoint": {"type": "default"}}]
     usages = [driver.converse("ab", system=system)["usage"] for _ in range(2)]
