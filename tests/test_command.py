@@ -1,10 +1,14 @@
 """The command as a program: starting up, the starter, and output wherever it goes."""
 
+import gc
 import os
 import subprocess
 import sys
 from importlib.metadata import version
 
+import pytest
+
+from orchestrator import Evaluation, InputError
 from tests.project import history, script
 
 
@@ -87,3 +91,10 @@ def test_the_sandbox_command_serves_any_boto3_client(project):
         server.kill()
 
     assert answer.stdout == "000000000000\n"
+
+
+def test_a_call_leaves_the_programs_garbage_collection_as_it_was_even_when_it_fails(project):
+    before = gc.get_threshold()
+    with pytest.raises(InputError, match="no run yet"):
+        Evaluation().findings()
+    assert gc.get_threshold() == before

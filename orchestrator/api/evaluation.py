@@ -17,6 +17,7 @@ from orchestrator.decision.findings import Findings, findings_of
 from orchestrator.records import files
 from orchestrator.records.errors import InputError
 from orchestrator.records.manifest import Acceptance, PaidSource, Signature
+from orchestrator.records.memory import collecting_rarely
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.report.forms import Form, render
@@ -82,6 +83,7 @@ class Evaluation:
         with self._changing() as workspace:
             return signing.sign(workspace, by=by)
 
+    @collecting_rarely()
     def run(
         self,
         *,
@@ -118,14 +120,17 @@ class Evaluation:
                 state.announce_stop(workspace, aws, folder)
             return [stop_run(folder, aws) for folder in folders]
 
+    @collecting_rarely()
     def findings(self, run: str | None = None) -> Findings:
         """A finished run's verdict and figures, rebuilt from its folder."""
         return findings_of(self.folder(run).load())
 
+    @collecting_rarely()
     def report(self, run: str | None = None, *, form: Form = "html") -> str:
         """A finished run as "html", "html-no-text", "markdown", "csv" or "junit"."""
         return render(self.findings(run), form)
 
+    @collecting_rarely()
     def compare(self, run: str | None = None, *, against: str | None = None) -> Findings:
         """Findings whose `comparison` is against another run: by default the accepted one, else the one before."""
         workspace = self._reading()
@@ -136,6 +141,7 @@ class Evaluation:
         with self._changing() as workspace:
             return signing.accept(workspace, workspace.run(run), by=by, candidate=candidate)
 
+    @collecting_rarely()
     def export_review(
         self,
         sheet: str | Path,
@@ -153,6 +159,7 @@ class Evaluation:
             content = export_sheet(folder.load(), folder.reviews_path, name=name, rows=rows, source=source)
         files.write_whole(Path(sheet), content)
 
+    @collecting_rarely()
     def import_review(self, sheet: str | Path, *, encoding: str = "utf-8") -> Result:
         """Add a marked sheet to the run that it came from, as `human.<name>`, and decide that run again."""
         with self._changing() as workspace:
