@@ -1,6 +1,6 @@
 """The harness against a sandbox quota that binds, known and then unknown, beside a bare boto3 pool.
 
-The quota's minute is a real one, so this takes about eight minutes.
+The quota's minute is a real one, so this takes about five minutes.
 """
 
 import json
