@@ -54,11 +54,11 @@ def test_yaml_from_windows_loads_with_its_names_as_typed(project):
         ("input: 1,", "input: 0,88,", "yaml:9: candidates.no.usd_per_million has a number with a comma"),
         ("input: 1,", "input: 88%,", "must be a number (88% is 0.88)"),
         ("input: 1,", "input: 1,000,", "has a number with a comma"),
-        ("user.j2", "\u201cuser.j2\u201d", "yaml:7: \u201cuser.j2\u201d starts with a curly quote"),
+        ("user.j2", "\u201cuser.j2\u201d", "yaml:7: \u201cuser.j2\u201d is in curly quotes"),
         (
             "  size: 20",
             "  size: 20\n  exempt: [\u2018phone\u2019]",
-            "yaml:7: \u2018phone\u2019 starts with a curly quote",
+            "yaml:7: \u2018phone\u2019 is in curly quotes",
         ),
         ("  size: 20", "  size: 20\n  size: 30", "yaml:7: not valid YAML: found duplicate key"),
         ("  size: 20", "\tsize: 20", "yaml:6: not valid YAML"),
@@ -165,3 +165,9 @@ def test_the_published_schema_takes_the_configuration_and_no_unknown_key(project
 
     assert validator.is_valid(project.settings)
     assert not validator.is_valid({**project.settings, "harnes": {}})
+
+
+@pytest.mark.parametrize("name", ["\u201cUrgent\u201d callouts", "\u2018s-Hertogenbosch", '"\u201cquoted\u201d"'])
+def test_prose_may_hold_curly_quotes(project, name):
+    project.write("evaluation.yaml", YAML.replace("name: trial", f"name: {name}"))
+    assert Evaluation().workspace().config.settings.name == name.strip('"')

@@ -1,16 +1,19 @@
 """Kills, interrupts and full disks: nothing paid for is lost, and no verdict comes from part of a run."""
 
 import errno
-import json
 import os
+import shutil
 import signal
 import time
 from pathlib import Path
 
 import pytest
 
+from orchestrator import Evaluation
+from orchestrator.records.calls import Attempt
+from orchestrator.records.files import Journal
 from orchestrator.sandbox import Fault, ModelFault, Reply
-from tests.project import BOTH, CALLS, JUDGED, PROGRAMMATIC, WRONG, criterion, history, script
+from tests.project import BOTH, CALLS, JUDGE, JUDGED, PROGRAMMATIC, WRONG, criterion, history, script
 
 posix = pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 
@@ -47,10 +50,10 @@ def test_mixed_faults_and_ten_kills_change_no_score_and_cost_only_calls_in_fligh
 
     assert rough.json["candidates"]["larger"]["checks"] == clean.json["candidates"]["larger"]["checks"]
     texts = [
-        {a["row"]: a["text"] for a in map(json.loads, path.read_text().splitlines()) if not a["fault"]}
+        {a.row: a.text for a in Journal(path, Attempt).read() if not a.fault}  # A kill can tear a line.
         for path in project.root.glob("runs/*/harness/larger/calls.jsonl")
     ]
-    assert texts[0] == texts[1]
+    assert (len(texts[0]), texts[0]) == (200, texts[1])
     assert len(aws.calls(*CALLS)) - len(answered(aws)) >= 30
     assert 200 <= len(answered(aws)) <= 200 + 10 * project.settings["harness"]["concurrency"]
 
@@ -195,6 +198,7 @@ def test_a_damaged_earlier_run_stops_a_new_one_only_if_a_check_depends_on_it(pro
     ran = project.run("--if-changed")
 
     assert (ran.code, "cannot be read" in ran.err, len(aws.calls("CreateEvaluationJob"))) == (code, True, 1)
+    assert project.run("--explore").code == 5
 
 
 def test_an_edited_acceptance_is_refused_until_someone_accepts_again(project, aws):
@@ -235,3 +239,58 @@ def test_a_signature_saved_again_by_notepad_and_a_name_from_an_ascii_locale_both
     path.write_text(path.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
 
     assert project.run().code == 0
+
+
+@pytest.mark.parametrize("name", ["harness/larger/calls.jsonl", "programmatic/larger/part-1.output.jsonl"])
+def test_a_finished_run_opens_with_windows_line_ends_and_not_with_a_line_gone(project, aws, name):
+    failing_phone(project, aws, jobs=PROGRAMMATIC)
+    path = project.folder(project.run()) / name
+    lines = path.read_bytes().splitlines()
+    path.write_bytes(b"\r\n".join([*lines, b""]))
+    assert "NO-GO" in project.cli("report").out
+
+    path.write_bytes(b"\n".join(lines[1:]))
+    refused = project.cli("report")
+
+    assert (refused.code, f"larger's {name.partition('/')[0]} evidence" in refused.err) == (2, True)
+
+
+@pytest.mark.parametrize(("name", "content"), [("config.json", None), ("sample.json", None), ("sample.json", b"{")])
+def test_an_unfinished_run_that_has_lost_its_rows_or_settings_costs_nothing(project, aws, name, content):
+    aws.script = script()
+    project.sign()
+    folder = project.folder(project.run())
+    for gone in ("verdict.json", name):
+        (folder / gone).unlink()
+    if content:
+        (folder / name).write_bytes(content)
+
+    assert (project.run().code, len(aws.calls(*CALLS))) == (0, 20)
+
+
+def test_a_judges_scores_never_stand_beside_answers_that_it_did_not_see(project, aws):
+    aws.script = script(job_seconds=600)
+    project.write("judge.yaml", {"model": JUDGE, "metrics": ["Builtin.Correctness"], "answers": "harness"})
+    project.sign(jobs=JUDGED, criterion=criterion({"metric": "judge.Correctness", "at_least": 0.9}))
+    first = project.folder(project.run("--detach"))
+    aws.finish_jobs()
+    shutil.rmtree(first / "harness")
+    aws.script = script(Reply(text=WRONG))
+
+    ran = project.run()
+    assert (ran.code, ran.check("judge.Correctness")["unscored"]) == (3, 0)
+
+    edit(project.folder(ran) / "harness/larger/calls.jsonl", "PUMP-9", "SEAL-1")
+    (check,) = Evaluation().findings().verdict.candidates["larger"].checks
+    assert check.unscored == 20
+
+
+def test_an_accepted_run_that_is_damaged_leaves_the_gate_open_until_another_is_accepted(project, aws):
+    aws.script = script()
+    project.sign(criterion=criterion({"metric": "match", "no_regression": "overall", "at_least": 0.9}))
+    (project.folder(project.run()) / "harness/larger/calls.jsonl").write_bytes(b"")
+    assert project.cli("accept", "latest", "--by", "Manager").code == 0
+
+    assert project.run().code == 4
+    assert project.cli("accept", "latest", "--by", "Manager", "--candidate", "larger").code == 0
+    assert project.run("--if-changed").code == 0

@@ -143,6 +143,29 @@ def test_summaries_of_runs_that_the_bucket_no_longer_has_block_no_run(first, aws
     assert second.run().code == 0
 
 
+def test_another_prefix_does_not_end_the_regression_gate_unseen(first, aws, elsewhere):
+    first.configure(criterion__checks=[{"metric": "match", "at_least": 0.1, "no_regression": "overall"}])
+    sign(first)
+    first.run()
+    second = elsewhere()
+    assert second.cli("status").code == 0
+    second.configure(aws__prefix="moved")
+
+    refused = second.run()
+
+    assert (refused.code, "Only the summary" in refused.err) == (1, True)
+
+
+def test_a_journal_that_is_cut_on_disk_is_taken_back_from_the_bucket(first, aws, elsewhere):
+    sign(first)
+    journal = first.folder(first.run()) / "harness/larger/calls.jsonl"
+    whole = journal.read_bytes()
+    journal.write_bytes(whole[: len(whole) // 4])
+
+    assert (first.cli("sample").code, journal.read_bytes()) == (0, whole)
+    assert (elsewhere().run("--if-changed").code, len(aws.calls(*CALLS))) == (0, 20)
+
+
 def test_cleanup_spares_a_job_whose_results_another_machine_has_yet_to_fetch(first, aws, elsewhere):
     first.configure(jobs=PROGRAMMATIC, harness=None)
     sign(first)

@@ -8,9 +8,9 @@ from functools import cached_property, partial
 import tenacity
 
 from orchestrator.account.belongings import OwnJob, made_bucket, own_jobs, own_profiles
-from orchestrator.aws.buckets import Folder, delete_objects, own_keys, removable
+from orchestrator.aws.buckets import Folder, delete_objects, find_bucket, own_keys
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError, CredentialsError
+from orchestrator.aws.errors import AwsError, CredentialsError, if_present
 from orchestrator.aws.jobs import stop_job
 from orchestrator.aws.ownership import is_own, resource_name
 from orchestrator.aws.pipelines import Pipelines
@@ -89,13 +89,15 @@ class _Search:
 
     @cached_property
     def storage(self) -> Storage | None:
-        config = self.workspace.config
-        return storage if config.aws.bucket and removable(storage := Storage.of(self.aws, config)) else None
-
-    @property
-    def shared(self) -> Storage | None:
-        """The storage, if the evaluation's state is kept in it."""
-        return self.storage if self.workspace.config.aws.state == "s3" else None
+        """None, with the reason in `kept` if there may be files, where the bucket is not to be touched."""
+        if not (name := self.workspace.config.aws.bucket):
+            return None
+        with self._or_left("The bucket and its files"):
+            if (bucket := find_bucket(self.aws, name)).usable_from(self.aws.region):
+                return Storage.of(self.aws, self.workspace.config)
+            if bucket.owner == "caller":
+                self.kept.append(f"Any files in {name}, which is in {bucket.region}. Clean up with that `aws.region`.")
+        return None
 
     @contextmanager
     def _or_left(self, what: str) -> Iterator[None]:
@@ -119,8 +121,8 @@ class _Search:
             self.first[Item("running job" if job.running else "job", job.name)] = partial(_delete_job, self.aws, job)
         if self.wishes.stop_jobs or not jobs:
             return
-        if self.shared:
-            state.refresh(self.workspace, self.aws)
+        if self.workspace.config.aws.bucket:  # Another machine's run may be waiting for a job.
+            if_present(partial(state.refresh, self.workspace, self.aws))
         awaited = {
             job.name
             for run in runs_at_work(self.workspace, self.aws.identity.account)
@@ -182,7 +184,7 @@ def clean_up(aws: Aws, workspace: Workspace, wishes: Wishes, consent: Callable[[
     listed = search.run()
     if not (consent and consent(listed)) or listed.obstacles:
         return listed
-    shared = search.shared
+    shared = search.storage if workspace.config.aws.state == "s3" else None
     with locked(workspace):
         with leased(workspace, shared) if shared else nullcontext():
             again = _Search(aws, workspace, wishes)

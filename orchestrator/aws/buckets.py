@@ -30,6 +30,10 @@ class Bucket:
     owner: Literal["caller", "another", "nobody", "unknown"]
     region: str | None = None
 
+    def usable_from(self, region: str) -> bool:
+        """Files in another Region's bucket may be in use by jobs or a pipeline there, which cannot be seen."""
+        return self.owner not in ("nobody", "another") and self.region in (None, region)
+
 
 def find_bucket(aws: Aws, name: str) -> Bucket:
     """One call when all is well. S3 refuses a stranger's bucket and a forbidden one alike, so more tell them apart."""
@@ -43,12 +47,6 @@ def find_bucket(aws: Aws, name: str) -> Bucket:
         if name not in own:
             return Bucket(owner="another", region=region)
     return Bucket(owner="unknown", region=region)
-
-
-def removable(storage: Storage) -> bool:
-    """Files in another Region's bucket may be in use by jobs or a pipeline there, which cannot be seen from here."""
-    bucket = find_bucket(storage.aws, storage.bucket)
-    return bucket.owner not in ("nobody", "another") and bucket.region in (None, storage.aws.region)
 
 
 def own_keys(storage: Storage, folder: Folder) -> list[str]:

@@ -21,7 +21,7 @@ MAX_YAML_BYTES = 100_000
 MAX_DEPTH = 32
 MAX_VALUES = 20_000
 
-_CURLY_QUOTED = re.compile("[\u2018\u2019\u201a\u201c\u201d\u201e]")
+_CURLY_QUOTED = re.compile("[\u2018\u201a\u201c\u201d\u201e].*[\u2018\u2019\u201c\u201d]")
 
 T = TypeVar("T")
 
@@ -101,10 +101,10 @@ class Document:
         if next(allowance, None) is None:
             raise InputError(f"{self.name} holds more than {MAX_VALUES:,} values.")
         if isinstance(node, ScalarNode):
-            if node.style is None and _CURLY_QUOTED.match(node.value):
+            if node.style is None and _CURLY_QUOTED.fullmatch(node.value):
                 raise InputError(
-                    f"{self.name}:{node.start_mark.line + 1}: {node.value[:80]} starts with a curly quote, which YAML "
-                    "takes as part of the text. Use straight quotes."
+                    f"{self.name}:{node.start_mark.line + 1}: {node.value[:80]} is in curly quotes, which YAML "
+                    "takes as part of the text. Put the whole value in straight quotes."
                 )
         elif node is not None:
             for child in chain.from_iterable(node.value) if isinstance(node, MappingNode) else node.value:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from pathlib import Path
@@ -25,10 +25,11 @@ ONLY_CATEGORY = "all"
 
 
 def category_reader(
-    history: HistorySettings, table: Table, listed: Mapping[str, str]
+    history: HistorySettings, root: Path, table: Table, tally: "Tally"
 ) -> Callable[[Sequence[str]], str]:
     """From a row's cells to its category as written, or a blank: the side file, then rules, then the column."""
     columns, categories = history.columns, history.categories
+    listed = _side_file(root, categories.file, tally.is_blank) if categories.file else {}
     id_at = table.column(columns.id) if columns.id else 0
     rules = [(rule.category, _test(rule, table.column(rule.column or columns.text))) for rule in categories.rules]
     at = table.column(columns.category) if columns.category else None
@@ -37,9 +38,11 @@ def category_reader(
 
     def category(cells: Sequence[str]) -> str:
         if listed and (found := listed.get(cells[id_at].strip())):
+            tally.from_side_file.add(found)
             return found
         for name, applies in rules:
             if applies(cells):
+                tally.from_rules.add(name)
                 return name
         return "" if at is None else cells[at]
 
@@ -53,7 +56,7 @@ def _test(rule: CategoryRule, at: int) -> Callable[[Sequence[str]], bool]:
     return lambda cells: above < len(cell := cells[at].strip()) < below and bool(search(cell))
 
 
-def side_file(root: Path, settings: CategoryFile, is_blank: Callable[[str], bool]) -> dict[str, str]:
+def _side_file(root: Path, settings: CategoryFile, is_blank: Callable[[str], bool]) -> dict[str, str]:
     """Categories by row id."""
     listed: dict[str, str] = {}
     with open_table(root, settings, (settings.id, settings.category)) as table:
@@ -83,13 +86,14 @@ class Spelling:
 
 @dataclass
 class Tally:
-    """The categories met in a history, by each spelling. `listed` is the side file."""
+    """The categories met in a history, by each spelling. And those that the side file and the rules have given."""
 
     config: Config
     is_blank: Callable[[str], bool]
-    listed: Mapping[str, str]
     spellings: dict[str, Spelling] = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)
+    from_side_file: set[str] = field(default_factory=set)
+    from_rules: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
         pools = self.config.settings.sample.pool
@@ -150,10 +154,11 @@ class Tally:
     def _source_problems(self) -> Problems:
         """A category that gets no row gets no floor, so a mistake here would ease the criterion unseen."""
         categories = self.config.settings.history.categories
-        if categories.file and self.keys.isdisjoint(map(canonical, set(self.listed.values()))):
+        if categories.file and not self.from_side_file:
             yield ("history", "categories", "file"), "gives no row a category. Are its ids the history's?"
+        given = set(map(canonical, self.from_side_file | self.from_rules))
         for index, rule in enumerate(categories.rules):
-            if canonical(rule.category) not in self.keys:
+            if canonical(rule.category) not in given:
                 yield ("history", "categories", "rules", index), f'puts no row in "{rule.category}". Mend or remove it.'
 
     def _pool_problems(self) -> Problems:

@@ -1,5 +1,6 @@
 """A history as its census, its categories and a random shortlist of its rows."""
 
+import hashlib
 import heapq
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +17,6 @@ from orchestrator.dataset.headers import MissingColumnError
 from orchestrator.dataset.scan import Scan
 from orchestrator.dataset.tables import Table, open_table
 from orchestrator.records.errors import InputError
-from orchestrator.records.files import file_hash
 from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, traffic_shares
 from orchestrator.records.text import canonical
 
@@ -38,7 +38,7 @@ def read_history(config: Config, root: Path, *, keep: int, barred: frozenset[str
     set_aside = dict(sorted((table.skipped + scan.set_aside).items()))
     usable = sum(spelling.usable for spelling in scan.tally.spellings.values())
     census = Census(
-        file_hash=file_hash(locate(root, config.settings.history.path)),
+        file_hash=_file_hash(locate(root, config.settings.history.path)),
         read=usable + sum(set_aside.values()),
         usable=usable,
         set_aside=set_aside,
@@ -56,7 +56,7 @@ def traffic_now(config: Config, root: Path, sample: Sample) -> dict[str, float]:
     """
     path = locate(root, config.settings.history.path)
     try:
-        if config.settings.sample.shares or file_hash(path) == sample.census.file_hash:
+        if config.settings.sample.shares or _file_hash(path) == sample.census.file_hash:
             return {}
         strata = read_history(config, root, keep=0).tally.counted_strata()
     except (OSError, InputError):
@@ -76,6 +76,11 @@ def spare_rows(config: Config, root: Path, draw: Draw, ledger: Ledger, *, limit:
     strata = [history.rows(stratum.category) for stratum in history.tally.counted_strata()]
     ticket = lottery(config.settings.sample.seed, "row")
     return list(islice(heapq.merge(*strata, key=lambda row: ticket(row.id)), limit))
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _named_columns(history: HistorySettings) -> dict[Location, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from orchestrator.config.config import Config
-from orchestrator.dataset.categories import Spelling, Tally, category_reader, side_file
+from orchestrator.dataset.categories import Spelling, Tally, category_reader
 from orchestrator.dataset.cells import CellError, Cells, Items
 from orchestrator.dataset.chance import TICKET_BYTES, lottery, text_hash
 from orchestrator.dataset.content_ids import ContentIds
@@ -55,13 +55,12 @@ class Scan:
     def __init__(self, config: Config, root: Path, table: Table, *, keep: int, barred: frozenset[str]) -> None:
         history = config.settings.history
         self._read = Cells(history)
-        listed = side_file(root, history.categories.file, self._read.is_blank) if history.categories.file else {}
-        self.tally = Tally(config, self._read.is_blank, listed)
+        self.tally = Tally(config, self._read.is_blank)
         self.set_aside = Counter[str]()
         self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
         self._table, self._keep, self._barred = table, keep, barred
         self._ticket = lottery(config.settings.sample.seed, "row")
-        self._category = category_reader(history, table, listed)
+        self._category = category_reader(history, root, table, self.tally)
         self._at = {role: table.column(name) for role, name in asdict(history.columns).items() if name}
         self._context_at = {variable: table.column(name) for variable, name in history.context.items()}
         self._fields_at = {answer: table.column(name) for answer, name in history.fields.items()}

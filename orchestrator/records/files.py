@@ -1,7 +1,6 @@
 """Records on disk, written so that being killed at any moment damages nothing already stored."""
 
 import codecs
-import hashlib
 import threading
 import uuid
 from pathlib import Path
@@ -31,11 +30,6 @@ def write_whole(path: Path, content: bytes) -> None:
         raise
     finally:
         partial.unlink(missing_ok=True)
-
-
-def file_hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def as_json(record: object) -> bytes:

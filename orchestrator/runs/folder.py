@@ -47,7 +47,7 @@ class RunFolder:
     def make_whole(self) -> None:
         if self.fetch and not self.whole:
             self.fetch(self.path)
-        if not self.whole:
+        if self.finished and not self.whole:
             raise EvaluationError(
                 f"Only the summary of run {self.id} is here: {self.path} lacks config.json. Restore the rest, which "
                 "with `aws.state: s3` comes from the bucket, or remove the folder."
@@ -152,14 +152,13 @@ class RunFolder:
         if waiting := self.unfinished_pieces():
             lacking = ", ".join(f"{piece.candidate}'s {piece.source}" for piece in waiting)
             raise InputError(f"Run {self.id} is not finished: it lacks {lacking}. `bedrock-eval run` goes on with it.")
-        config, sample, failures = self.config(), self.sample(), self.failures()
-        if edits := departures(self.manifest, config, sample):
-            lines = "".join(f"\n  {line}" for line in edits)
-            raise InputError(f"{self.path} was edited after the run began, so it gives no verdict. Restore:{lines}")
+        config, sample, failures, pieces = self.config(), self.sample(), self.failures(), self.manifest.pieces
+        damaged = [f"{p.candidate}'s {p.source} evidence" for p in pieces if self.is_damaged(p, len(sample.rows))]
+        if altered := [*departures(self.manifest, config, sample), *damaged]:
+            lines = "".join(f"\n  {line}" for line in altered)
+            raise InputError(f"{self.path} is not as the run left it, so it gives no verdict. This differs:{lines}")
         attempts = {
-            piece.candidate: tuple(self.piece(piece).calls().read())
-            for piece in self.manifest.pieces
-            if piece.source == "harness"
+            piece.candidate: tuple(self.piece(piece).calls().read()) for piece in pieces if piece.source == "harness"
         }
         paid = list(self._paid_evidence(config, sample, attempts, failures))
         baseline = [score_baseline(sample)] if config.settings.history.columns.baseline else []

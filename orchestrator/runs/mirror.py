@@ -130,7 +130,7 @@ class Mirror:
         twin = self._twin(run)
         if not self._is_wanted(run, twin, stored):
             return
-        if not run.whole and not stored:  # The summary of a run that has since been removed from the bucket.
+        if twin.was_stored and not (run.whole or stored):  # The summary of a run since removed from the bucket.
             run.path.replace(self._aside(run))
             return
         whole = run.whole or "verdict.json" not in stored

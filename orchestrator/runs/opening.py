@@ -61,7 +61,7 @@ def open_run(
         return last
 
     reference = reference_run(workspace, wanted, earlier)
-    compared_with = _loaded(reference, config, progress) if reference else None
+    compared_with = _loaded(reference, wanted, config, progress) if reference else None
     folder = RunFolder(workspace.runs_folder / wanted.run)
     donors = [] if options.afresh else earlier[::-1] if options.if_changed else unsettled_runs(earlier, wanted.at)
     manifest = replace(
@@ -121,19 +121,32 @@ def _is_resumable(run: RunFolder, wanted: Manifest, config: Config, rows: int) -
     stale = any(too_old(piece, config, wanted.at) for piece in run.manifest.pieces)
     if run.finished or run.stopped or stale or essence(run.manifest) != essence(wanted):
         return False
-    # A new run takes over whatever is sound in a damaged one.
-    damaged = any(run.is_damaged(piece, rows) for piece in run.manifest.pieces)
-    return not damaged and sample_hash(run.sample()) == wanted.sample_hash
+    return _is_sound(run, wanted, config, rows)
 
 
-def _loaded(reference: RunFolder, config: Config, progress: Progress) -> Run | None:
-    """Only a regression check cannot do without it."""
+def _is_sound(run: RunFolder, wanted: Manifest, config: Config, rows: int) -> bool:
+    """Whether an unfinished run's folder is as the run left it. If not, a new run takes over what is sound in it."""
+    pieces = run.manifest.pieces
+    answered = {piece.candidate for piece in pieces if piece.source == "harness" and run.piece(piece).ending()}
+    judged = {piece.candidate for piece in pieces if config.judges_harness(piece.source) and run.piece(piece).has_work}
+    try:
+        same_rows = sample_hash(run.sample()) == wanted.sample_hash
+    except (EvaluationError, OSError):
+        return False
+    return same_rows and judged <= answered and not any(run.is_damaged(piece, rows) for piece in pieces)
+
+
+def _loaded(reference: RunFolder, wanted: Manifest, config: Config, progress: Progress) -> Run | None:
+    """Without it, an accepted candidate's regression checks stay open. Any other's would lapse, so that is refused."""
     try:
         return reference.load()
     except (EvaluationError, OSError) as error:
         problem = f"Run {reference.id}, which this run would be compared with, cannot be read. {error}"
-    if config.settings.criterion and any(check.no_regression for check in config.settings.criterion.checks):
-        raise EvaluationError(f"{problem}\nRestore it, or move its folder away to compare with another.")
+    checks = config.settings.criterion.checks if config.settings.criterion and not wanted.explore else ()
+    if any(check.no_regression for check in checks) and not (wanted.accepted and wanted.slice == "working"):
+        raise EvaluationError(
+            f"{problem}\nRestore it. If you move its folder away instead, no drop from its scores will be caught."
+        )
     progress.note(problem)
     return None
 

@@ -77,6 +77,11 @@ class Twin:
         record = files.load_if_present(self._record_path, Record)
         self._agreed = record.files if record and record.uri == self._uri else {}
 
+    @property
+    def was_stored(self) -> bool:
+        """Whether the folder has ever agreed with this place in this bucket."""
+        return bool(self._agreed)
+
     def changed_here(self) -> list[str]:
         names = (path.relative_to(self.path).as_posix() for path in self.path.rglob("*") if path.is_file())
         return [name for name in names if is_plain(name) and self.is_changed_here(name)]
@@ -90,7 +95,7 @@ class Twin:
         if gone := self._agreed.keys() - listing.keys():
             self._agreed = {name: agreed for name, agreed in self._agreed.items() if name not in gone}
             self._save()
-        known = {name: agreed.etag for name, agreed in self._agreed.items() if self._stamp(name)}
+        known = {name: agreed.etag for name, agreed in self._agreed.items() if self._is_kept(name, agreed)}
         return [name for name, etag in listing.items() if known.get(name) != etag]
 
     def read(self, names: Iterable[str]) -> dict[str, Stored]:
@@ -131,6 +136,12 @@ class Twin:
                 list(pool.map(send, names))
         finally:
             self._save()
+
+    def _is_kept(self, name: str, agreed: Agreed) -> bool:
+        """Whether we still have all that was stored. A journal only grows, so one that has shrunk is damaged."""
+        if (stamp := self._stamp(name)) is None:
+            return False
+        return not (name.endswith(".jsonl") and agreed.stamp and stamp[0] < agreed.stamp[0])
 
     def _stamp(self, name: str) -> Stamp | None:
         return stamp_of(self.path / name)

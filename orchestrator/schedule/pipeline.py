@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import resources
 
-from orchestrator.aws.buckets import delete_objects, own_keys, removable
+from orchestrator.aws.buckets import delete_objects, find_bucket, own_keys
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.ownership import all_tags
 from orchestrator.aws.pipelines import Execution, Pipeline, Pipelines, Trigger
@@ -125,7 +125,8 @@ class Schedule:
     def remove(self, *, dry_run: bool = False) -> list[str]:
         """Returns what was removed. Runs, samples and signatures stay."""
         trigger, pipeline, storage = self._trigger(), self._pipeline(), self._storage
-        keys = own_keys(storage, "schedule/") if removable(storage) else []
+        here = find_bucket(self._aws, storage.bucket).usable_from(self._aws.region)
+        keys = own_keys(storage, "schedule/") if here else []
         if not dry_run:
             if trigger:
                 self._pipelines.delete_trigger()

@@ -69,6 +69,10 @@ class OutputRow:
     reply: Reply | None
     scores: dict[str, Score]
 
+    def judged(self, reply: Reply) -> bool:
+        """Whether the job was given this answer."""
+        return self.key[-1] == reply.text.strip()
+
 
 def read_output(content: bytes, kind: JobKind, *, name: str) -> Iterator[OutputRow]:
     for number, text in enumerate(content.splitlines(), start=1):
@@ -103,6 +107,8 @@ def job_evidence(
     absent = {row.id: "absent from the job's output" if row.id in sent else "never sent" for row in sample.rows}
     lost = absent | dict.fromkeys(returned, "the job's output has no answer for it")
     evidence = score_replies(sample, replies, form=candidate.answer, candidate=candidate.name, source=kind, lost=lost)
+    # A score belongs to the answer that was sent with it, and to no later one for the same row.
+    others = [] if own is None else [r for r, found in returned.items() if r not in own or not found.judged(own[r])]
     scores = {}
     for metric in config.job_metrics(kind):
         facts = metric_named(metric)
@@ -111,6 +117,7 @@ def job_evidence(
             {row: Score(None, reason) for row, reason in absent.items()}
             | {row: nothing_said for row in own or () if row not in sent}
             | {row: found.scores.get(metric, Score(None, "the job gave no score")) for row, found in returned.items()}
+            | dict.fromkeys(others, Score(None, "the job judged another answer"))
         )
     notes, whose = [], f"{candidate.name}'s {kind} job"
     if len(returned) < len(sent):

@@ -1,5 +1,6 @@
 """What a paid source needs to do its work for one candidate, and the folder in which it keeps it."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -63,7 +64,9 @@ class PieceFolder:
         self._ending_path.unlink(missing_ok=True)
 
     def _output_hashes(self) -> dict[str, str]:
-        return {path.name: files.file_hash(path) for path in sorted(self.path.glob(f"part-*.{OUTPUT}"))}
+        """Line ends aside, which a copy to Windows may change."""
+        paths = sorted(self.path.glob(f"part-*.{OUTPUT}"))
+        return {path.name: hashlib.sha256(path.read_bytes().replace(b"\r", b"")).hexdigest() for path in paths}
 
     @property
     def _ending_path(self) -> Path:

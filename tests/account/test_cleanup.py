@@ -9,6 +9,7 @@ from orchestrator.api import Evaluation
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.stacks import deploy_stack
 from orchestrator.records.errors import EvaluationError
+from orchestrator.sandbox import Fault
 from tests.account.helpers import EVERYTHING, PAGING, client, denied, model_arn
 from tests.project import BUCKET, CHEAPER, PROGRAMMATIC, REGION, ROLE, script
 
@@ -172,3 +173,15 @@ def test_a_schedule_that_starts_another_regions_pipeline_is_left(project, aws, c
     project.cli(*command.split())
     assert aws.calls("GetSchedule")
     assert not aws.calls("DeleteSchedule")
+
+
+def test_a_bucket_that_cannot_be_looked_at_or_is_elsewhere_is_named_and_the_rest_goes(project, aws):
+    aws.script = script()
+    project.configure(aws__state="s3")
+    project.run("--explore")
+    aws.script = script(faults=[Fault(operation="HeadBucket", code="BadRequest", status=400)])
+    outcome = project.cli("cleanup", "--yes")
+    assert (outcome.code, "files: not checked" in outcome.out, profiles()) == (0, True, {})
+    aws.script = script()
+    project.configure(aws__region="us-east-1")
+    assert f"which is in {REGION}" in project.cli("cleanup", "--yes", "--state").out

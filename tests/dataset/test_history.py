@@ -93,11 +93,12 @@ def test_categories_come_from_the_side_file_then_rules_then_the_column_then_othe
     [
         ({"rules": [{"category": "phone", "pattern": "^phnoe"}]}, r'rules\[0\] puts no row in "phone"'),
         ({"rules": [{"category": "a", "pattern": "t"}, {"category": "b", "pattern": "text"}]}, r"rules\[1\] puts no"),
+        ({"rules": [{"category": "a", "pattern": "zzz"}]}, r'rules\[0\] puts no row in "a"'),
         ({"file": {"path": "side.csv"}}, "file gives no row a category"),
     ],
 )
 def test_a_source_of_categories_that_reaches_no_row_cannot_take_a_floor_away(tmp_path, working, categories, message):
-    (tmp_path / "side.csv").write_text("id,category\n007,phone\n", encoding="utf-8")
+    (tmp_path / "side.csv").write_text("id,category\n007,phone\n008,a\n", encoding="utf-8")
     with pytest.raises(InputError, match=message):
         working(history(a=3), history={"categories": categories})
 
