@@ -129,7 +129,7 @@ class _Template:
             for piece in self._template.generate({**variables, **self._shared}):
                 pieces.append(piece)
                 if (length := length + len(piece)) > MAX_PROMPT_CHARACTERS:
-                    raise MemoryError
+                    raise ValueError(_TOO_LONG)
         except Exception as error:  # A template is a program, and may raise anything.
             lines = [f":{f.lineno}" for f in traceback.extract_tb(error.__traceback__) if f.filename == "<template>"]
             message = _TOO_LONG if isinstance(error, MemoryError) else str(error)

@@ -21,6 +21,10 @@ class Signature:
     hash: str
     terms: dict[str, Any]
 
+    @property
+    def own_hash(self) -> str:
+        return digest([self.by, self.at, self.terms])
+
 
 @dataclass(frozen=True, kw_only=True)
 class Acceptance:
@@ -83,7 +87,7 @@ class Ending:
 
 @dataclass(frozen=True, kw_only=True)
 class TrendPoint:
-    """An earlier run's verdict, and each candidate's estimate on the first check."""
+    """An earlier run's verdict, and each candidate's estimate on its first check of a level for all traffic."""
 
     run: str
     at: datetime

@@ -55,7 +55,7 @@ def open_run(
     wanted = _manifest(workspace, draw, prompts, identity, options)
     kind = (wanted.sandbox, wanted.slice)
     earlier = [run for run in workspace.runs() if (run.manifest.sandbox, run.manifest.slice) == kind]
-    if earlier and not options.afresh and _is_resumable(last := earlier[-1], wanted, config, len(sample.rows)):
+    if earlier and not options.afresh and _is_resumable(last := earlier[-1], wanted, config):
         progress.note(f"Going on with run {last.id}.")
         last.freeze(config)
         return last
@@ -113,7 +113,7 @@ def _manifest(
     )
 
 
-def _is_resumable(run: RunFolder, wanted: Manifest, config: Config, rows: int) -> bool:
+def _is_resumable(run: RunFolder, wanted: Manifest, config: Config) -> bool:
     def essence(manifest: Manifest) -> object:
         pieces = [(piece.candidate, piece.source, piece.inputs) for piece in manifest.pieces]
         return pieces, manifest.explore, manifest.signatures, manifest.accepted, manifest.variants
@@ -121,19 +121,21 @@ def _is_resumable(run: RunFolder, wanted: Manifest, config: Config, rows: int) -
     stale = any(too_old(piece, config, wanted.at) for piece in run.manifest.pieces)
     if run.finished or run.stopped or stale or essence(run.manifest) != essence(wanted):
         return False
-    return _is_sound(run, wanted, config, rows)
+    return _is_sound(run, wanted, config)
 
 
-def _is_sound(run: RunFolder, wanted: Manifest, config: Config, rows: int) -> bool:
+def _is_sound(run: RunFolder, wanted: Manifest, config: Config) -> bool:
     """Whether an unfinished run's folder is as the run left it. If not, a new run takes over what is sound in it."""
     pieces = run.manifest.pieces
     answered = {piece.candidate for piece in pieces if piece.source == "harness" and run.piece(piece).ending()}
     judged = {piece.candidate for piece in pieces if config.judges_harness(piece.source) and run.piece(piece).has_work}
     try:
-        same_rows = sample_hash(run.sample()) == wanted.sample_hash
+        sample = run.sample()
     except (EvaluationError, OSError):
         return False
-    return same_rows and judged <= answered and not any(run.is_damaged(piece, rows) for piece in pieces)
+    if sample_hash(sample) != wanted.sample_hash:
+        return False
+    return judged <= answered and not any(run.is_damaged(piece, len(sample.rows)) for piece in pieces)
 
 
 def _loaded(reference: RunFolder, wanted: Manifest, config: Config, progress: Progress) -> Run | None:

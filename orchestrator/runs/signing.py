@@ -9,10 +9,9 @@ from orchestrator.decision.adequacy import require_adequate
 from orchestrator.records.errors import InputError, suggestion
 from orchestrator.records.manifest import Acceptance, Signature
 from orchestrator.records.rows import Draw
-from orchestrator.records.text import digest
 from orchestrator.runs.folder import RunFolder
 from orchestrator.runs.sampling import current_draw
-from orchestrator.runs.terms import changes, is_intact, rows_terms, settings_terms
+from orchestrator.runs.terms import changes, rows_terms, settings_terms
 from orchestrator.runs.workspace import Workspace
 
 
@@ -24,9 +23,8 @@ def sign(workspace: Workspace, *, by: str) -> Signature:
     draw = current_draw(workspace)
     require_adequate(config, draw.working)
     require_honest_share(config, draw)
-    at, terms = datetime.now(UTC), _terms(config, draw)
-    signature = Signature(by=name, at=at, hash=digest([name, at, terms]), terms=terms)
-    workspace.add_signature(signature)
+    signature = Signature(by=name, at=datetime.now(UTC), hash="", terms=_terms(config, draw))
+    workspace.add_signature(signature := replace(signature, hash=signature.own_hash))
     return signature
 
 
@@ -37,7 +35,7 @@ def signed_draw(workspace: Workspace) -> Draw:
             "The criterion is not signed. Agree on it first with `bedrock-eval sign --by NAME`, "
             "or use `run --explore` for scores without a verdict."
         )
-    if not is_intact(signature):
+    if signature.hash != signature.own_hash:
         raise InputError(f"{workspace.signature_path} was edited after it was signed. Restore it, or sign again.")
     draw = current_draw(workspace)
     if changed := changes(signature.terms, _terms(workspace.config, draw)):

@@ -6,7 +6,7 @@ from typing import Any
 
 from orchestrator.config.config import Config
 from orchestrator.dataset.draw import drawing_terms
-from orchestrator.records.manifest import Manifest, Signature
+from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Draw, Sample
 from orchestrator.records.text import digest, stated
 
@@ -31,16 +31,13 @@ def settings_terms(config: Config) -> dict[str, Any]:
     return terms
 
 
-def is_intact(signature: Signature) -> bool:
-    return signature.hash == digest([signature.by, signature.at, signature.terms])
-
-
 def departures(manifest: Manifest, config: Config, sample: Sample) -> list[str]:
     """How a run's frozen rows and settings differ from those that it began with, under its signature."""
     found = [] if sample_hash(sample) == manifest.sample_hash else ["the rows in sample.json"]
     if manifest.explore:
         return found
-    if not manifest.signatures or not is_intact(signature := manifest.signatures[-1]):
+    signature = manifest.signatures[-1] if manifest.signatures else None
+    if signature is None or signature.hash != signature.own_hash:
         return [*found, "the signature in run.json"]
     if signature.terms["rows"][manifest.slice]["hash"] != manifest.sample_hash:
         found.append("the rows named in run.json")
