@@ -14,8 +14,8 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 def prepare(*extras: str) -> None:
     """Install the project with `extras` at the pinned versions, unless that has been done already."""
-    if sys.version_info < (3, 11):  # noqa: UP036 (whichever Python is on PATH runs this)
-        sys.exit("bedrock-eval needs Python 3.11 or later.")
+    if sys.version_info < (3, 15):
+        sys.exit("bedrock-eval needs Python 3.15 or later.")
     pins = ROOT / "constraints.txt"
     wanted = hashlib.sha256(pins.read_bytes() + (ROOT / "pyproject.toml").read_bytes()).hexdigest()[:12]
     stamps = [VENV / f"installed-{wanted}-{extra}" for extra in ("core", *extras)]

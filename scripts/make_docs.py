@@ -87,11 +87,11 @@ def generated() -> dict[Path, str]:
     }
     pages = {DOCS / "evaluation.schema.json": json.dumps(json_schema(Settings), indent=2) + "\n"}
     for name, lines in references.items():
-        by_hand = (DOCS / name).read_text(encoding="utf-8").partition(MARKER)[0]
+        by_hand = (DOCS / name).read_text().partition(MARKER)[0]
         pages[DOCS / name] = by_hand + MARKER + "\n".join(lines) + "\n"
     return pages
 
 
 if __name__ == "__main__":
     for page, text in generated().items():
-        page.write_text(text, encoding="utf-8", newline="\n")
+        page.write_text(text, newline="\n")

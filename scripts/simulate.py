@@ -20,12 +20,10 @@ from scipy.stats import binom, qmc
 from orchestrator.config.config import Config
 from orchestrator.config.document import Document
 from orchestrator.config.settings import Settings
-from orchestrator.dataset.draw import draw_rows
-from orchestrator.decision.bounds import lower_bound, upper_bound
-from orchestrator.decision.power import POWER, Allocation, need_of
-from orchestrator.decision.rehearsal import Rehearsal, Truth
-from orchestrator.decision.run import Run
-from orchestrator.decision.verdict import decide
+from orchestrator.dataset.sampling.draw import draw_rows
+from orchestrator.decision.deciding import decide
+from orchestrator.planning.power import POWER, Allocation, need_of
+from orchestrator.planning.simulation import Simulation, Truth
 from orchestrator.records.calls import Attempt
 from orchestrator.records.evidence import BASELINE, Evidence, Score
 from orchestrator.records.jobs import Target
@@ -33,6 +31,8 @@ from orchestrator.records.manifest import Manifest
 from orchestrator.records.plan import Chances
 from orchestrator.records.rows import Census, Ledger, Row, Sample, Stratum
 from orchestrator.records.verdict import Rule
+from orchestrator.scoring.scored_run import Run
+from orchestrator.stats.bounds import lower_bound, upper_bound
 
 SEED = 1
 TRIALS_A_DRAW = 64
@@ -177,7 +177,7 @@ def run_of(world: World, config: Config, sample: Sample, luck: Sequence[float], 
     )
 
 
-def rehearsed(world: World, config: Config) -> tuple[Rehearsal, Truth]:
+def simulated(world: World, config: Config) -> tuple[Simulation, Truth]:
     """What `plan` works from, given the world's true rates."""
     sample = drawn(world, config, 0)
     if world.missing is not None:
@@ -188,13 +188,13 @@ def rehearsed(world: World, config: Config) -> tuple[Rehearsal, Truth]:
             for index, row in enumerate(rows)
         ]
         sample = replace(sample, rows=tuple(rows))
-    rehearsal, categories = Rehearsal.of(config, sample), len(world.shares)
+    simulation, categories = Simulation.of(config, sample), len(world.shares)
     good = {
         "match": world.match,
         "missing": (100 - (world.missing or 0),) * categories,
         "latency_p95": (100 - (world.slow or 0),) * categories,
     }
-    return rehearsal, {trait: tuple(rate / 100 for rate in good[trait.metric]) for trait in rehearsal.traits}
+    return simulation, {trait: tuple(rate / 100 for rate in good[trait.metric]) for trait in simulation.traits}
 
 
 def simulate(world: World, size: int, rule: Rule, trials: int, allocation: Allocation = "proportional") -> Result:
@@ -208,11 +208,11 @@ def simulate(world: World, size: int, rule: Rule, trials: int, allocation: Alloc
         verdict = decide(run_of(world, config, sample, luck, random))
         verdicts[verdict.verdict] += 1
         pooled += (verdict.candidates["model"].checks[0].estimate or 0) >= BAR
-    rehearsal, truth = rehearsed(world, config)
+    simulation, truth = simulated(world, config)
     go, no_go, inconclusive = (verdicts[name] / trials for name in ("GO", "NO-GO", "INCONCLUSIVE"))
     return Result(
         measured=Chances(go=go, no_go=no_go, inconclusive=inconclusive),
-        planned=rehearsal.chances(truth, rule),
+        planned=simulation.chances(truth, rule),
         pooled=pooled / trials,
     )
 
@@ -220,8 +220,8 @@ def simulate(world: World, size: int, rule: Rule, trials: int, allocation: Alloc
 def rows_needed(world: World, allocation: Allocation) -> int:
     """By `plan`'s own search, with more samples than it can afford."""
     config = configured(world, 320, "confidence", allocation)
-    rehearsal, truth = rehearsed(world, config)
-    need = need_of(config, replace(rehearsal, draws=20_000), truth, "confidence", allocation=allocation)
+    simulation, truth = simulated(world, config)
+    need = need_of(config, replace(simulation, draws=20_000), truth, "confidence", allocation=allocation)
     assert need.size, f"no sample settles {world.name}"
     return need.size
 

@@ -89,10 +89,10 @@ class Project:
 
     def write(self, name, content):
         text = content if isinstance(content, str) else json.dumps(content, indent=2)
-        (self.root / name).write_text(text, encoding="utf-8")
+        (self.root / name).write_text(text)
 
     def rows(self, rows):
-        with (self.root / "history.csv").open("w", encoding="utf-8", newline="") as file:
+        with (self.root / "history.csv").open("w", newline="") as file:
             writer = csv.DictWriter(file, list(rows[0]))
             writer.writeheader()
             writer.writerows(rows)

@@ -7,10 +7,10 @@ import msgspec
 from orchestrator.config.config import Config
 from orchestrator.config.document import Document
 from orchestrator.config.settings import Settings
-from orchestrator.decision.run import Run
 from orchestrator.records.evidence import Evidence, Score
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Census, Row, Sample, Stratum
+from orchestrator.scoring.scored_run import Run
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 

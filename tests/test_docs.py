@@ -12,7 +12,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def example(page, language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)[1]
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)[1]
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def starter(project, tmp_path, monkeypatch):
 def test_the_generated_references_are_up_to_date():
     generated = runpy.run_path(str(ROOT / "scripts/make_docs.py"))["generated"]()
 
-    assert [page.name for page, text in generated.items() if page.read_text(encoding="utf-8") != text] == []
+    assert [page.name for page, text in generated.items() if page.read_text() != text] == []
 
 
 def test_the_whole_evaluation_runs_as_written(starter):
@@ -34,7 +34,7 @@ def test_the_whole_evaluation_runs_as_written(starter):
         assert done.code == 0, f"{line}\n{done.err}"
 
     assert "reusing the evidence" in starter.cli("run", "--sandbox", "--if-changed").err
-    assert "<testsuite" in Path("checks.xml").read_text(encoding="utf-8")
+    assert "<testsuite" in Path("checks.xml").read_text()
 
 
 def test_the_python_example_prints_the_floor_that_the_cheaper_model_fails(starter, capsys):
@@ -48,7 +48,7 @@ def test_the_python_example_prints_the_floor_that_the_cheaper_model_fails(starte
 
 def test_the_smallest_configuration_reaches_a_verdict(starter):
     starter.cli("init")
-    Path("evaluation.yaml").write_text(example("configuration.md", "yaml"), encoding="utf-8")
+    Path("evaluation.yaml").write_text(example("configuration.md", "yaml"))
 
     assert starter.cli("sign", "--by", "Service manager").code == 0
     assert starter.run("--sandbox").json["verdict"] in ("GO", "NO-GO")
@@ -56,9 +56,9 @@ def test_the_smallest_configuration_reaches_a_verdict(starter):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_leads_to_a_file_and_a_heading(page):
-    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in {re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings}, anchor

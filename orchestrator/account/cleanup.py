@@ -7,22 +7,22 @@ from functools import cached_property, partial
 
 import tenacity
 
-from orchestrator.account.belongings import OwnJob, made_bucket, own_jobs, own_profiles
+from orchestrator.account.owned_resources import OwnJob, made_bucket, own_jobs, own_profiles
+from orchestrator.aws.bedrock.evaluation_jobs import stop_job
 from orchestrator.aws.buckets import Folder, delete_objects, find_bucket, own_keys
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError, CredentialsError, if_present
-from orchestrator.aws.jobs import stop_job
+from orchestrator.aws.failures import AwsError, CredentialsError, if_present
 from orchestrator.aws.ownership import is_own, resource_name
 from orchestrator.aws.pipelines import Pipelines
 from orchestrator.aws.stacks import delete_stack, find_stack
 from orchestrator.aws.storage import Storage
-from orchestrator.records.errors import EvaluationError
-from orchestrator.records.text import counted
-from orchestrator.runs import state
-from orchestrator.runs.lease import leased
-from orchestrator.runs.lock import locked
+from orchestrator.common.errors import EvaluationError
+from orchestrator.common.text import counted
 from orchestrator.runs.status import runs_at_work
-from orchestrator.runs.workspace import Workspace
+from orchestrator.state import access
+from orchestrator.state.lease import leased
+from orchestrator.state.lock import locked
+from orchestrator.workspace.workspace import Workspace
 
 _FOLDERS: dict[Folder, str] = {"jobs/": "files", "schedule/": "files", "state/": "stored state"}
 _STOPPING_SECONDS = 600
@@ -122,7 +122,7 @@ class _Search:
         if self.wishes.stop_jobs or not jobs:
             return
         if self.workspace.config.aws.bucket:  # Another machine's run may be waiting for a job.
-            if_present(partial(state.refresh, self.workspace, self.aws))
+            if_present(partial(access.refresh, self.workspace, self.aws))
         awaited = {
             job.name
             for run in runs_at_work(self.workspace, self.aws.identity.account)

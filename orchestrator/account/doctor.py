@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
+from orchestrator.aws.bedrock.models import Models
+from orchestrator.aws.bedrock.quotas import Quotas
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.costs import COST_TAGS, tag_statuses
-from orchestrator.aws.errors import AwsError
-from orchestrator.aws.logs import logging_of
-from orchestrator.aws.models import Models
-from orchestrator.aws.quotas import Quotas
+from orchestrator.aws.failures import AwsError
+from orchestrator.aws.metering.cost_explorer import COST_TAGS, tag_statuses
+from orchestrator.aws.metering.invocation_log import logging_of
 from orchestrator.config.config import Config
-from orchestrator.runs.diagnosis import Diagnosis, not_checked
-from orchestrator.runs.preflight import check_model, preflight
+from orchestrator.preflight.account_checks import check_model, preflight
+from orchestrator.preflight.diagnosis import Diagnosis, not_checked
 
 TURN_LOGGING_ON = (
     "To log, turn on model invocation logging in the Bedrock console, under Settings. It then records the "

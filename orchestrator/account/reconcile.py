@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal
 
-from orchestrator.aws.metrics import Statistic
+from orchestrator.aws.metering.cloudwatch import Statistic
+from orchestrator.common.text import counted
 from orchestrator.records.calls import Attempt
-from orchestrator.records.text import counted
 
 Agreement = Literal["agrees", "explained", "differs", "not compared"]
 

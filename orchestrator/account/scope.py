@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from orchestrator.aws.connection import Identity
-from orchestrator.aws.logs import Logging
+from orchestrator.aws.metering.invocation_log import Logging
 from orchestrator.aws.ownership import resource_name
+from orchestrator.common.text import slug
 from orchestrator.config.config import Config
-from orchestrator.records.text import slug
 
 
 def default_bucket(config: Config, identity: Identity) -> str:

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 
 from orchestrator.account.policies import Json, caller_policy
 from orchestrator.account.scope import Scope, default_bucket
-from orchestrator.account.template import template
+from orchestrator.account.stack_template import template
+from orchestrator.aws.bedrock.models import Models
+from orchestrator.aws.bedrock.profiles import ANYWHERE, base_model, is_application_profile, model_arn
 from orchestrator.aws.buckets import find_bucket
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError
-from orchestrator.aws.logs import logging_of
-from orchestrator.aws.models import Models
+from orchestrator.aws.failures import AwsError
+from orchestrator.aws.metering.invocation_log import logging_of
 from orchestrator.aws.ownership import all_tags, is_own, resource_name
-from orchestrator.aws.profiles import ANYWHERE, base_model, is_application_profile, model_arn
 from orchestrator.aws.stacks import Stack, deploy_stack, find_stack
+from orchestrator.common.errors import EvaluationError, InputError
 from orchestrator.config.config import Config
-from orchestrator.records.errors import EvaluationError, InputError
 
 MAX_POLICY_CHARACTERS = 6144
 """IAM's limit on a managed policy, spaces aside. A role's inline policy may be longer."""

@@ -1,45 +1,42 @@
-"""The steps of an evaluation, as methods. Each matches the command of the same name.
-
-What `run` does not need is imported by the method that does, to keep a run's start short.
-"""
-
-from __future__ import annotations
+"""The steps of an evaluation, as methods. Each matches the command of the same name."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import boto3
 
 from orchestrator.aws.connection import Aws
+from orchestrator.common import files
+from orchestrator.common.errors import InputError
+from orchestrator.common.memory import collecting_rarely
 from orchestrator.config.load import load_config
 from orchestrator.decision.findings import Findings, findings_of
-from orchestrator.records import files
-from orchestrator.records.errors import InputError
+from orchestrator.preflight.diagnosis import Diagnosis
 from orchestrator.records.manifest import Acceptance, PaidSource, Signature
-from orchestrator.records.memory import collecting_rarely
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
-from orchestrator.report.forms import Form, render
-from orchestrator.runs import signing, state
+from orchestrator.report.formats.forms import Form, render
 from orchestrator.runs.conclusion import Result, compared
-from orchestrator.runs.diagnosis import Diagnosis
-from orchestrator.runs.folder import RunFolder
-from orchestrator.runs.marking import import_sheet
 from orchestrator.runs.opening import RunOptions
-from orchestrator.runs.run import run_evaluation
-from orchestrator.runs.sampling import Sampled, take_sample
+from orchestrator.runs.review_import import import_sheet
 from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
-from orchestrator.runs.workspace import Workspace
-from orchestrator.sources.review import export_sheet
-
-if TYPE_CHECKING:
-    import boto3
-
-    from orchestrator.account.cleanup import Cleanup
-    from orchestrator.account.setup import Setup
-    from orchestrator.account.usage import RunUsage
-    from orchestrator.schedule.pipeline import Schedule
+from orchestrator.runs.steps import run_evaluation
+from orchestrator.signing import signatures
+from orchestrator.signing.signed_rows import Sampled, take_sample
+from orchestrator.sources.review_sheets import export_sheet
+from orchestrator.state import access
+from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.workspace import Workspace
+lazy from orchestrator.account.cleanup import Cleanup, Wishes, clean_up
+lazy from orchestrator.account.doctor import diagnose
+lazy from orchestrator.account.run_usage import RunUsage, run_usage
+lazy from orchestrator.account.setup import Setup, deploy, plan_setup
+lazy from orchestrator.account.yaml_editing import write_settings
+lazy from orchestrator.api.sandboxed import sandboxed
+lazy from orchestrator.runs.forecast import plan_run
+lazy from orchestrator.schedule.pipeline import Schedule
 
 
 class Evaluation:
@@ -70,8 +67,6 @@ class Evaluation:
 
     def plan(self, *, holdout: bool = False, expect: Mapping[str, float] | None = None, offline: bool = False) -> Plan:
         """A run's calls, cost and chances. `expect` holds a good candidate's true rates, by metric."""
-        from orchestrator.runs.plan import plan_run
-
         workspace = self.workspace()
         if offline or not (self._sandbox or workspace.config.settings.aws):
             return plan_run(workspace, None, sandbox=self._sandbox, holdout=holdout, expect=expect)
@@ -81,7 +76,7 @@ class Evaluation:
     def sign(self, *, by: str) -> Signature:
         """Record who agreed to the criterion, and freeze the sample, drawing it if need be."""
         with self._changing() as workspace:
-            return signing.sign(workspace, by=by)
+            return signatures.sign(workspace, by=by)
 
     @collecting_rarely()
     def run(
@@ -117,7 +112,7 @@ class Evaluation:
             named = known.run(run, finished=False)
             folders = [named] if run else runs_at_work(known, aws.identity.account) or [named]
             for folder in folders:
-                state.announce_stop(workspace, aws, folder)
+                access.announce_stop(workspace, aws, folder)
             return [stop_run(folder, aws) for folder in folders]
 
     @collecting_rarely()
@@ -139,7 +134,7 @@ class Evaluation:
     def accept(self, run: str | None = None, *, by: str, candidate: str | None = None) -> Acceptance:
         """Pin a candidate, by default the recommended one, and the run that later ones are compared with."""
         with self._changing() as workspace:
-            return signing.accept(workspace, workspace.run(run), by=by, candidate=candidate)
+            return signatures.accept(workspace, workspace.run(run), by=by, candidate=candidate)
 
     @collecting_rarely()
     def export_review(
@@ -167,8 +162,6 @@ class Evaluation:
 
     def schedule(self) -> Schedule:
         """The SageMaker pipeline that re-evaluates this, to create, update, publish to, show or remove."""
-        from orchestrator.schedule.pipeline import Schedule
-
         if self._sandbox:
             raise InputError("The sandbox runs no pipeline. `schedule create --dry-run` needs no account.")
         workspace = self.workspace()
@@ -176,9 +169,6 @@ class Evaluation:
 
     def setup(self, *, kms: bool = False, consent: Callable[[Setup], bool] | None = None) -> Setup:
         """Work out the stack and the policies. If `consent` agrees, deploy it and point the configuration at it."""
-        from orchestrator.account.editing import write_settings
-        from orchestrator.account.setup import deploy, plan_setup
-
         with self.connected() as (workspace, aws):
             planned = plan_setup(aws, workspace.config, kms=kms)
             if not (consent and consent(planned)):
@@ -189,15 +179,11 @@ class Evaluation:
 
     def doctor(self) -> list[Diagnosis]:
         """Every free check of the account against the configuration."""
-        from orchestrator.account.doctor import diagnose
-
         with self.connected() as (workspace, aws):
             return diagnose(aws, workspace.config)
 
     def usage(self, run: str | None = None) -> RunUsage:
         """AWS's own figures for a run, finished or not, beside its journal's."""
-        from orchestrator.account.usage import run_usage
-
         known = self._reading()
         folder = known.run(run, finished=False)
         with self.connected() as (_, aws):
@@ -212,8 +198,6 @@ class Evaluation:
         consent: Callable[[Cleanup], bool] | None = None,
     ) -> Cleanup:
         """List what this evaluation created in AWS. If `consent` agrees, remove it."""
-        from orchestrator.account.cleanup import Wishes, clean_up
-
         wishes = Wishes(state=state, stop_jobs=stop_jobs, keep_stack=keep_stack)
         with self.connected() as (workspace, aws):
             return clean_up(aws, workspace, wishes, consent)
@@ -227,7 +211,7 @@ class Evaluation:
     def workspace(self) -> Workspace:
         """The checked configuration, and the files around it."""
         workspace = Workspace(config=load_config(self.path), root=self.path.parent)
-        return state.linked(workspace, self._state_connection(workspace))
+        return access.linked(workspace, self._state_connection(workspace))
 
     @contextmanager
     def connected(self) -> Iterator[tuple[Workspace, Aws]]:
@@ -236,8 +220,6 @@ class Evaluation:
         if not self._sandbox:
             yield workspace, Aws(self._session, workspace.config.aws.region)
             return
-        from orchestrator.api.sandboxed import sandboxed
-
         with sandboxed(workspace) as (sandbox, workspace):
             region = workspace.config.aws.region
             yield workspace, Aws(sandbox.session(region), region)
@@ -245,12 +227,12 @@ class Evaluation:
     @contextmanager
     def _changing(self) -> Iterator[Workspace]:
         workspace = self.workspace()
-        with state.changing(workspace, self._state_connection(workspace)):
+        with access.changing(workspace, self._state_connection(workspace)):
             yield workspace
 
     def _reading(self) -> Workspace:
         workspace = self.workspace()
-        state.refresh(workspace, self._state_connection(workspace))
+        access.refresh(workspace, self._state_connection(workspace))
         return workspace
 
     def _state_connection(self, workspace: Workspace) -> Aws | None:

@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
-from orchestrator.aws.profiles import is_application_profile
+from orchestrator.aws.bedrock.profiles import is_application_profile
+from orchestrator.common.errors import InputError
 from orchestrator.config.config import AnswerFormat, Config
 from orchestrator.config.settings import AwsSettings
-from orchestrator.dataset.history import spare_rows
-from orchestrator.dataset.jsonl import reference_response
-from orchestrator.dataset.prompts import frame
-from orchestrator.records.errors import InputError
-from orchestrator.runs.workspace import Workspace, keep_out_of_git
+from orchestrator.dataset.history.shortlist import spare_rows
+from orchestrator.dataset.prompts.job_datasets import reference_response
+from orchestrator.dataset.prompts.rendering import frame
 from orchestrator.sandbox import Example, Lesson, Sandbox, Script
+from orchestrator.workspace.workspace import Workspace, keep_out_of_git
 
 BUCKET = "sandbox-evaluations"
 DEFAULT_REGION = "ap-southeast-2"

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from botocore.exceptions import ClientError
 
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError
+from orchestrator.aws.failures import AwsError
 from orchestrator.aws.storage import Storage
 
 Folder = Literal["jobs/", "schedule/", "state/", "lease/"]

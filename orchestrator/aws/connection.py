@@ -1,25 +1,20 @@
 """A boto3 session under the one retry policy. botocore's own retries are off, so that none is hidden."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 import tenacity
 from botocore import xform_name
+lazy import boto3
+lazy from botocore.config import Config
 
-from orchestrator.aws.errors import AwsError, translated
+from orchestrator.aws.failures import AwsError, translated
 from orchestrator.aws.validation import validate_request
 
-if TYPE_CHECKING:
-    import boto3
-
 SANDBOX_ACCOUNT = "000000000000"
-
-T = TypeVar("T")
 
 
 def backoff(first: float) -> tenacity.wait.wait_base:
@@ -56,8 +51,6 @@ class Aws:
 
     @cached_property
     def session(self) -> boto3.Session:
-        import boto3
-
         with translated("Reading the AWS settings"):
             return self._session or boto3.Session()
 
@@ -68,8 +61,6 @@ class Aws:
 
     def client(self, service: str, *, region: str | None = None, **options: Any) -> Any:
         """One shared client for each service, Region and set of botocore options."""
-        from botocore.config import Config
-
         key = (service, region, *options.items())
         with self._lock, translated(f"Connecting to {service}"):
             if key not in self._clients:
@@ -94,7 +85,7 @@ class Aws:
             operation, lambda: [item for page in paginator.paginate(**request) for item in page.get(key, ())]
         )
 
-    def retried(self, operation: str, action: Callable[[], T]) -> T:
+    def retried[T](self, operation: str, action: Callable[[], T]) -> T:
         """Do `action`, again after a passing fault. It must be safe to repeat."""
         policy = tenacity.Retrying(
             retry=tenacity.retry_if_exception(lambda error: isinstance(error, AwsError) and error.transient),

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from orchestrator.common.text import slug
 from orchestrator.config.config import Config
-from orchestrator.records.text import slug
 
 EVALUATION_TAG = "bedrock-eval:evaluation"
 CANDIDATE_TAG = "bedrock-eval:candidate"

@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import if_present
+from orchestrator.aws.failures import if_present
 from orchestrator.aws.ownership import all_tags, is_own, resource_name
 from orchestrator.config.config import Config
 from orchestrator.config.settings import ScheduleSettings

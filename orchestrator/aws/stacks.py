@@ -7,8 +7,8 @@ from typing import Any
 import tenacity
 
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError, if_present
-from orchestrator.records.errors import EvaluationError
+from orchestrator.aws.failures import AwsError, if_present
+from orchestrator.common.errors import EvaluationError
 
 _POLL_SECONDS = 3
 _DEADLINE_MINUTES = 15

@@ -7,10 +7,10 @@ from typing import Self
 import tenacity
 
 from orchestrator.aws.connection import Aws, backoff
-from orchestrator.aws.errors import AwsError
+from orchestrator.aws.failures import AwsError
+from orchestrator.common.errors import InputError
+from orchestrator.common.text import slug
 from orchestrator.config.config import Config
-from orchestrator.records.errors import InputError
-from orchestrator.records.text import slug
 
 
 @dataclass(frozen=True, kw_only=True)

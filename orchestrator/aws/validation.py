@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from orchestrator.aws.errors import AwsError
+from orchestrator.aws.failures import AwsError
 
 # Judge jobs need this task type, which the service model leaves out of its list.
 _ALSO_ALLOWED = {"EvaluationTaskType": ("General",)}

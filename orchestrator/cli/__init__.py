@@ -1,11 +1,11 @@
-"""The bedrock-eval command. Each command imports what it needs when it is run, so --help stays instant."""
+"""The bedrock-eval command. Its imports are lazy, so --help stays instant."""
 
 import gc
 import io
 import sys
 
 from orchestrator.cli.app import app
-from orchestrator.records.memory import collecting_rarely
+from orchestrator.common.memory import collecting_rarely
 
 
 @collecting_rarely()

@@ -5,10 +5,21 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from orchestrator.cli import account, plan, report, review, run, sample, sandbox, schedule, starter, usage
-from orchestrator.cli.common import say
-from orchestrator.records.errors import EvaluationError
-from orchestrator.records.version import VERSION
+from orchestrator.cli.commands import (
+    account,
+    planning,
+    reporting,
+    review,
+    running,
+    sampling,
+    sandbox,
+    schedule,
+    starting,
+    usage,
+)
+from orchestrator.cli.console import say
+from orchestrator.common.errors import EvaluationError
+from orchestrator.common.version import VERSION
 
 
 class _Commands(TyperGroup):
@@ -53,22 +64,22 @@ def _root(
     """
 
 
-app.command()(starter.demo)
-app.command()(starter.init)
+app.command()(starting.demo)
+app.command()(starting.init)
 app.command()(account.setup)
 app.command()(account.doctor)
-app.command()(sample.sample)
-app.command()(plan.plan)
-app.command()(sample.sign)
-app.command()(run.run)
-app.command()(run.status)
-app.command()(run.stop)
-app.command()(report.report)
-app.command()(report.compare)
-app.command()(report.accept)
+app.command()(sampling.sample)
+app.command()(planning.plan)
+app.command()(sampling.sign)
+app.command()(running.run)
+app.command()(running.status)
+app.command()(running.stop)
+app.command()(reporting.report)
+app.command()(reporting.compare)
+app.command()(reporting.accept)
 app.add_typer(review.app, name="review")
 app.command()(usage.usage)
 app.command()(account.cleanup)
 app.add_typer(schedule.app, name="schedule")
 app.command()(sandbox.sandbox)
-app.command()(starter.schema)
+app.command()(starting.schema)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from orchestrator.common.errors import InputError
 from orchestrator.config.document import Document
-from orchestrator.config.metrics import ANSWER_METRICS, job_metric
 from orchestrator.config.settings import (
     REVIEW_ROWS,
     AwsSettings,
@@ -16,7 +16,7 @@ from orchestrator.config.settings import (
     Settings,
     TableSettings,
 )
-from orchestrator.records.errors import InputError
+from orchestrator.metrics.metric import ANSWER_METRICS, job_metric
 from orchestrator.records.evidence import Source
 from orchestrator.records.manifest import PaidSource
 

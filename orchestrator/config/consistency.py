@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from orchestrator.common.errors import suggestion
+from orchestrator.common.text import canonical
 from orchestrator.config.config import Config
-from orchestrator.config.metrics import JUDGE_METRICS, metric_named
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import Check, HistorySettings, JudgeSettings, Settings
-from orchestrator.records.errors import suggestion
-from orchestrator.records.text import canonical
+from orchestrator.metrics.metric import JUDGE_METRICS, metric_named
 
 Problems = Iterator[tuple[Location, str]]
 

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
+from orchestrator.common.errors import InputError
 from orchestrator.config.schema import Location, violations
-from orchestrator.records.errors import InputError
 
 MAX_FILE_BYTES = 1_000_000
 MAX_YAML_BYTES = 100_000
@@ -22,8 +22,6 @@ MAX_DEPTH = 32
 MAX_VALUES = 20_000
 
 _CURLY_QUOTED = re.compile("[\u2018\u201a\u201c\u201d\u201e].*[\u2018\u2019\u201c\u201d]")
-
-T = TypeVar("T")
 
 
 class _Constructor(SafeConstructor):
@@ -53,10 +51,10 @@ class Document:
     text: str
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path) -> Document:
         return cls(path.name, read_text(path, limit=MAX_YAML_BYTES))
 
-    def settings(self, kind: type[T]) -> T:
+    def settings[T](self, kind: type[T]) -> T:
         """The document as `kind`, or an error that lists everything wrong with it."""
         yaml = YAML(typ="safe", pure=True)
         yaml.Constructor = _Constructor

@@ -8,12 +8,12 @@ from jsonschema import Draft202012Validator, SchemaError
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012, EMPTY_REGISTRY
 
+from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config, locate
 from orchestrator.config.consistency import judge_problems, settings_problems
 from orchestrator.config.document import Document, read_text
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import JudgeSettings, Settings
-from orchestrator.records.errors import InputError
 
 
 def load_config(path: Path) -> Config:
@@ -69,5 +69,5 @@ def _check_schema(name: str, text: str) -> None:
         for target in references:
             resolver.lookup(str(target))
         Draft202012Validator(schema).is_valid({})
-    except (Unresolvable, RecursionError):
+    except Unresolvable, RecursionError:
         raise InputError(f"{name} has a $ref that leads nowhere, or only back to itself.") from None

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from jsonschema import Draft202012Validator, ValidationError
 
-from orchestrator.records.errors import suggestion
+from orchestrator.common.errors import suggestion
 
 Location = tuple[str | int, ...]
 

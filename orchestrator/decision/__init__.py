@@ -1,1 +1,1 @@
-"""From evidence to a verdict. Pure functions: nothing here reads a file or calls AWS."""
+"""From evidence and a criterion to a verdict. No I/O."""

@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from orchestrator.common.text import counted
+from orchestrator.common.wording import listed
 from orchestrator.config.settings import Criterion
-from orchestrator.decision import looks
-from orchestrator.decision.adequacy import lopsided
-from orchestrator.decision.agreement import without_judge_errors
+from orchestrator.decision import earlier_tries
+from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
 from orchestrator.decision.checks import (
     LEAST_ROWS,
     Alphas,
@@ -18,12 +19,13 @@ from orchestrator.decision.checks import (
     estimate_outcome,
     sign_of,
 )
-from orchestrator.decision.gauge import Gauge
-from orchestrator.decision.measure import Measure
-from orchestrator.decision.run import Run
-from orchestrator.decision.wording import check_name, check_sentence, currency_of, interval, listed
-from orchestrator.records.text import counted
+from orchestrator.decision.common_texts import lopsided
+from orchestrator.decision.judge_agreement import without_judge_errors
+from orchestrator.decision.measurements import Measurements
+from orchestrator.metrics.figures import interval
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Decision, Outcome
+from orchestrator.scoring.scored_run import Run
+from orchestrator.stats.measure import Measure
 
 GROWTHS = tuple(1.1**step for step in range(1, 61))
 """The sample sizes tried, as multiples of the present one, when asking what would settle a check."""
@@ -39,16 +41,16 @@ class Trial:
     result: CheckResult
 
 
-def assess(gauge: Gauge, criterion: Criterion) -> CandidateVerdict:
-    run = gauge.run
+def assess(measurements: Measurements, criterion: Criterion) -> CandidateVerdict:
+    run = measurements.run
     signed = bars_of(criterion, run.sample.strata)
-    bars = signed if _gated(gauge) else [bar for bar in signed if not bar.regression]
+    bars = signed if _gated(measurements) else [bar for bar in signed if not bar.regression]
     ungated = " No regression check applies: it has no earlier run on these rows." * (len(bars) < len(signed))
-    alphas = Alphas.of(criterion, bars, looks.contenders(run.manifest, gauge.candidate))
-    trials = [_try(gauge, bar, criterion, alphas) for bar in bars]
+    alphas = Alphas.of(criterion, bars, earlier_tries.contenders(run.manifest, measurements.candidate))
+    trials = [_try(measurements, bar, criterion, alphas) for bar in bars]
     checks = tuple(trial.result for trial in trials)
     verdict = decision_of([check.outcome for check in checks])
-    doubts = tuple(_doubts(gauge, verdict, trials, alphas))
+    doubts = tuple(_doubts(measurements, verdict, trials, alphas))
     return CandidateVerdict(
         verdict=verdict,
         confirmed=verdict != "INCONCLUSIVE" and not doubts,
@@ -59,15 +61,15 @@ def assess(gauge: Gauge, criterion: Criterion) -> CandidateVerdict:
     )
 
 
-def _gated(gauge: Gauge) -> bool:
+def _gated(measurements: Measurements) -> bool:
     """A candidate's first run has nothing to regress from. After `accept`, the gate never lapses."""
-    run = gauge.run
+    run = measurements.run
     accepted = run.manifest.accepted and run.manifest.slice == "working"
-    return bool(accepted or (not run.why_unpaired() and run.counterpart(gauge.candidate)))
+    return bool(accepted or (not run.why_unpaired() and run.counterpart(measurements.candidate)))
 
 
-def _try(gauge: Gauge, bar: Bar, criterion: Criterion, alphas: Alphas) -> Trial:
-    run, measure = gauge.run, gauge.measure(bar)
+def _try(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: Alphas) -> Trial:
+    run, measure = measurements.run, measurements.measure(bar)
     outcomes = [estimate_outcome(bar, measure, alphas), confidence_outcome(bar, measure, alphas)]
     exempt = {stratum.category for stratum in run.sample.strata if stratum.exempt}
     thin = [c for c, rows in measure.series.scored.items() if rows < LEAST_ROWS and c not in exempt]
@@ -117,14 +119,14 @@ def _room(check: CheckResult) -> float:
     return sign_of(check) * (check.estimate - check.threshold) / (1 if check.regression else abs(check.threshold) or 1)
 
 
-def _doubts(gauge: Gauge, verdict: Decision, trials: list[Trial], alphas: Alphas) -> Iterator[str]:
+def _doubts(measurements: Measurements, verdict: Decision, trials: list[Trial], alphas: Alphas) -> Iterator[str]:
     if verdict == "INCONCLUSIVE":
         return
-    manifest = gauge.run.manifest
+    manifest = measurements.run.manifest
     wanted: Outcome = "pass" if verdict == "GO" else "fail"
     deciding = [trial for trial in trials if trial.result.outcome == wanted]
     unsettled = [trial for trial in deciding if trial.result.confidence_outcome != wanted]
-    swayed = [trial for trial in deciding if trial not in unsettled and _rests_on_judge(gauge, trial, alphas)]
+    swayed = [trial for trial in deciding if trial not in unsettled and _rests_on_judge(measurements, trial, alphas)]
     # A GO needs every check to hold, a NO-GO just one.
     if verdict == "GO" or len(unsettled) + len(swayed) == len(deciding):
         if unsettled:
@@ -132,17 +134,19 @@ def _doubts(gauge: Gauge, verdict: Decision, trials: list[Trial], alphas: Alphas
         if swayed:
             errors = "false passes" if verdict == "GO" else "false fails"
             yield f"The judge's {errors} could overturn {listed([check_name(t.result) for t in swayed])}."
-    if leaning := [stratum.category for stratum in lopsided(gauge.run.sample)]:
+    if leaning := [stratum.category for stratum in lopsided(measurements.run.sample)]:
         yield f"A very common text in {listed(leaning)} is on only one side of the hold-out."
-    if manifest.slice == "working" and (others := looks.other_variants(manifest)):
+    if manifest.slice == "working" and (others := earlier_tries.other_variants(manifest)):
         yield f"These rows have already been used to try {counted(others, 'other variant')}."
 
 
-def _rests_on_judge(gauge: Gauge, trial: Trial, alphas: Alphas) -> bool:
+def _rests_on_judge(measurements: Measurements, trial: Trial, alphas: Alphas) -> bool:
     bar, outcome = trial.bar, trial.result.outcome
     if bar.regression:
         return False
-    corrected = without_judge_errors(gauge.run, gauge.candidate, bar.metric.name, passes=outcome == "pass")
+    corrected = without_judge_errors(
+        measurements.run, measurements.candidate, bar.metric.name, passes=outcome == "pass"
+    )
     return any(confidence_outcome(bar, Measure.mean(s.only(bar.category)), alphas) != outcome for s in corrected)
 
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from orchestrator.config.metrics import Metric, metric_named
 from orchestrator.config.settings import Criterion
-from orchestrator.decision.measure import Measure, exact
-from orchestrator.decision.series import Number
+from orchestrator.metrics.metric import Metric, metric_named
 from orchestrator.records.rows import Stratum
 from orchestrator.records.verdict import CheckResult, Decision, Direction, Outcome
+from orchestrator.stats.measure import Measure, exact
+from orchestrator.stats.series import Number
 
 LEAST_ROWS = 2
 """A category with fewer scored rows than this supports no GO."""
@@ -54,7 +54,7 @@ class Alphas:
     regression: float
 
     @classmethod
-    def of(cls, criterion: Criterion, bars: Sequence[Bar], k: int) -> "Alphas":
+    def of(cls, criterion: Criterion, bars: Sequence[Bar], k: int) -> Alphas:
         m = sum(bar.metric.kind in ("mean", "p95") and not bar.regression for bar in bars)
         c = sum(bar.regression for bar in bars)
         alpha = criterion.alpha

@@ -4,20 +4,20 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
-from orchestrator.config.metrics import ANSWER_METRICS, metric_named
-from orchestrator.decision.agreement import agreements
-from orchestrator.decision.comparison import compare
-from orchestrator.decision.differences import compared_metrics, paired
-from orchestrator.decision.measure import Measure
-from orchestrator.decision.run import Run
-from orchestrator.decision.scoring import best_constant
-from orchestrator.decision.series import Series
-from orchestrator.decision.verdict import decide
-from orchestrator.decision.wording import listed
+from orchestrator.decision.deciding import decide
+from orchestrator.decision.judge_agreement import agreements
+from orchestrator.decision.run_comparison import compare
+from orchestrator.metrics.metric import ANSWER_METRICS, metric_named
+from orchestrator.records.comparisons import Agreement, Comparison, ConstantAnswer, Difference, Summary
 from orchestrator.records.evidence import BASELINE
-from orchestrator.records.findings import Agreement, Comparison, ConstantAnswer, Difference, Summary
 from orchestrator.records.verdict import Verdict
+from orchestrator.scoring.replies import best_constant
+from orchestrator.scoring.scored_run import Run
+from orchestrator.stats.differences import compared_metrics, paired
+from orchestrator.stats.measure import Measure
+from orchestrator.stats.series import Series
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from orchestrator.common.text import digest
+from orchestrator.common.version import FORMAT, VERSION
 from orchestrator.records.rows import Slice
-from orchestrator.records.text import digest
 from orchestrator.records.verdict import Decision
-from orchestrator.records.version import FORMAT, VERSION
 
 PaidSource = Literal["harness", "programmatic", "judge"]
 

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from orchestrator.common.version import FORMAT
 from orchestrator.records.manifest import PaidSource
 from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import Rule
-from orchestrator.records.version import FORMAT
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,7 +86,7 @@ class Purchase:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """A run that reuses nothing. `rows` counts each category's, and `outlook` is None with no check to rehearse."""
+    """A run that reuses nothing. `rows` counts each category's, and `outlook` is None with no check to simulate."""
 
     format: int = FORMAT
     sandbox: bool

@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal
 
-from orchestrator.records.version import FORMAT
+from orchestrator.common.version import FORMAT
 
 Slice = Literal["working", "holdout"]
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from orchestrator.records.measures import Operations, Reading, Value
+from orchestrator.common.version import FORMAT
+from orchestrator.records.readings import Operations, Reading, Value
 from orchestrator.records.rows import Slice
-from orchestrator.records.version import FORMAT
 
 Rule = Literal["estimate", "confidence"]
 Outcome = Literal["pass", "fail", "open"]

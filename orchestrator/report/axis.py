@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
-from orchestrator.records.measures import Reading
+from orchestrator.records.readings import Reading
 from orchestrator.report.blocks import Mark, Plot
 
 

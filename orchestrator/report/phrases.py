@@ -3,11 +3,11 @@
 import re
 from datetime import UTC, datetime
 
-from orchestrator.config.metrics import metric_named
-from orchestrator.decision import wording
+from orchestrator.common.text import printable
 from orchestrator.decision.checks import sign_of
-from orchestrator.records.measures import Reading
-from orchestrator.records.text import printable
+from orchestrator.metrics import figures
+from orchestrator.metrics.metric import metric_named
+from orchestrator.records.readings import Reading
 from orchestrator.records.verdict import CheckResult
 
 WHOLE = "All traffic"
@@ -71,8 +71,8 @@ def shortened(text: str, length: int) -> str:
 def row_count(metric: str, reading: Reading) -> str:
     """A score that happens to be all 0s and 1s must not read as a count of matches."""
     if metric_named(metric).unit == "rate" or reading.hits is None:
-        return wording.row_count(reading)
-    return f"full marks for {wording.row_count(reading)}"
+        return figures.row_count(reading)
+    return f"full marks for {figures.row_count(reading)}"
 
 
 def gap(check: CheckResult, currency: str) -> str:
@@ -82,7 +82,7 @@ def gap(check: CheckResult, currency: str) -> str:
     distance = check.estimate - check.threshold
     if not distance:
         return "exactly on the bar"
-    size = wording.figure(check.metric, abs(distance), currency=currency, change=True).removeprefix("+")
+    size = figures.figure(check.metric, abs(distance), currency=currency, change=True).removeprefix("+")
     clear = sign_of(check) * distance > 0
     if not re.search("[1-9]", size):
         return f"just {'clear' if clear else 'over' if distance > 0 else 'short'}"

@@ -1,1 +1,1 @@
-"""The order of the steps: signature, preflight, run folder, resuming."""
+"""The steps of a run, and what it takes over from earlier ones."""

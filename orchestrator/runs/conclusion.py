@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.common import files
+from orchestrator.common.errors import InputError
 from orchestrator.decision.findings import Findings, findings_of
-from orchestrator.records import files
-from orchestrator.records.errors import InputError
 from orchestrator.records.verdict import Verdict
-from orchestrator.report.forms import render
-from orchestrator.runs.folder import RunFolder
-from orchestrator.runs.workspace import Workspace
+from orchestrator.report.formats.forms import render
+from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,31 +5,31 @@ from collections.abc import Iterable, Sequence
 
 import tenacity
 
-from orchestrator.aws.jobs import MAX_CONCURRENT_JOBS
+from orchestrator.aws.bedrock.evaluation_jobs import MAX_CONCURRENT_JOBS
+from orchestrator.common.errors import EvaluationError
 from orchestrator.config.settings import JobSettings
-from orchestrator.decision.tokens import rough_tokens
+from orchestrator.economics.tokens import rough_tokens
 from orchestrator.records.calls import Usage
-from orchestrator.records.errors import EvaluationError
-from orchestrator.sources.caller import charged, price
-from orchestrator.sources.harness import run_harness
-from orchestrator.sources.jobs import JobSeries
-from orchestrator.sources.work import Bench, Task
+from orchestrator.sources.harness.caller import charged, price
+from orchestrator.sources.harness.calling import run_harness
+from orchestrator.sources.jobs.job_series import JobSeries
+from orchestrator.sources.work import RunContext, Task
 
 
 class Gathering:
     """The harness counts as one job on every candidate's model. It goes first, unless the user is leaving."""
 
-    def __init__(self, bench: Bench, tasks: Sequence[Task]) -> None:
-        self._bench, self._tasks = bench, tasks
-        self._settings = bench.config.settings.jobs or JobSettings()
+    def __init__(self, context: RunContext, tasks: Sequence[Task]) -> None:
+        self._context, self._tasks = context, tasks
+        self._settings = context.config.settings.jobs or JobSettings()
         self._harness = {task.candidate.name: task for task in tasks if task.piece.source == "harness"}
         harness_folders = {name: task.folder for name, task in self._harness.items()}
         self._series = [
-            JobSeries(bench, task, kind, self._settings, harness_folders.get(task.candidate.name))
+            JobSeries(context, task, kind, self._settings, harness_folders.get(task.candidate.name))
             for task in tasks
             if (kind := task.piece.source) != "harness"
         ]
-        bench.budget.spend(sum(map(self._spent, tasks)))
+        context.budget.spend(sum(map(self._spent, tasks)))
 
     def gather(self, *, detach: bool) -> bool:
         """Whether all the evidence is in. With `detach`, return once nothing more can be started."""
@@ -65,14 +65,14 @@ class Gathering:
         return running + queued
 
     def _step(self, *, jobs_first: bool = False) -> bool:
-        self._bench.heartbeat()
+        self._context.heartbeat()
         for series in self._series:
             series.advance()
         if jobs_first:
             self._launch()
-        calls, settings = self._open(self._harness.values()), self._bench.config.settings.harness
+        calls, settings = self._open(self._harness.values()), self._context.config.settings.harness
         if calls and settings and all(self._has_room(task.target.model) for task in calls):
-            run_harness(self._bench, calls, settings)
+            run_harness(self._context, calls, settings)
             calls = []
         if not calls:
             self._launch()
@@ -105,7 +105,7 @@ class Gathering:
 
     def _spent(self, task: Task) -> float:
         """What this run paid for a task before it was interrupted."""
-        run, candidate = self._bench.run, task.candidate
+        run, candidate = self._context.run, task.candidate
         most = Usage(input=rough_tokens(task.prompts[0].joined), output=candidate.max_tokens)
         calls = [price(candidate, charged(candidate, a, most)) for a in task.folder.calls().read() if a.run == run]
         return sum(calls) + sum(job.estimated_usd or 0 for job in task.folder.latest_jobs() if job.run == run)

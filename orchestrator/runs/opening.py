@@ -6,22 +6,22 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from orchestrator.aws.connection import Identity
+from orchestrator.common.errors import EvaluationError, InputError
+from orchestrator.common.text import digest, stated
+from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
-from orchestrator.dataset.history import traffic_now
-from orchestrator.dataset.prompts import catalogue_of
-from orchestrator.decision.run import Run
-from orchestrator.decision.wording import listed
-from orchestrator.records.errors import EvaluationError, InputError
+from orchestrator.dataset.history.shortlist import traffic_now
+from orchestrator.dataset.prompts.rendering import catalogue_of
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt, Slice
-from orchestrator.records.text import digest, stated
-from orchestrator.runs.folder import RunFolder
-from orchestrator.runs.precedents import earlier_looks, reference_run, trend, unsettled_runs
+from orchestrator.runs.earlier_runs import earlier_looks, reference_run, trend, unsettled_runs
 from orchestrator.runs.reuse import inherit, inherit_reviews, new_pieces, too_old
 from orchestrator.runs.status import runs_at_work
-from orchestrator.runs.terms import sample_hash
-from orchestrator.runs.workspace import Workspace
+from orchestrator.scoring.scored_run import Run
+from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.signed_terms import sample_hash
+from orchestrator.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,7 +131,7 @@ def _is_sound(run: RunFolder, wanted: Manifest, config: Config) -> bool:
     judged = {piece.candidate for piece in pieces if config.judges_harness(piece.source) and run.piece(piece).has_work}
     try:
         sample = run.sample()
-    except (EvaluationError, OSError):
+    except EvaluationError, OSError:
         return False
     if sample_hash(sample) != wanted.sample_hash:
         return False

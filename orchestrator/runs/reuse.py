@@ -1,25 +1,17 @@
 """What each piece of evidence depends on, and when an earlier run's will do."""
 
-import os
-import platform
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from orchestrator.common.text import digest, stated
 from orchestrator.config.config import Candidate, Config
-from orchestrator.config.metrics import metric_named
+from orchestrator.config.place import place
+from orchestrator.metrics.metric import metric_named
 from orchestrator.records.manifest import PaidSource, Piece
 from orchestrator.records.rows import Prompt
-from orchestrator.records.text import digest, stated
-from orchestrator.runs.folder import RunFolder
-
-
-def place(config: Config) -> str:
-    """Where the harness runs. Hosted runners get a new host name each time, so they go by their kind."""
-    configured = config.settings.harness.place if config.settings.harness else None
-    hosted = "GitHub Actions" if os.environ.get("GITHUB_ACTIONS") else None
-    return os.environ.get("BEDROCK_EVAL_PLACE") or configured or hosted or platform.node()
+from orchestrator.workspace.run_folder import RunFolder
 
 
 def new_pieces(

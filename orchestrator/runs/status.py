@@ -4,14 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
+from orchestrator.aws.bedrock.evaluation_jobs import JobStatus, find_job, job_status, stop_job
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.jobs import JobStatus, find_job, job_status, stop_job
-from orchestrator.decision.meter import deciding_attempts
-from orchestrator.records.errors import InputError
+from orchestrator.common.errors import InputError
+from orchestrator.economics.meter import deciding_attempts
 from orchestrator.records.jobs import Job
 from orchestrator.records.rows import Slice
-from orchestrator.runs.folder import RunFolder
-from orchestrator.runs.workspace import Workspace
+from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.workspace import Workspace
 
 
 @dataclass(frozen=True, kw_only=True)

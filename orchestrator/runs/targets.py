@@ -1,12 +1,12 @@
 """Each candidate's profile and quota, found before its first call."""
 
+from orchestrator.aws.bedrock.profiles import ensure_profile
+from orchestrator.aws.bedrock.quotas import Quotas
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError
-from orchestrator.aws.profiles import ensure_profile
-from orchestrator.aws.quotas import Quotas
+from orchestrator.aws.failures import AwsError
 from orchestrator.config.config import Config
 from orchestrator.records.jobs import Limits, Target
-from orchestrator.runs.folder import RunFolder
+from orchestrator.workspace.run_folder import RunFolder
 
 
 def resolve_targets(aws: Aws, config: Config, folder: RunFolder) -> dict[str, Target]:

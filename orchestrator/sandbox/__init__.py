@@ -4,10 +4,9 @@ Nothing in this package builds requests or parses outputs with the product's own
 mistake cannot agree with itself.
 """
 
-from orchestrator.sandbox.lessons import Example, Lesson
+from orchestrator.sandbox.http.request_log import Request
 from orchestrator.sandbox.lifecycle import Sandbox
-from orchestrator.sandbox.policies import allows
-from orchestrator.sandbox.request_log import Request
+from orchestrator.sandbox.models.training import Example, Lesson
 from orchestrator.sandbox.script import (
     ACCOUNT,
     MIXED_FAULTS,
@@ -21,6 +20,7 @@ from orchestrator.sandbox.script import (
     Score,
     Script,
 )
+from orchestrator.sandbox.services.iam import allows
 
 __all__ = [
     "ACCOUNT",

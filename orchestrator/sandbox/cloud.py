@@ -4,17 +4,14 @@ import secrets
 import string
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-from orchestrator.sandbox.director import Director
-from orchestrator.sandbox.lessons import Tutor
-from orchestrator.sandbox.moto_host import Moto
+from orchestrator.sandbox.http.wire import Call, Json, invalid
+from orchestrator.sandbox.metering.throttle import Throttle
+from orchestrator.sandbox.models.training import Tutor
+from orchestrator.sandbox.rule_matching import RuleMatcher
 from orchestrator.sandbox.script import Script
+from orchestrator.sandbox.services.moto_host import Moto
 from orchestrator.sandbox.store import Store
-from orchestrator.sandbox.throttle import Throttle
-from orchestrator.sandbox.wire import Call, Json, invalid
-
-T = TypeVar("T")
 
 _TOKEN = "page"
 
@@ -25,7 +22,7 @@ class Cloud:
 
     store: Store
     moto: Moto
-    director: Director
+    matcher: RuleMatcher
     tutor: Tutor
     throttle: Throttle = field(default_factory=Throttle)
     prompt_cache: dict[int, float] = field(default_factory=dict)
@@ -33,7 +30,7 @@ class Cloud:
     @property
     def script(self) -> Script:
         """The script being played."""
-        return self.director.script
+        return self.matcher.script
 
     @property
     def caller(self) -> str:
@@ -49,7 +46,7 @@ class Cloud:
         alphabet = string.ascii_lowercase + string.digits
         return self.arn(region, f"{kind}/{''.join(secrets.choice(alphabet) for _ in range(12))}")
 
-    def page(
+    def page[T](
         self, call: Call, items: Sequence[T], *, token: str, limit: str = "", most: int = 100
     ) -> tuple[list[T], Json]:
         """The page that a list call asks for, and the response's field for the next one."""

@@ -1,25 +1,29 @@
 """Starting and stopping a sandbox, and what its owner can ask of it."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
+lazy import sqlite3
 
-from orchestrator.records.errors import EvaluationError, InputError
-from orchestrator.sandbox.director import Director
-from orchestrator.sandbox.lessons import Lesson, Tutor
-from orchestrator.sandbox.request_log import Request, RequestLog
+lazy import boto3
+
+from orchestrator.common.errors import EvaluationError, InputError
+from orchestrator.sandbox.http.request_log import Request, RequestLog
+from orchestrator.sandbox.models.training import Lesson, Tutor
+from orchestrator.sandbox.rule_matching import RuleMatcher
 from orchestrator.sandbox.script import Script
-
-if TYPE_CHECKING:
-    import boto3
-
-    from orchestrator.sandbox.cloud import Cloud
-    from orchestrator.sandbox.wire import HttpRequest, Response
+lazy from orchestrator.sandbox.bedrock.job_lifecycle import finish_all, most_at_once
+lazy from orchestrator.sandbox.cloud import Cloud
+lazy from orchestrator.sandbox.http import router
+lazy from orchestrator.sandbox.http.server import Server
+lazy from orchestrator.sandbox.http.sessions import sealed_environment, sealed_session
+lazy from orchestrator.sandbox.http.wire import HttpRequest, Response
+lazy from orchestrator.sandbox.services.identity import provision
+lazy from orchestrator.sandbox.services.moto_host import Moto
+lazy from orchestrator.sandbox.store import Store
 
 _UNSCRIPTED = Script()
 _ONE_AT_A_TIME = threading.Lock()  # moto's backends are global to the process
@@ -41,7 +45,7 @@ class Sandbox:
     ) -> None:
         self.state = state
         self._port = port
-        self._director = Director(script)
+        self._matcher = RuleMatcher(script)
         self._tutor = Tutor(lessons)
         self._log = RequestLog()
         self._running: tuple[Cloud, str] | None = None
@@ -49,13 +53,6 @@ class Sandbox:
 
     def __enter__(self) -> Self:
         """Start serving."""
-        import sqlite3
-
-        from orchestrator.sandbox import router
-        from orchestrator.sandbox.cloud import Cloud
-        from orchestrator.sandbox.moto_host import Moto
-        from orchestrator.sandbox.server import Server
-        from orchestrator.sandbox.store import Store
 
         def answer(http: HttpRequest) -> Response:
             response, record = router.answer(self._scripted(cloud), http)
@@ -74,7 +71,7 @@ class Sandbox:
                     "Remove it to start afresh, or choose another folder."
                 ) from error
             cleanup.callback(store.close)
-            cloud = Cloud(store, Moto(store), self._director, self._tutor)
+            cloud = Cloud(store, Moto(store), self._matcher, self._tutor)
             try:
                 server = Server(self._port, answer)
             except (OSError, OverflowError) as error:
@@ -99,11 +96,11 @@ class Sandbox:
     @property
     def script(self) -> Script:
         """The script. Assigning one starts its rules' counts from zero."""
-        return self._director.script
+        return self._matcher.script
 
     @script.setter
     def script(self, script: Script) -> None:
-        self._director = Director(script)
+        self._matcher = RuleMatcher(script)
 
     @property
     def lessons(self) -> Callable[[], Sequence[Lesson]]:
@@ -125,32 +122,22 @@ class Sandbox:
 
     def session(self, region: str) -> boto3.Session:
         """A session whose clients reach only the sandbox, whatever the user's AWS settings say."""
-        from orchestrator.sandbox.sessions import sealed_session
-
         return sealed_session(self.url, region)
 
     def environment(self, region: str) -> dict[str, str]:
         """Variables to lay over a subprocess's own, so that its boto3 reaches the sandbox."""
-        from orchestrator.sandbox.sessions import sealed_environment
-
         return sealed_environment(self.url, region, self.state)
 
     def provision(self, region: str, bucket: str) -> str:
         """Create a bucket and an evaluation role in the script's account; return the role's ARN."""
-        from orchestrator.sandbox.identity import provision
-
         return provision(self._cloud, region, bucket)
 
     def most_jobs_at_once(self, model: str = "") -> int:
         """The most jobs that ran together on one model, as judge or under test."""
-        from orchestrator.sandbox.jobs import most_at_once
-
         return most_at_once(self._cloud, model)
 
     def finish_jobs(self) -> None:
         """End every running job now, as it would have ended later."""
-        from orchestrator.sandbox.jobs import finish_all
-
         finish_all(self._cloud)
 
     @property
@@ -158,7 +145,7 @@ class Sandbox:
         return self._scripted(self._started()[0])
 
     def _scripted(self, cloud: Cloud) -> Cloud:
-        return replace(cloud, director=self._director, tutor=self._tutor)
+        return replace(cloud, matcher=self._matcher, tutor=self._tutor)
 
     def _started(self) -> tuple[Cloud, str]:
         if self._running is None:

@@ -6,7 +6,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from orchestrator.records.errors import InputError
+lazy import msgspec
+
+from orchestrator.common.errors import InputError
 
 ACCOUNT = "000000000000"
 THROTTLED_JOB = "Encountered throttling exception while serving the request for model"
@@ -180,10 +182,8 @@ class Script:
     cost_tags_active: bool = True
 
     @classmethod
-    def read(cls, path: Path) -> "Script":
+    def read(cls, path: Path) -> Script:
         """Load a script from JSON with these same field names. `NaN` is allowed as a score."""
-        import msgspec
-
         try:
             given = json.loads(path.read_bytes())
             script = msgspec.convert(given, cls)
@@ -197,7 +197,7 @@ class Script:
 
     def write(self, path: Path) -> None:
         """Save the script as JSON, for a sandbox in another process."""
-        path.write_text(json.dumps(asdict(self)), encoding="utf-8")
+        path.write_text(json.dumps(asdict(self)))
 
     def quota(self, model: str) -> Quota:
         """The first quota that selects a base model id, else one that limits nothing."""

@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
-from orchestrator.sandbox.wire import Json
+from orchestrator.sandbox.http.wire import Json
 
 # A commit survives the death of the process without a sync; only a power cut could lose one.
 _SCHEMA = """

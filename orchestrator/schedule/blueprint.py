@@ -8,7 +8,7 @@ from importlib.util import find_spec
 
 import msgspec
 
-from orchestrator.records.errors import EvaluationError, InputError
+from orchestrator.common.errors import EvaluationError, InputError
 
 CODE = "/opt/ml/processing/code"
 PUBLISHED = "/opt/ml/processing/published"

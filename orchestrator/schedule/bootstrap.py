@@ -36,7 +36,7 @@ def main() -> int:
 
 def _evaluate(folder: Path, published: Path, output: Path, seconds: float) -> "str | None":
     """Returns what went wrong, if anything did."""
-    if sys.version_info[:2] < (3, 11):  # noqa: UP036 - the image's Python, which may not be one that we support
+    if sys.version_info[:2] < (3, 11):
         return "The image's python3 is older than 3.11. Name another image in schedule.image."
     wheel, packages, failure = next(Path(__file__).parent.glob("*.whl")), folder / "packages", folder / "failure"
     # With a folder of its own and -S, the product meets none of the image's own package versions.

@@ -9,17 +9,17 @@ from orchestrator.aws.connection import Aws
 from orchestrator.aws.ownership import all_tags
 from orchestrator.aws.pipelines import Execution, Pipeline, Pipelines, Trigger
 from orchestrator.aws.storage import Storage
-from orchestrator.records.errors import InputError
-from orchestrator.records.text import digest, slug
-from orchestrator.records.version import VERSION
-from orchestrator.runs import state
-from orchestrator.runs.preflight import require_ready
-from orchestrator.runs.workspace import Workspace
+from orchestrator.common.errors import InputError
+from orchestrator.common.text import digest, slug
+from orchestrator.common.version import VERSION
+from orchestrator.preflight.account_checks import require_ready
 from orchestrator.schedule import blueprint
 from orchestrator.schedule.publication import members
 from orchestrator.schedule.readiness import require_runnable, schedule_settings
 from orchestrator.schedule.step import Outcome, last_outcome
 from orchestrator.schedule.wheel import WHEEL_NAME, build_wheel, zipped
+from orchestrator.state import access
+from orchestrator.workspace.workspace import Workspace
 
 ARCHIVE = "evaluation.zip"
 EXECUTIONS_SHOWN = 5
@@ -31,7 +31,7 @@ _LONGEST_SECONDS = 5 * 24 * 3600
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class ScheduleStatus:
     """As AWS has it. `when` is None if the pipeline has no schedule."""
 
     pipeline_arn: str
@@ -89,13 +89,13 @@ class Schedule:
             )
         )
 
-    def create(self) -> Standing:
+    def create(self) -> ScheduleStatus:
         """It also finishes a creation that broke off."""
         if self._pipeline() and self._trigger():
             raise InputError(f"{self.name} exists already. `bedrock-eval schedule update` changes it.")
         return self._deploy()
 
-    def update(self) -> Standing:
+    def update(self) -> ScheduleStatus:
         """Bring the code, the published files and the schedule up to date. A paused schedule stays paused."""
         self._existing()
         return self._deploy()
@@ -104,15 +104,15 @@ class Schedule:
         """Replace what executions read. Returns the local files that it holds."""
         schedule_settings(self._config)
         if dry_run:
-            state.refresh(self._workspace, self._aws)
+            access.refresh(self._workspace, self._aws)
             return self._publish(send=False)
         # Under the lease, so that the accepted run is in the bucket and two publishers cannot cross.
-        with state.changing(self._workspace, self._aws):
+        with access.changing(self._workspace, self._aws):
             return self._publish(send=True)
 
-    def show(self) -> Standing:
+    def show(self) -> ScheduleStatus:
         pipeline, trigger = self._existing(), self._trigger()
-        return Standing(
+        return ScheduleStatus(
             pipeline_arn=pipeline.arn,
             description=pipeline.description,
             when=trigger.when if trigger else None,
@@ -135,7 +135,7 @@ class Schedule:
             delete_objects(storage, keys)
         return [found.arn for found in (trigger, pipeline) if found] + [storage.uri(self._prefix)] * bool(keys)
 
-    def _deploy(self) -> Standing:
+    def _deploy(self) -> ScheduleStatus:
         settings, definition = schedule_settings(self._config), self.definition()
         for key, arn in (("role_arn", settings.role_arn), ("trigger_role_arn", settings.trigger_role_arn)):
             if str(arn).split(":")[4] != (account := self._aws.identity.account):

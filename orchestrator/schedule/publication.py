@@ -4,12 +4,12 @@ import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
+from orchestrator.common import files
+from orchestrator.common.errors import InputError
+from orchestrator.common.text import digest
+from orchestrator.common.version import VERSION
 from orchestrator.config.config import Candidate, Config, locate
-from orchestrator.records import files
-from orchestrator.records.errors import InputError
-from orchestrator.records.text import digest
-from orchestrator.records.version import VERSION
-from orchestrator.runs.workspace import Workspace
+from orchestrator.workspace.workspace import Workspace
 
 _CONFIG, _VERSION = "config.json", "VERSION"
 

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import ScheduleSettings
-from orchestrator.records.errors import InputError
-from orchestrator.runs.sampling import all_prompts
-from orchestrator.runs.signing import signed_draw
-from orchestrator.runs.workspace import Workspace
+from orchestrator.signing.signatures import signed_draw
+from orchestrator.signing.signed_rows import all_prompts
+from orchestrator.workspace.workspace import Workspace
 
 _RATE = re.compile(r"rate\([1-9]\d* (minute|hour|day)s?\)")
 

@@ -8,6 +8,17 @@ from contextlib import redirect_stdout
 from pathlib import Path
 
 import msgspec
+lazy from sagemaker.core import image_uris, shapes
+lazy from sagemaker.core.processing import Processor
+lazy from sagemaker.core.workflow.conditions import ConditionEquals
+lazy from sagemaker.core.workflow.execution_variables import ExecutionVariables
+lazy from sagemaker.core.workflow.functions import Join, JsonGet
+lazy from sagemaker.core.workflow.pipeline_context import PipelineSession
+lazy from sagemaker.core.workflow.properties import PropertyFile
+lazy from sagemaker.mlops.workflow.condition_step import ConditionStep
+lazy from sagemaker.mlops.workflow.fail_step import FailStep
+lazy from sagemaker.mlops.workflow.pipeline import Pipeline
+lazy from sagemaker.mlops.workflow.steps import ProcessingStep
 
 from orchestrator.schedule.blueprint import CODE, OUTCOME, OUTPUT, PUBLISHED, Blueprint
 
@@ -32,7 +43,7 @@ def _seal(folder: Path, region: str) -> None:
         if event in ("socket.connect", "socket.getaddrinfo"):
             raise RuntimeError("it tried to use the network, which building a definition does not need.")
 
-    (settings := folder / "sagemaker.yaml").write_text(json.dumps(_NO_TELEMETRY), encoding="utf-8")
+    (settings := folder / "sagemaker.yaml").write_text(json.dumps(_NO_TELEMETRY))
     for name in [name for name in os.environ if name.startswith(("AWS_", "SAGEMAKER_"))]:
         del os.environ[name]
     os.environ.update(
@@ -50,18 +61,6 @@ def _seal(folder: Path, region: str) -> None:
 
 
 def _definition(blueprint: Blueprint) -> str:
-    from sagemaker.core import shapes
-    from sagemaker.core.processing import Processor
-    from sagemaker.core.workflow.conditions import ConditionEquals
-    from sagemaker.core.workflow.execution_variables import ExecutionVariables
-    from sagemaker.core.workflow.functions import Join, JsonGet
-    from sagemaker.core.workflow.pipeline_context import PipelineSession
-    from sagemaker.core.workflow.properties import PropertyFile
-    from sagemaker.mlops.workflow.condition_step import ConditionStep
-    from sagemaker.mlops.workflow.fail_step import FailStep
-    from sagemaker.mlops.workflow.pipeline import Pipeline
-    from sagemaker.mlops.workflow.steps import ProcessingStep
-
     session = PipelineSession()
     processor = Processor(
         role=blueprint.role_arn,
@@ -107,8 +106,6 @@ def _definition(blueprint: Blueprint) -> str:
 
 
 def _stock_image(region: str) -> str:
-    from sagemaker.core import image_uris
-
     try:
         return str(image_uris.retrieve(region=region, **STOCK_IMAGE))
     except ValueError:

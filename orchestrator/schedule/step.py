@@ -10,18 +10,18 @@ import msgspec
 
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.storage import Storage
-from orchestrator.decision.wording import check_name
-from orchestrator.records import files
-from orchestrator.records.errors import EvaluationError
+from orchestrator.common import files
+from orchestrator.common.errors import EvaluationError
+from orchestrator.common.text import printable
+from orchestrator.decision.check_wording import check_name
 from orchestrator.records.progress import Progress
-from orchestrator.records.text import printable
 from orchestrator.records.verdict import Decision, Verdict
-from orchestrator.runs import state
 from orchestrator.runs.opening import RunOptions
-from orchestrator.runs.run import run_evaluation
+from orchestrator.runs.steps import run_evaluation
 from orchestrator.schedule.blueprint import OUTCOME
 from orchestrator.schedule.publication import unpack
 from orchestrator.schedule.readiness import require_chosen
+from orchestrator.state import access
 
 MESSAGE_BYTES = 3072
 """The most that a fail step's message may hold."""
@@ -69,15 +69,15 @@ def last_outcome(storage: Storage) -> Outcome | None:
     key = _last_key(storage)
     try:
         return msgspec.json.decode(storage.get(key), type=Outcome) if key in storage.keys(key) else None
-    except (msgspec.DecodeError, UnicodeDecodeError):
+    except msgspec.DecodeError, UnicodeDecodeError:
         return None
 
 
 def _execute(published: Path, work: Path, output: Path) -> None:
     workspace = unpack(published, work)
     aws = Aws(None, workspace.config.aws.region)
-    workspace = state.linked(workspace, aws)
-    state.refresh(workspace, aws)
+    workspace = access.linked(workspace, aws)
+    access.refresh(workspace, aws)
     require_chosen(workspace, sandbox=aws.identity.sandbox)
     result = run_evaluation(workspace, aws, RunOptions(if_changed=True), _Log())
     outcome = outcome_of(result.verdict)

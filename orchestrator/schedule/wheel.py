@@ -13,8 +13,8 @@ from functools import cache
 from importlib import metadata, resources
 from importlib.resources.abc import Traversable
 
-from orchestrator.records.errors import InputError
-from orchestrator.records.version import VERSION
+from orchestrator.common.errors import InputError
+from orchestrator.common.version import VERSION
 
 DISTRIBUTION = "bedrock_eval_orchestrator"
 WHEEL_NAME = f"{DISTRIBUTION}-{VERSION}-py3-none-any.whl"

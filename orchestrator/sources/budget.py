@@ -2,8 +2,8 @@
 
 import threading
 
-from orchestrator.decision.wording import money
-from orchestrator.records.errors import EvaluationError
+from orchestrator.common.errors import EvaluationError
+from orchestrator.common.wording import money
 
 
 class SpendLimitError(EvaluationError):

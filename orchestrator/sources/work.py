@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from orchestrator.aws.connection import Aws
+from orchestrator.common import files
+from orchestrator.common.files import Journal
 from orchestrator.config.config import Candidate, Config
-from orchestrator.records import files
 from orchestrator.records.calls import Attempt
-from orchestrator.records.files import Journal
 from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Ending, Piece
 from orchestrator.records.progress import Progress
@@ -85,7 +85,7 @@ class Task:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Bench:
+class RunContext:
     """What all the tasks of a run share. `heartbeat` is called often, and raises if the run must stop."""
 
     aws: Aws

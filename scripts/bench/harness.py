@@ -53,7 +53,7 @@ def write_promptfoo(folder: Path, url: str) -> None:
         "defaultTest": {"assert": [{"type": "contains", "value": "SEAL-1"}]},
         "tests": [{"vars": {"text": text}} for text in texts],
     }
-    (folder / "promptfoo.json").write_text(json.dumps(settings), encoding="utf-8")
+    (folder / "promptfoo.json").write_text(json.dumps(settings))
 
 
 def race(folder: Path, url: str, options: argparse.Namespace) -> None:

@@ -25,7 +25,7 @@ with open("datasets/callouts.csv", encoding="utf-8", newline="") as file:
 
 def write_history(path: Path, rows: int) -> None:
     callout, chance = runpy.run_path(str(HERE.parent / "make_starter.py"))["callout"], random.Random(0)
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(callout(chance, 0))
         writer.writerows(callout(chance, number).values() for number in range(rows))
@@ -34,9 +34,9 @@ def write_history(path: Path, rows: int) -> None:
 def main(folder: Path, rows: int) -> None:
     timed([*COMMAND, "init"], folder)
     write_history(folder / "datasets/callouts.csv", rows)
-    starter = (folder / "evaluation.yaml").read_text(encoding="utf-8")
+    starter = (folder / "evaluation.yaml").read_text()
     for case, configuration in {"with ids": starter, "without ids": starter.replace("    id: job_id\n", "")}.items():
-        (folder / "evaluation.yaml").write_text(configuration, encoding="utf-8")
+        (folder / "evaluation.yaml").write_text(configuration)
         turns = []
         for _ in range(3):
             shutil.rmtree(folder / "signatures", ignore_errors=True)

@@ -55,7 +55,7 @@ def measure(folder: Path, rows: int) -> dict[str, list[Timing]]:
             quota={"peak_calls_per_minute": 1, "tokens_per_minute": 1e9},
         )
         judge = {"model": "amazon.nova-pro-v1:0", "metrics": ["Builtin.Correctness"]}
-        (folder / "judge.yaml").write_text(json.dumps(judge), encoding="utf-8")
+        (folder / "judge.yaml").write_text(json.dumps(judge))
         timings = {}
         for name, (arguments, call) in STEPS.items():
             timings[name] = [timed([*COMMAND, *arguments.split()], folder, sandbox.url)]

@@ -14,7 +14,7 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 from orchestrator.decision.findings import findings_of
-from orchestrator.report.forms import render
+from orchestrator.report.formats.forms import render
 from tests.report.chromium import launch
 from tests.report.runs import make_run, sized_run
 
@@ -52,7 +52,7 @@ def measure(browser: Browser, rows: int, folder: Path) -> tuple[dict[str, float]
         page_text = render(findings, "html")
         render(findings, "markdown")
         writing.append(1000 * (time.perf_counter() - start))
-    path.write_text(page_text, encoding="utf-8")
+    path.write_text(page_text)
     times: dict[str, list[float]] = {name: [] for name in ("open", *FILTERS)}
     for _ in range(REPEATS):
         page = browser.new_page()

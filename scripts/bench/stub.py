@@ -52,7 +52,7 @@ async def serve(delay: float) -> None:
                 body = await reply(first.split()[1], request)
                 head = f"HTTP/1.1 200 OK\r\nContent-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n"
                 writer.write((head + body).encode())
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except asyncio.IncompleteReadError, ConnectionError:
             writer.close()
 
     server = await asyncio.start_server(connection, "127.0.0.1", 0, backlog=512)

@@ -38,7 +38,7 @@ def write_evaluation(folder: Path, *, rows: int, characters: int, **blocks: obje
     chance = random.Random(0)
     texts = [f"{n} {' '.join(chance.choices(WORDS, k=characters // 3))}"[: characters - 1] + "." for n in range(rows)]
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "history.csv").open("w", encoding="utf-8", newline="") as file:
+    with (folder / "history.csv").open("w", newline="") as file:
         lines = ([text, f"kind {n % 5}", "SEAL-1" if n % 20 else "PUMP-9"] for n, text in enumerate(texts))
         csv.writer(file).writerows([["text", "category", "truth"], *lines])
     settings = {
@@ -59,8 +59,8 @@ def write_evaluation(folder: Path, *, rows: int, characters: int, **blocks: obje
         **blocks,
     }
     for name, content in {"evaluation.yaml": json.dumps(settings), "prompts.json": json.dumps(texts)}.items():
-        (folder / name).write_text(content, encoding="utf-8")
-    (folder / "user.j2").write_text("{{ text }}", encoding="utf-8")
+        (folder / name).write_text(content)
+    (folder / "user.j2").write_text("{{ text }}")
 
 
 def timed(command: list[str], folder: Path, url: str = "http://127.0.0.1:9") -> Timing:
@@ -84,6 +84,6 @@ def timed(command: list[str], folder: Path, url: str = "http://127.0.0.1:9") -> 
         done = subprocess.run(metered, cwd=folder, env=environment, stdout=stdout, stderr=stderr)
     if done.returncode:
         sys.exit(f"{' '.join(command)} failed:\n{out.read_text('utf-8')[-1500:]}\n{errors.read_text('utf-8')[-1500:]}")
-    seconds, cpu_seconds, peak = map(float, errors.read_text(encoding="utf-8").split()[-3:])
+    seconds, cpu_seconds, peak = map(float, errors.read_text().split()[-3:])
     megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
-    return Timing(seconds, cpu_seconds, megabytes, out.read_text(encoding="utf-8"))
+    return Timing(seconds, cpu_seconds, megabytes, out.read_text())

@@ -1,6 +1,6 @@
 import pytest
 
-from orchestrator.sandbox.sessions import loader
+from orchestrator.sandbox.http.sessions import loader
 
 
 @pytest.fixture(autouse=True)

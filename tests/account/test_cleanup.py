@@ -8,7 +8,7 @@ from botocore.stub import Stubber
 from orchestrator.api import Evaluation
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.stacks import deploy_stack
-from orchestrator.records.errors import EvaluationError
+from orchestrator.common.errors import EvaluationError
 from orchestrator.sandbox import Fault
 from tests.account.helpers import EVERYTHING, PAGING, client, denied, model_arn
 from tests.project import BUCKET, CHEAPER, PROGRAMMATIC, REGION, ROLE, script
@@ -71,14 +71,19 @@ def test_jobs_that_a_run_waits_for_stop_everything_unless_given_up(project, aws)
     project.run("--explore", "--detach")
     before = (profiles(), jobs(), keys())
     refused = project.cli("cleanup", "--yes")
-    assert (refused.code, "is running" in refused.out, "--stop-jobs" in refused.err) == (1, True, True)
+    assert refused.code == 1
+    assert "is running" in refused.out
+    assert "--stop-jobs" in refused.err
     assert (profiles(), jobs(), keys()) == before
     aws.finish_jobs()
     assert "has yet to fetch its results" in project.cli("cleanup", "--yes").out
     project.run("--explore", "--detach")
     given_up = project.cli("cleanup", "--yes", "--stop-jobs")
-    assert (given_up.code, "running job: " in given_up.out) == (0, True)
-    assert (profiles(), jobs(), keys()) == ({}, [], [])
+    assert given_up.code == 0
+    assert "running job: " in given_up.out
+    assert profiles() == {}
+    assert jobs() == []
+    assert keys() == []
 
 
 def test_stored_state_and_its_bucket_go_only_by_their_own_flag(project, aws):
@@ -181,7 +186,9 @@ def test_a_bucket_that_cannot_be_looked_at_or_is_elsewhere_is_named_and_the_rest
     project.run("--explore")
     aws.script = script(faults=[Fault(operation="HeadBucket", code="BadRequest", status=400)])
     outcome = project.cli("cleanup", "--yes")
-    assert (outcome.code, "files: not checked" in outcome.out, profiles()) == (0, True, {})
+    assert outcome.code == 0
+    assert "files: not checked" in outcome.out
+    assert profiles() == {}
     aws.script = script()
     project.configure(aws__region="us-east-1")
     assert f"which is in {REGION}" in project.cli("cleanup", "--yes", "--state").out

@@ -85,5 +85,6 @@ def test_a_long_rating_and_a_judge_metric_without_a_judge_never_reach_aws(projec
     for jobs, words in ((JUDGED, "100"), (misplaced, "Builtin.Correctness")):
         project.configure(jobs=jobs)
         outcome = project.run("--explore")
-        assert (outcome.code, words in outcome.err) == (2, True)
+        assert outcome.code == 2
+        assert words in outcome.err
     assert not aws.requests

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from orchestrator.account.editing import write_settings
+from orchestrator.account.yaml_editing import write_settings
 from orchestrator.sandbox import Fault, allows
 from tests.account.helpers import (
     ACCOUNT,
@@ -56,7 +56,7 @@ def test_without_a_terminal_or_yes_it_only_prints(bare, aws):
 
 @pytest.mark.parametrize("answer", [True, False])
 def test_on_a_terminal_the_answer_decides(bare, aws, monkeypatch, answer):
-    monkeypatch.setattr("orchestrator.cli.account._on_a_terminal", lambda: True)
+    monkeypatch.setattr("orchestrator.cli.commands.account._on_a_terminal", lambda: True)
     monkeypatch.setattr(typer, "confirm", lambda *_, **__: answer)
     assert bare.cli("setup").code == 0
     assert bool(aws.calls("CreateStack")) == ("bucket" in written(bare)["aws"]) == answer
@@ -188,7 +188,8 @@ def test_a_stack_that_is_not_ours_is_left_alone(bare, aws):
     theirs = {"Resources": {"B": {"Type": "AWS::S3::Bucket", "Properties": {"BucketName": "their-bucket"}}}}
     client("cloudformation").create_stack(StackName="bedrock-eval-trial", TemplateBody=json.dumps(theirs))
     outcome = bare.cli("setup", "--yes")
-    assert (outcome.code, "left alone" in outcome.err) == (2, True)
+    assert outcome.code == 2
+    assert "left alone" in outcome.err
     assert "nothing to remove" in bare.cli("cleanup", "--yes").out
 
 
@@ -196,7 +197,8 @@ def test_a_refused_deployment_names_the_fix_and_writes_nothing(bare, aws):
     message = "User is not authorized to perform: cloudformation:CreateStack"
     aws.script = script(faults=[Fault(operation="CreateStack", code="AccessDenied", message=message)])
     outcome = bare.cli("setup", "--yes")
-    assert (outcome.code, "administrator" in outcome.err) == (1, True)
+    assert outcome.code == 1
+    assert "administrator" in outcome.err
     assert written(bare)["aws"] == {"region": REGION}
 
 
@@ -228,6 +230,6 @@ def test_writing_settings_keeps_comments_line_ends_and_every_other_key(tmp_path_
 
 def test_a_value_that_other_keys_share_is_not_rewritten(tmp_path):
     path, text = tmp_path / "evaluation.yaml", "aws:\n  bucket: &name old\nname: *name\n"
-    path.write_text(text, encoding="utf-8")
+    path.write_text(text)
     assert not write_settings(path, {"aws.bucket": "new"})
-    assert path.read_text(encoding="utf-8") == text
+    assert path.read_text() == text

@@ -10,8 +10,8 @@ from botocore.stub import Stubber
 from orchestrator import Evaluation
 from orchestrator.account.reconcile import STATISTICS, JobCalls, Traffic, reconcile
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.errors import AwsError
-from orchestrator.aws.metrics import Statistic, Window, read_metrics
+from orchestrator.aws.failures import AwsError
+from orchestrator.aws.metering.cloudwatch import Statistic, Window, read_metrics
 from orchestrator.sandbox import ModelFault, Reply
 from tests.account.helpers import ACCOUNT, EVERYTHING, PAGING, client, denied
 from tests.project import BUCKET, CALLS, LARGER, REGION, ROLE, history, script
@@ -76,7 +76,9 @@ def test_jobs_inference_is_explained_and_a_planted_discrepancy_is_flagged(projec
     project.run("--explore")
     found = usage(project)
     line = sums(found)["Invocations"]
-    assert (line["ours"], line["aws"], line["agreement"]) == (20, 60, "explained")
+    assert line["ours"] == 20
+    assert line["aws"] == 60
+    assert line["agreement"] == "explained"
     assert "evaluation jobs' inference" in line["why"]
     assert found["discrepancies"] == []
     assert "judge's spend" in found["bill"]["notes"][-1]
@@ -169,10 +171,11 @@ def test_metrics_that_have_not_arrived_are_unknown_and_no_discrepancy(project, a
     (journal,) = (project.root / "runs" / run).glob("harness/*/calls.jsonl")
     earlier = {"started_at": (datetime.now(UTC) - timedelta(days=20)).isoformat()}
     moved = [json.dumps(json.loads(line) | earlier) for line in journal.read_bytes().splitlines()]
-    journal.write_text("\n".join(moved), encoding="utf-8")
+    journal.write_text("\n".join(moved))
     found = usage(project)
     assert {(line["aws"], line["agreement"]) for line in sums(found).values()} == {(None, "not compared")}
-    assert (found["discrepancies"], found["cloudwatch"]["region"]) == ([], None)
+    assert found["discrepancies"] == []
+    assert found["cloudwatch"]["region"] is None
     assert aws.calls("GetMetricData")[-1].params["MetricDataQueries"][0]["MetricStat"]["Period"] % 300 == 0
 
 
@@ -181,7 +184,8 @@ def test_a_run_in_another_account_is_refused(project, aws):
     project.run("--explore")
     aws.script = script(account="111111111111")
     outcome = project.cli("usage")
-    assert (outcome.code, "is in account 000000000000" in outcome.err) == (2, True)
+    assert outcome.code == 2
+    assert "is in account 000000000000" in outcome.err
 
 
 def test_a_partial_result_is_joined_over_pages_and_refused_if_it_stays_partial():
@@ -209,7 +213,8 @@ def test_tokens_that_cloudwatch_has_no_point_for_are_unknown_beside_calls_that_i
 
     shown = {line.metric: (line.aws, line.agreement) for line in lines}
     assert shown["InputTokenCount"] == shown["OutputTokenCount"] == (None, "differs")
-    assert (shown["Output tokens a second"][0], shown["InvocationThrottles"]) == (None, (0, "agrees"))
+    assert shown["Output tokens a second"][0] is None
+    assert shown["InvocationThrottles"] == (0, "agrees")
 
 
 def test_calls_whose_replies_were_all_lost_did_not_cost_nothing(project, aws):

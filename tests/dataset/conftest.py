@@ -14,9 +14,9 @@ def configure():
 
     def write(folder, rows=None, *, header="id,text,shape,parts", user="{{ text }}", **blocks):
         if rows is not None:
-            with (folder / "history.csv").open("w", encoding="utf-8", newline="") as file:
+            with (folder / "history.csv").open("w", newline="") as file:
                 csv.writer(file).writerows([header.split(","), *rows])
-        (folder / "user.j2").write_text(user, encoding="utf-8")
+        (folder / "user.j2").write_text(user)
         settings = {
             "name": "test",
             "history": {"path": "history.csv", "columns": COLUMNS, "list_separator": ";"},
@@ -28,7 +28,7 @@ def configure():
         for block, keys in blocks.items():
             settings[block] = {k: v for k, v in (settings.get(block, {}) | keys).items() if v is not None}
         lines = (f"{block}: {json.dumps(keys)}\n" for block, keys in settings.items())
-        (folder / "evaluation.yaml").write_text("".join(lines), encoding="utf-8")
+        (folder / "evaluation.yaml").write_text("".join(lines))
         return load_config(folder / "evaluation.yaml")
 
     return write

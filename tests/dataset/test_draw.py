@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from orchestrator.dataset.draw import draw_rows, draw_sample
-from orchestrator.records.errors import InputError
+from orchestrator.common.errors import InputError
+from orchestrator.dataset.sampling.draw import draw_rows, draw_sample
 from orchestrator.records.rows import Ledger, Row, Stratum
 
 AT = datetime(2027, 1, 1, tzinfo=UTC)
@@ -44,7 +44,8 @@ def tally(rows):
 
 def test_each_side_is_proportional_and_mixed(draw):
     working, held, _ = draw(distinct(a=600, b=300, c=100), 100, 50)
-    assert (tally(working), tally(held)) == ({"a": 60, "b": 30, "c": 10}, {"a": 30, "b": 15, "c": 5})
+    assert tally(working) == {"a": 60, "b": 30, "c": 10}
+    assert tally(held) == {"a": 30, "b": 15, "c": 5}
     assert len(tally(working[:20])) > 1
 
 
@@ -54,7 +55,8 @@ def test_a_one_row_category_does_not_upset_the_size(draw):
 
 def test_a_top_up_comes_on_top_of_each_side(draw):
     working, held, _ = draw(distinct(a=180, b=20), 20, 10, top_up={"b": 6})
-    assert (tally(working), tally(held)) == ({"a": 18, "b": 6}, {"a": 9, "b": 6})
+    assert tally(working) == {"a": 18, "b": 6}
+    assert tally(held) == {"a": 9, "b": 6}
 
 
 def test_a_scarce_category_is_shared_and_the_sizes_still_met(draw):
@@ -67,7 +69,8 @@ def test_distinct_texts_can_be_drawn_to_the_last_row(draw, sizes, holdout, seed)
     rows = distinct(z=2, **dict(zip("abcdef", sizes, strict=False)))
     holdout %= len(rows) - 1
     working, held, _ = draw(rows, len(rows) - holdout, holdout, seed=seed)
-    assert (len(held), sorted(row.id for row in working + held)) == (holdout, sorted(row.id for row in rows))
+    assert len(held) == holdout
+    assert sorted(row.id for row in working + held) == sorted(row.id for row in rows)
 
 
 @settings(max_examples=300)
@@ -84,7 +87,8 @@ def test_with_repeated_texts_a_draw_is_exact_disjoint_and_repeatable(draw, seed,
         # Only when the rows to spare are fewer than one text has, so that it may fit on neither side.
         assert 60 - size - holdout < max(Counter(row.text.lower() for row in rows).values())
         return
-    assert (len(working), len(held)) == (size, holdout)
+    assert len(working) == size
+    assert len(held) == holdout
     assert not texts(working) & texts(held)
     assert draw(rows[::-1], size, holdout, seed=seed) == result
     assert draw(rows, size, holdout, seed=seed, ledger=ledger) == result

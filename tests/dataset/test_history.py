@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from orchestrator.dataset.draw import draw_sample, recipe
-from orchestrator.dataset.history import spare_rows, traffic_now
-from orchestrator.records.errors import InputError
+from orchestrator.common.errors import InputError
+from orchestrator.dataset.history.shortlist import spare_rows, traffic_now
+from orchestrator.dataset.sampling.draw import draw_sample, recipe
 from orchestrator.records.rows import Ledger, Stratum
 
 COLUMNS = {"id": "id", "text": "text", "category": "shape", "truth": "parts"}
@@ -31,7 +31,8 @@ def by_id(sample, attribute):
 def test_the_census_accounts_for_every_row_and_unlabelled_rows_are_traffic(working):
     rows = [*history(a=2), (), ("3", " na ", "a", "A"), ("4", "x", "b", "NA"), ("Total", "4", "", "")]
     sample = working(rows, history={"blank_truth": "unlabelled", "missing_values": ["NA"]})
-    assert (sample.census.read, sample.census.usable) == (6, 2)
+    assert sample.census.read == 6
+    assert sample.census.usable == 2
     assert sample.census.set_aside == {"empty row": 1, "blank text": 1, "unlabelled": 1, "totals row": 1}
     assert sample.strata == (Stratum("a", 2, 2), Stratum("b", 1, 0))
 
@@ -44,7 +45,7 @@ def test_a_truth_is_its_distinct_labels_however_the_list_is_written(working):
 
 def test_an_empty_json_list_is_a_truth_and_null_is_a_blank(tmp_path, working):
     records = [{"id": n, "text": "x", "shape": "a", "parts": p} for n, p in enumerate([["A"], [], None])]
-    (tmp_path / "h.jsonl").write_text("\n".join(map(json.dumps, records)), encoding="utf-8")
+    (tmp_path / "h.jsonl").write_text("\n".join(map(json.dumps, records)))
     sample = working(None, history={"path": "h.jsonl", "blank_truth": "unlabelled"})
     assert by_id(sample, "truth") == {"0": ("A",), "1": ()}
 
@@ -64,7 +65,8 @@ def test_a_row_carries_its_baseline_flag_context_and_fields(working):
     assert by_id(sample, "second_trip") == {"1": True, "2": None}
     assert by_id(sample, "context")["1"] == {"where": "North"}
     assert by_id(sample, "fields")["1"] == {"urgency": "high"}
-    assert (sample.census.second_trips, sample.census.second_trips_known) == (1, 1)
+    assert sample.census.second_trips == 1
+    assert sample.census.second_trips_known == 1
 
 
 def test_spellings_of_a_category_are_one_under_the_commonest(working):
@@ -77,7 +79,7 @@ def test_without_a_source_there_is_one_category(working):
 
 
 def test_categories_come_from_the_side_file_then_rules_then_the_column_then_otherwise(tmp_path, working):
-    (tmp_path / "side.csv").write_text("ID;Category\n1;listed\n", encoding="utf-8")
+    (tmp_path / "side.csv").write_text("ID;Category\n1;listed\n")
     rules = [{"category": "photo", "pattern": r"img_\d"}, {"category": "long", "longer_than": 5}]
     texts = {"1": "IMG_1", "2": "see IMG_2", "3": "sixsix", "4": "five5", "5": "x"}
     sample = working(
@@ -98,7 +100,7 @@ def test_categories_come_from_the_side_file_then_rules_then_the_column_then_othe
     ],
 )
 def test_a_source_of_categories_that_reaches_no_row_cannot_take_a_floor_away(tmp_path, working, categories, message):
-    (tmp_path / "side.csv").write_text("id,category\n007,phone\n008,a\n", encoding="utf-8")
+    (tmp_path / "side.csv").write_text("id,category\n007,phone\n008,a\n")
     with pytest.raises(InputError, match=message):
         working(history(a=3), history={"categories": categories})
 
@@ -189,5 +191,6 @@ def test_the_excavator_export_works_unedited(shared, working):
         "blank_truth": "empty_list",
     }
     sample = working(None, 2500, {"holdout": 2500}, history=settings)
-    assert (sample.census.read, len({row.id for row in sample.rows})) == (5483, 2500)
+    assert sample.census.read == 5483
+    assert len({row.id for row in sample.rows}) == 2500
     assert sample.census.set_aside == {"cells shifted past the last heading": 1}

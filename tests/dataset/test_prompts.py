@@ -1,7 +1,7 @@
 import pytest
 
-from orchestrator.dataset.prompts import frame, render_prompts
-from orchestrator.records.errors import InputError
+from orchestrator.common.errors import InputError
+from orchestrator.dataset.prompts.rendering import frame, render_prompts
 from orchestrator.records.rows import Prompt, Row
 
 ROW = Row("r1", "{{ 7 * 7 }} <b>", "a", ("SECRET",), context={"site": "North"})
@@ -10,8 +10,8 @@ ROW = Row("r1", "{{ 7 * 7 }} <b>", "a", ("SECRET",), context={"site": "North"})
 @pytest.fixture
 def candidate(tmp_path, configure):
     def make(user, system="Parts:{% for part in catalogue %} {{ part.code }}{% endfor %}\n", **prompt):
-        (tmp_path / "system.j2").write_text(system, encoding="utf-8")
-        (tmp_path / "parts.csv").write_text("Our parts\nCode ;Name\n007;Seal\n008;Belt\n", encoding="utf-8")
+        (tmp_path / "system.j2").write_text(system)
+        (tmp_path / "parts.csv").write_text("Our parts\nCode ;Name\n007;Seal\n008;Belt\n")
         prompt = {"system": "system.j2", "catalogue": "parts.csv", **prompt}
         return configure(tmp_path, user=user, prompt=prompt).candidate("only")
 

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orchestrator.common.errors import InputError
 from orchestrator.config.settings import TableSettings
-from orchestrator.dataset import tables
-from orchestrator.records.errors import InputError
+from orchestrator.dataset.tables import reader
 
 CLEAN = 'id,text,parts\n007,"leak, at seal",A;B\n008,"two\nlines",\n'
 CELLS = [["007", "leak, at seal", "A;B"], ["008", "two\nlines", ""]]
@@ -19,7 +19,7 @@ CELLS = [["007", "leak, at seal", "A;B"], ["008", "two\nlines", ""]]
 def read(folder, content=None, name="t.csv", wanted=("id", "parts"), **settings):
     if content is not None:
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    with tables.open_table(folder, TableSettings(path=name, **settings), wanted) as table:
+    with reader.open_table(folder, TableSettings(path=name, **settings), wanted) as table:
         return table, list(table)
 
 
@@ -53,7 +53,9 @@ SAVED = {
 def test_a_file_as_people_save_it_gives_the_clean_cells(tmp_path, content, skipped, wanted):
     table, rows = read(tmp_path, content, wanted=wanted)
     assert [cells for _, cells in rows] == CELLS
-    assert (table.column("Id"), table.column("parts"), table.skipped) == (0, 2, skipped)
+    assert table.column("Id") == 0
+    assert table.column("parts") == 2
+    assert table.skipped == skipped
 
 
 def test_rows_are_numbered_by_the_line_on_which_they_start(tmp_path):
@@ -124,7 +126,7 @@ def test_an_unreadable_table_is_refused_with_the_cause(tmp_path, name, content, 
 
 
 def test_a_table_past_the_row_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_TABLE_ROWS", 1)
+    monkeypatch.setattr(reader, "MAX_TABLE_ROWS", 1)
     with pytest.raises(InputError, match="limit of 1 rows"):
         read(tmp_path, CLEAN)
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.decision.verdict import decide
+from orchestrator.decision.deciding import decide
 from tests.project import criterion
 from tests.samples import run_of
 
@@ -38,7 +38,8 @@ def test_a_score_exactly_on_its_bar_passes_and_a_hair_beyond_it_fails(values, we
     key = "at_least" if "at_least" in check else "at_most"
     tighter = {**check, key: check[key] + (1e-9 if key == "at_least" else -1e-9)}
 
-    assert (verdict(values, check, **options), verdict(values, tighter, **options)) == ("GO", "NO-GO")
+    assert verdict(values, check, **options) == "GO"
+    assert verdict(values, tighter, **options) == "NO-GO"
 
 
 @pytest.mark.parametrize(("hits", "expected"), [(20, "INCONCLUSIVE"), (18, "NO-GO")])

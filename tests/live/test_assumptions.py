@@ -19,16 +19,16 @@ from botocore.exceptions import ClientError
 from ruamel.yaml import YAML
 
 from orchestrator.api import Evaluation
-from orchestrator.api.fitted import write_fitted
+from orchestrator.aws.bedrock.evaluation_jobs import create_job, find_job, job_request, stop_job
+from orchestrator.aws.bedrock.models import Models
+from orchestrator.aws.bedrock.profiles import ANYWHERE, get_profile, tags_of
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.costs import spend_by_candidate
-from orchestrator.aws.errors import AwsError
-from orchestrator.aws.jobs import create_job, find_job, job_request, stop_job
-from orchestrator.aws.models import Models
-from orchestrator.aws.profiles import ANYWHERE, get_profile, tags_of
+from orchestrator.aws.failures import AwsError
+from orchestrator.aws.metering.cost_explorer import spend_by_candidate
 from orchestrator.aws.storage import Storage
-from orchestrator.decision.run import Run
 from orchestrator.sandbox import Reply, Sandbox, Script
+from orchestrator.scaffold.from_history import write_fitted
+from orchestrator.scoring.scored_run import Run
 from tests.project import BUCKET, REGION
 
 NAME = "live-check"
@@ -56,7 +56,7 @@ class Account:
 def write_evaluation(root, *, live):
     """Ten rows for Nova Lite, with texts that JSON and AWS might each escape in their own way."""
     rows = [(f'<{n}> The seal of pump "{n}" leaks, it\'s café-brown & hot', "a (b)", "SEAL") for n in range(ROWS)]
-    with (root / "history.csv").open("w", encoding="utf-8", newline="") as file:
+    with (root / "history.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("text", "category", "truth"), *rows])
     write_fitted(root, root / "history.csv", columns={"category": "category"}, region=None if live else REGION)
     path, judge_path = root / "evaluation.yaml", root / "judge_configs" / "judge.yaml"
@@ -65,8 +65,8 @@ def write_evaluation(root, *, live):
     settings["name"], settings["aws"]["state"] = NAME, "s3"
     settings["jobs"]["poll_seconds"] = 30 if live else 0.01
     custom = {"name": "Closeness", "scale": SCALE, "instructions": "Rate it against {{ground_truth}}: {{prediction}}"}
-    path.write_text(json.dumps(settings), encoding="utf-8")
-    judge_path.write_text(json.dumps(judge | {"custom_metrics": [custom], "answers": "harness"}), encoding="utf-8")
+    path.write_text(json.dumps(settings))
+    judge_path.write_text(json.dumps(judge | {"custom_metrics": [custom], "answers": "harness"}))
     return path
 
 

@@ -8,16 +8,16 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
+from orchestrator.common.text import digest
 from orchestrator.config.config import Config
 from orchestrator.config.settings import JudgeSettings, Settings
-from orchestrator.decision.run import Run
-from orchestrator.decision.scoring import Reply, score_items, score_replies
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.evidence import BASELINE, Answer, Evidence, Score
 from orchestrator.records.jobs import Job, Limits, Target
 from orchestrator.records.manifest import Manifest, Piece, Signature
 from orchestrator.records.rows import Census, Row, Sample, Stratum
-from orchestrator.records.text import digest
+from orchestrator.scoring.replies import Reply, score_items, score_replies
+from orchestrator.scoring.scored_run import Run
 
 NOW = datetime(2026, 3, 9, 14, 30, tzinfo=UTC)
 ARN = "arn:aws:bedrock:ap-southeast-2:111122223333"

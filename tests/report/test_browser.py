@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from orchestrator.decision.findings import findings_of
 from orchestrator.records.evidence import Answer
-from orchestrator.report.forms import render
+from orchestrator.report.formats.forms import render
 from tests.report import chromium
 from tests.report.reading import HOSTILE
 from tests.report.runs import crowded_run, make_run
@@ -33,7 +33,7 @@ def visit(browser, tmp_path):
     path, problems, pages = tmp_path / "scorecard.html", [], []
 
     def opened(run, fragment="", **options):
-        path.write_text(render(findings_of(run), "html"), encoding="utf-8")
+        path.write_text(render(findings_of(run), "html"))
         pages.append(page := browser.new_page(**options))
         page.on("console", lambda message: problems.append(message.text))
         page.on("pageerror", problems.append)
@@ -148,7 +148,7 @@ def test_a_large_run_is_packed_and_its_rows_read_the_same(visit, tmp_path):
 
 
 def test_the_id_tokens_of_a_real_history_are_visible(visit, shared):
-    with (shared / "data" / "maintie_flat.csv").open(encoding="utf-8", newline="") as file:
+    with (shared / "data" / "maintie_flat.csv").open(newline="") as file:
         text = next(line["text"] for line in csv.DictReader(file) if "<id>" in line["text"])
     run = make_run(**SMALL)
     rows = (replace(run.sample.rows[0], text=text), *run.sample.rows[1:])

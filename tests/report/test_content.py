@@ -9,7 +9,7 @@ import pytest
 from orchestrator.decision.findings import findings_of
 from orchestrator.records.evidence import Evidence, Score
 from orchestrator.records.manifest import Acceptance, Look, Signature, TrendPoint
-from orchestrator.report.forms import render
+from orchestrator.report.formats.forms import render
 from tests.report.reading import documents, lacking
 from tests.report.runs import CHECKS, NOW, RIGHT, make_run
 

@@ -12,10 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.decision.findings import findings_of
-from orchestrator.records.measures import Reading
+from orchestrator.records.readings import Reading
 from orchestrator.report.axis import Axis
-from orchestrator.report.forms import Form, render
-from orchestrator.report.markdown import escape
+from orchestrator.report.formats.forms import Form, render
+from orchestrator.report.formats.markdown import escape
 from tests.project import JUDGED, history
 from tests.report.reading import HOSTILE, Page, from_markdown, junit, lacking, sheet, squeezed
 from tests.report.runs import CHECKS, make_run
@@ -98,7 +98,9 @@ def test_the_csv_puts_a_score_only_on_the_line_of_its_own_answer():
 
 def test_the_csv_leaves_an_unscored_value_blank_and_gives_the_reason():
     first = sheet(make_run(**SMALL, lost=1, sandbox=True))[0]
-    assert (first["match"], first["match note"], first["sandbox"]) == ("", "throttled", "SANDBOX")
+    assert first["match"] == ""
+    assert first["match note"] == "throttled"
+    assert first["sandbox"] == "SANDBOX"
 
 
 @pytest.mark.parametrize("formula", ["=1+1", "+A1", "-A1", "@SUM(A1)", " =1", "\t=1"])
@@ -111,9 +113,12 @@ def test_a_formula_in_the_csv_is_marked_as_text(formula):
 
 def test_junit_has_a_case_for_each_check_and_fails_only_the_phone_floor():
     root = junit(make_run())
-    assert (root.get("tests"), root.get("failures"), root.get("errors")) == ("20", "1", "0")
+    assert root.get("tests") == "20"
+    assert root.get("failures") == "1"
+    assert root.get("errors") == "0"
     (failed,) = [case for case in root.iter("testcase") if case.find("failure") is not None]
-    assert (failed.get("classname"), failed.get("name")) == ("callout-parts.cheaper", "match in phone transcript")
+    assert failed.get("classname") == "callout-parts.cheaper"
+    assert failed.get("name") == "match in phone transcript"
 
 
 def test_junit_never_shows_an_open_check_or_a_refused_candidate_as_a_pass():
@@ -139,7 +144,9 @@ def test_an_axis_holds_its_values_in_order(values):
 
 
 def test_naming_the_forms_loads_no_heavy_library():
-    program = "import sys, orchestrator.report.forms; print([m for m in ('numpy', 'jinja2') if m in sys.modules])"
+    program = (
+        "import sys, orchestrator.report.formats.forms; print([m for m in ('numpy', 'jinja2') if m in sys.modules])"
+    )
     assert subprocess.check_output([sys.executable, "-c", program], encoding="utf-8").strip() == "[]"
 
 
@@ -147,9 +154,9 @@ def test_the_command_rebuilds_the_same_scorecard_from_the_folder_of_a_run(aws, p
     project.rows(history(written=4, phone=4))
     project.sign(sample__size=8, jobs=JUDGED)
     folder = project.folder(project.run())
-    written = (folder / "scorecard.html").read_text(encoding="utf-8")
+    written = (folder / "scorecard.html").read_text()
     assert project.cli("report", folder, "--format", "html", "-o", "again.html").code == 0
-    assert (project.root / "again.html").read_text(encoding="utf-8") == written
+    assert (project.root / "again.html").read_text() == written
     rows = json.loads(re.search(r'id="data-run">(.*?)</script>', written)[1])
     assert "<phone 3>" in rows["texts"]
     assert "SANDBOX" in Page(written).words

@@ -7,7 +7,7 @@ import pytest
 from rich.cells import cell_len
 
 from orchestrator.decision.findings import findings_of
-from orchestrator.report.terminal import print_comparison
+from orchestrator.report.formats.terminal import print_comparison
 from tests.report.reading import printed, squeezed
 from tests.report.runs import crowded_run, make_run
 

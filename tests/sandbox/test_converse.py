@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from urllib3.exceptions import ProtocolError
 
 from orchestrator.sandbox import Example, Lesson, ModelFault, Quota, Reply
-from orchestrator.sandbox.director import Rules
-from orchestrator.sandbox.throttle import Throttle
-from orchestrator.sandbox.wire import AwsError
+from orchestrator.sandbox.http.wire import ServiceError
+from orchestrator.sandbox.metering.throttle import Throttle
+from orchestrator.sandbox.rule_matching import Rules
 from tests.sandbox.driver import LITE, PRO, SONNET, messages, refusal
 
 FRAME = "Pick parts. A bearing rumbles, a bearing grinds.\n\nCallout: {} Reply in JSON."
@@ -39,7 +39,8 @@ def test_only_a_strong_model_reads_past_thirty_words(sandbox, driver):
     sandbox.lessons = lambda: [Lesson(FRAME.format(""), EXAMPLES)]
     rambling = FRAME.format("um " * 30 + "gland leaks")
     assert driver.say(FRAME.format("gland leaks"), LITE) == SEAL
-    assert (driver.say(rambling, PRO), driver.say(rambling, LITE)) == (SEAL, BEARING)
+    assert driver.say(rambling, PRO) == SEAL
+    assert driver.say(rambling, LITE) == BEARING
 
 
 def test_max_tokens_cuts_the_answer_at_four_characters_a_token(driver, play):
@@ -53,7 +54,8 @@ def test_max_tokens_cuts_the_answer_at_four_characters_a_token(driver, play):
 def test_a_prefix_under_the_scripts_minimum_is_not_cached(driver, play):
     play(cache_minimum_tokens=101)
     usage = driver.converse("ab", system=[{"text": "x" * 400}, {"cachePoint": {"type": "default"}}])["usage"]
-    assert (usage["inputTokens"], usage.get("cacheWriteInputTokens", 0)) == (101, 0)
+    assert usage["inputTokens"] == 101
+    assert usage.get("cacheWriteInputTokens", 0) == 0
 
 
 def test_a_script_can_take_a_models_on_demand_throughput_away(driver, play):
@@ -152,7 +154,7 @@ def test_a_mix_of_faults_is_capped_and_the_same_in_any_order_of_threads(driver, 
         for attempt in range(10):
             try:
                 driver.converse(f"row {number}")
-            except (ClientError, ConnectionClosedError):
+            except ClientError, ConnectionClosedError:
                 continue
             return attempt
         return None
@@ -179,7 +181,7 @@ def test_a_reservation_gives_way_to_the_burndown_and_then_leaves_the_window():
     def admitted(now, reserved):
         try:
             throttle.admit("model", Quota(tokens=100), now=now, seconds=5, reserved=reserved, settled=30)
-        except AwsError:
+        except ServiceError:
             return False
         return True
 

@@ -8,7 +8,7 @@ import pytest
 from botocore.exceptions import ConnectionClosedError
 
 from orchestrator.sandbox import ACCOUNT, THROTTLED_JOB, Fault, Job, Reply, RowFault, Score
-from orchestrator.sandbox.scoring import JUDGE_METRICS, accuracy
+from orchestrator.sandbox.bedrock.job_scores import JUDGE_METRICS, accuracy
 from tests.sandbox.driver import LITE, PRO, REGION, ROW, SONNET, judged_by, refusal
 
 ROWS = [ROW | {"prompt": f"Callout {number}."} for number in range(6)]
@@ -162,7 +162,9 @@ def test_a_job_fails_as_often_as_scripted(driver, play):
     play(jobs=[Job(failure=THROTTLED_JOB, times=1)])
     failed, passed = (driver.describe(driver.job()) for _ in range(2))
     assert failed["failureMessages"] == [f"{THROTTLED_JOB} {LITE}"]
-    assert (failed["status"], passed["status"], "failureMessages" in passed) == ("Failed", "Completed", False)
+    assert failed["status"] == "Failed"
+    assert passed["status"] == "Completed"
+    assert "failureMessages" not in passed
 
 
 def test_two_jobs_sharing_a_judge_collide(sandbox, driver, play):
@@ -172,7 +174,8 @@ def test_two_jobs_sharing_a_judge_collide(sandbox, driver, play):
     sandbox.finish_jobs()
     assert [driver.describe(arn)["status"] for arn in arns] == ["Completed", "Failed"]
     driver.job()
-    assert (sandbox.most_jobs_at_once("pro"), sandbox.most_jobs_at_once("lite")) == (2, 1)
+    assert sandbox.most_jobs_at_once("pro") == 2
+    assert sandbox.most_jobs_at_once("lite") == 1
     driver.client("bedrock").batch_delete_evaluation_job(jobIdentifiers=arns)
     assert refusal(driver.describe, arns[0]).startswith("ResourceNotFound")
 
@@ -183,7 +186,9 @@ def test_scores_can_be_null_nan_or_absent(driver, play):
         row_faults=[RowFault(prompt="2.", kind="no_scores")],
     )
     null, nan, empty = driver.scores(driver.job(ROWS[:3]))
-    assert (null, math.isnan(nan["Accuracy"]), empty) == ({"Accuracy": None}, True, {})
+    assert null == {"Accuracy": None}
+    assert math.isnan(nan["Accuracy"]) is True
+    assert empty == {}
 
 
 def test_rows_can_be_lost_repeated_corrupted_shuffled_and_split(driver, play):
@@ -191,7 +196,8 @@ def test_rows_can_be_lost_repeated_corrupted_shuffled_and_split(driver, play):
     play(jobs=[Job(shuffle=True, files=2)], row_faults=[RowFault(prompt=p, kind=kind) for p, kind in kinds.items()])
     lines = driver.lines(driver.job(ROWS))
     whole = [json.loads(line)["inputRecord"]["prompt"][-2] for line in lines if line.endswith(b"}]}")]
-    assert (sorted(whole), len(lines)) == (list("11345"), 6)
+    assert sorted(whole) == list("11345")
+    assert len(lines) == 6
     assert sum(key.endswith("_output.jsonl") for key in driver.files()) == 2
     play(jobs=[Job(shuffle=True)])
     assert [json.loads(line)["inputRecord"] for line in driver.lines(driver.job(ROWS))] != ROWS

@@ -105,14 +105,16 @@ def test_quotas_have_real_names_and_scripted_values(driver, play):
     sonnet = "Cross-region model inference tokens per minute for Anthropic Claude Sonnet 4.5 V1"
     lite = "On-demand model inference tokens per minute for Amazon Nova Lite"
     assert applied[sonnet] == 60_000 != applied[f"{sonnet} 1M Context Length"]
-    assert (applied.get(lite), defaults[lite]) == (None, 0)
+    assert applied.get(lite) is None
+    assert defaults[lite] == 0
     assert "On-demand model inference requests per minute for Acme Widget" in applied
 
 
 def test_a_models_traits_follow_its_id_and_the_script(driver, play):
     bedrock = driver.client("bedrock")
     details = bedrock.get_foundation_model(modelIdentifier=SONNET)["modelDetails"]
-    assert (details["modelName"], details["inferenceTypesSupported"]) == ("Claude Sonnet 4.5", ["INFERENCE_PROFILE"])
+    assert details["modelName"] == "Claude Sonnet 4.5"
+    assert details["inferenceTypesSupported"] == ["INFERENCE_PROFILE"]
     play(unknown_models=["lite"], unentitled_models=["sonnet"])
     assert "invalid" in refusal(bedrock.get_foundation_model, modelIdentifier=LITE)
     assert LITE not in str(bedrock.list_foundation_models())

@@ -13,8 +13,9 @@ from contextlib import closing
 import pytest
 from botocore.exceptions import ClientError
 
-from orchestrator.records.errors import EvaluationError, InputError
-from orchestrator.sandbox import ACCOUNT, Fault, Reply, Sandbox, Score, Script, allows, request_log
+from orchestrator.common.errors import EvaluationError, InputError
+from orchestrator.sandbox import ACCOUNT, Fault, Reply, Sandbox, Score, Script, allows
+from orchestrator.sandbox.http import request_log
 from tests.sandbox.driver import BUCKET, LITE, REGION, Driver, refusal
 
 OTHER_PROCESS = """
@@ -201,6 +202,6 @@ def test_a_script_survives_json(tmp_path):
     [('{"replies": [{"txet": ""}]}', r"no key \$.replies\[0\].txet"), ('{"seed": "x"}', "seed"), ("{", "cannot read")],
 )
 def test_a_bad_script_is_refused_with_the_place(tmp_path, text, message):
-    (tmp_path / "script.json").write_text(text, encoding="utf-8")
+    (tmp_path / "script.json").write_text(text)
     with pytest.raises(InputError, match=message):
         Script.read(tmp_path / "script.json")

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 import pytest
 
 from orchestrator import Evaluation
-from orchestrator.sandbox.sessions import loader
+from orchestrator.sandbox.http.sessions import loader
 from tests.project import REGION, script
 
 ROLES = "arn:aws:iam::000000000000:role"

@@ -25,7 +25,9 @@ def test_a_dry_run_prints_a_valid_job_and_touches_neither_aws_nor_logging(sdk, s
 
     definition = scheduled.cli("schedule", "create", "--dry-run").json
 
-    assert (aws.requests, (root.level, root.handlers), "sagemaker" in sys.modules) == ([], before, False)
+    assert aws.requests == []
+    assert (root.level, root.handlers) == before
+    assert "sagemaker" not in sys.modules
     job = {**definition["Steps"][0]["Arguments"], "ProcessingJobName": "pipelines-1"}
     job["ProcessingOutputConfig"]["Outputs"][0]["S3Output"]["S3Uri"] = "s3://joined/at-run-time"
     model = aws.session(REGION).client("sagemaker").meta.service_model
@@ -45,7 +47,9 @@ def test_a_schedule_is_created_updated_shown_and_removed(sdk, scheduled, aws):
     arn, made = sagemaker.describe_pipeline(PipelineName=NAME)["PipelineArn"], scheduler.get_schedule(Name=NAME)
     tags = {tag["Key"]: tag["Value"] for tag in sagemaker.list_tags(ResourceArn=arn)["Tags"]}
     assert tags == {"team": "field-service", "bedrock-eval:evaluation": "trial"}
-    assert (made["ScheduleExpression"], made["State"], made["Target"]["Arn"]) == ("rate(7 days)", "ENABLED", arn)
+    assert made["ScheduleExpression"] == "rate(7 days)"
+    assert made["State"] == "ENABLED"
+    assert made["Target"]["Arn"] == arn
     assert made["Target"]["RoleArn"].endswith("role/trigger")
     assert "schedule update" in scheduled.cli("schedule", "create").err
 
@@ -61,8 +65,10 @@ def test_a_schedule_is_created_updated_shown_and_removed(sdk, scheduled, aws):
     assert arn in scheduled.cli("schedule", "remove", "--dry-run").out
     assert len(keys(aws, "schedule/")) == 3
     assert arn in scheduled.cli("schedule", "remove").out
-    assert (sagemaker.list_pipelines()["PipelineSummaries"], scheduler.list_schedules()["Schedules"]) == ([], [])
-    assert (keys(aws, "schedule/"), bool(keys(aws, "state/"))) == ([], True)
+    assert sagemaker.list_pipelines()["PipelineSummaries"] == []
+    assert scheduler.list_schedules()["Schedules"] == []
+    assert keys(aws, "schedule/") == []
+    assert bool(keys(aws, "state/")) is True
     assert "nothing to remove" in scheduled.cli("schedule", "remove").out
 
 
@@ -81,7 +87,9 @@ def test_without_the_extra_the_message_names_it(scheduled, aws, monkeypatch):
 
     refused = scheduled.cli("schedule", "create")
 
-    assert (refused.code, "[sagemaker]" in refused.err, keys(aws, "schedule/")) == (2, True, [])
+    assert refused.code == 2
+    assert "[sagemaker]" in refused.err
+    assert keys(aws, "schedule/") == []
 
 
 def test_publish_lists_its_files_and_refuses_a_criterion_that_is_not_the_signed_one(scheduled, aws):
@@ -92,7 +100,9 @@ def test_publish_lists_its_files_and_refuses_a_criterion_that_is_not_the_signed_
 
     refused = scheduled.cli("schedule", "publish")
 
-    assert (refused.code, "has changed since" in refused.err, keys(aws, "schedule/")) == (2, True, [])
+    assert refused.code == 2
+    assert "has changed since" in refused.err
+    assert keys(aws, "schedule/") == []
 
 
 def test_publish_refuses_an_account_in_which_every_execution_would_be_blocked(scheduled, aws):
@@ -100,7 +110,9 @@ def test_publish_refuses_an_account_in_which_every_execution_would_be_blocked(sc
 
     refused = scheduled.cli("schedule", "publish")
 
-    assert (refused.code, "may be served in ap-southeast-4" in refused.err, keys(aws, "schedule/")) == (2, True, [])
+    assert refused.code == 2
+    assert "may be served in ap-southeast-4" in refused.err
+    assert keys(aws, "schedule/") == []
 
 
 @pytest.mark.parametrize(
@@ -126,4 +138,5 @@ def test_settings_that_no_pipeline_could_run_with_are_refused(project, change, w
 
     refused = project.cli("schedule", "create", "--dry-run")
 
-    assert (refused.code, words in refused.err) == (2, True), refused.err
+    assert refused.code == 2, refused.err
+    assert words in refused.err, refused.err

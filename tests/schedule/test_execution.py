@@ -50,7 +50,8 @@ def test_only_a_go_passes_the_condition_and_each_change_of_verdict_is_told(start
 
     (scheduled.root.parent / "parts.csv").rename(away := scheduled.root.parent / "away")
     go = start()
-    assert (go.failed_step, notices(aws)) == (None, []), go.log
+    assert go.failed_step is None, go.log
+    assert notices(aws) == [], go.log
     assert ["Parts: SEAL-1" in call.prompt for call in aws.calls(*CALLS)] == [True] * 20
     away.rename(scheduled.root.parent / "parts.csv")
 
@@ -61,7 +62,8 @@ def test_only_a_go_passes_the_condition_and_each_change_of_verdict_is_told(start
     assert "NO-GO" in no_go.message
     assert "Failed (2): match; match in phone." in no_go.message
     ((subject, message),) = notices(aws)
-    assert (subject, "It was GO" in message) == ("bedrock-eval-trial: NO-GO", True)
+    assert subject == "bedrock-eval-trial: NO-GO"
+    assert "It was GO" in message
 
     scheduled.configure(harness__attempts=1)
     publish("Unlucky: {{ text }}")
@@ -90,5 +92,6 @@ def test_a_step_that_breaks_fails_the_pipeline_and_notifies(start, aws, key, sai
 
     execution = start()
 
-    assert (execution.failed_step, execution.message.startswith(said)) == ("Evaluate", True), execution.log
+    assert execution.failed_step == "Evaluate", execution.log
+    assert execution.message.startswith(said), execution.log
     assert notices(aws) == [("bedrock-eval-trial: FAILED", execution.message)]

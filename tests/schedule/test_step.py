@@ -39,7 +39,7 @@ def execute(scheduled, aws, tmp_path, monkeypatch):
         disk = tmp_path / f"disk-{next(numbers)}"
         if step.main(published, disk / "work", disk / "output", disk / "failure"):
             assert not (disk / "output" / "outcome.json").exists()
-            return (disk / "failure").read_text(encoding="utf-8")
+            return (disk / "failure").read_text()
         return json.loads((disk / "output" / "outcome.json").read_bytes())
 
     return once
@@ -61,7 +61,8 @@ def test_a_publication_holds_no_history_and_counts_as_no_change(scheduled, aws, 
 def test_several_candidates_need_an_acceptance_which_then_decides(scheduled, aws, archive, execute):
     scheduled.configure(candidates=BOTH)
     refused = scheduled.cli("schedule", "publish")
-    assert (refused.code, "bedrock-eval accept" in refused.err) == (2, True)
+    assert refused.code == 2
+    assert "bedrock-eval accept" in refused.err
     aws.script = script(Reply(model="nova-lite", text=WRONG))
     assert scheduled.run().json["verdict"] == "GO"
     scheduled.cli("accept", "latest", "--by", "Service manager", "--candidate", "cheaper")
@@ -74,8 +75,10 @@ def test_a_notice_is_repeated_only_if_it_could_not_be_sent(aws, archive, execute
     published = archive()
 
     assert "Publish failed" in execute(published)
-    assert (execute(published)["verdict"], len(aws.calls("Publish"))) == ("NO-GO", 1)
-    assert (execute(published)["verdict"], len(aws.calls("Publish"))) == ("NO-GO", 0)
+    assert execute(published)["verdict"] == "NO-GO"
+    assert len(aws.calls("Publish")) == 1
+    assert execute(published)["verdict"] == "NO-GO"
+    assert len(aws.calls("Publish")) == 0
 
 
 def test_a_candidate_that_aws_would_not_run_fails_the_step(aws, archive, execute):

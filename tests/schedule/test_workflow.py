@@ -26,7 +26,8 @@ def test_no_expression_is_pasted_into_a_shell():
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
 def test_actionlint_finds_nothing():
     done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, encoding="utf-8", check=False)
-    assert (done.returncode, done.stdout) == (0, "")
+    assert done.returncode == 0
+    assert done.stdout == ""
 
 
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("jq")), reason="needs bash and jq, as a runner has")
@@ -43,5 +44,6 @@ def test_a_no_go_fails_the_gate_and_is_summarised(project, aws, tmp_path):
     aws.script = script(Reply(prompt="<phone", text=WRONG))
     Evaluation().sign(by="Service manager")
 
-    assert (step("Evaluate what changed"), step("Write the summary")) == (3, 0)
-    assert "NO-GO" in (tmp_path / "posted.md").read_text(encoding="utf-8").splitlines()[0]
+    assert step("Evaluate what changed") == 3
+    assert step("Write the summary") == 0
+    assert "NO-GO" in (tmp_path / "posted.md").read_text().splitlines()[0]

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.sources.job_output import CorruptOutputError, read_output
+from orchestrator.sources.jobs.job_output import CorruptOutputError, read_output
 from tests.project import BUCKET, JUDGE, REGION, criterion, script
 
 FILES = (

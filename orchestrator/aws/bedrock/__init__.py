@@ -1,0 +1,1 @@
+"""Bedrock's models, profiles, quotas, calls and jobs."""

@@ -1,0 +1,82 @@
+"""What Bedrock says of a model id, for free: whether it exists here, and where its calls are served."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from orchestrator.aws.bedrock.profiles import (
+    Profile,
+    base_model,
+    get_profile,
+    is_application_profile,
+    is_system_profile,
+    model_arn,
+)
+from orchestrator.aws.connection import Aws
+from orchestrator.aws.failures import AwsError
+from orchestrator.aws.validation import validate_request
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoundationModel:
+    on_demand: bool
+    legacy: bool
+
+
+def is_profile(model: str) -> bool:
+    return is_system_profile(model) or is_application_profile(model)
+
+
+def says_absent(error: AwsError) -> bool:
+    """Whether AWS answered that there is no such model, as against not answering the question."""
+    return error.code in ("ResourceNotFoundException", "ValidationException")
+
+
+class Models:
+    """One Region's models. An answer is asked for once; each method raises `AwsError` where there is none."""
+
+    def __init__(self, aws: Aws) -> None:
+        self._aws = aws
+        self._profiles: dict[str, Profile] = {}
+        self._foundations: dict[str, FoundationModel] = {}
+
+    def route(self, model: str) -> Profile:
+        """A profile as AWS describes it. A foundation model is served where it is called, so needs no look-up."""
+        if not is_profile(model):
+            arn = model_arn(self._aws, model)
+            return Profile(arn=arn, name=model, model=base_model(model), destinations=tuple(arn.split(":")[3:4]))
+        if model not in self._profiles:
+            self._profiles[model] = get_profile(self._aws, model)
+        return self._profiles[model]
+
+    def foundation(self, model: str) -> FoundationModel:
+        if model not in self._foundations:
+            details = self._aws.call("bedrock", "GetFoundationModel", modelIdentifier=model)["modelDetails"]
+            self._foundations[model] = FoundationModel(
+                on_demand="ON_DEMAND" in details.get("inferenceTypesSupported", ["ON_DEMAND"]),
+                legacy=details.get("modelLifecycle", {}).get("status") == "LEGACY",
+            )
+        return self._foundations[model]
+
+    def access(self, model: str) -> Literal["open", "unsubscribed", "closed"]:
+        """A model is unsubscribed until its first call makes the Marketplace agreement."""
+        reply = self._aws.call("bedrock", "GetFoundationModelAvailability", modelId=model)
+        answers = [reply.get(key) for key in ("authorizationStatus", "entitlementAvailability", "regionAvailability")]
+        if {"NOT_AUTHORIZED", "NOT_AVAILABLE"}.intersection(answers):
+            return "closed"
+        return "unsubscribed" if reply.get("agreementAvailability", {}).get("status") == "NOT_AVAILABLE" else "open"
+
+    def system_profiles(self, model: str) -> list[str]:
+        """The ids by which a foundation model can be called from here, a global one last."""
+        found = self._aws.listed("bedrock", "ListInferenceProfiles", "inferenceProfileSummaries")
+        ids = [summary["inferenceProfileId"] for summary in found]
+        return sorted((name for name in ids if base_model(name) == model), key=lambda name: name.startswith("global."))
+
+    def fits_a_judge(self, model: str) -> bool:
+        """Whether the id has a form that CreateEvaluationJob takes for a judge. Nothing is sent."""
+        automated = {"evaluatorModelConfig": {"bedrockEvaluatorModels": [{"modelIdentifier": model}]}}
+        try:
+            request = {"evaluationConfig": {"automated": automated}}
+            validate_request(self._aws.client("bedrock"), "CreateEvaluationJob", request)
+        except AwsError:
+            return False
+        return True

@@ -1,0 +1,1 @@
+"""AWS's own records of what was used."""

@@ -1,0 +1,1 @@
+"""Each command: its options, and what it prints."""

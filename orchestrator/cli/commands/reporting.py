@@ -1,0 +1,97 @@
+"""`report`, `compare` and `accept`: what is done with finished runs."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+
+from orchestrator.cli.console import (
+    DEFAULT_CONFIG,
+    ByOption,
+    ConfigOption,
+    JsonOption,
+    RunArgument,
+    console,
+    evaluation,
+    print_json,
+    say,
+)
+lazy from orchestrator.common.errors import InputError
+lazy from orchestrator.common.files import write_whole
+lazy from orchestrator.decision.findings import findings_of
+lazy from orchestrator.report.formats.forms import Form, render
+lazy from orchestrator.report.formats.terminal import print_comparison, print_scorecard
+lazy from orchestrator.runs.conclusion import write_reports
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    HTML = "html"
+    HTML_NO_TEXT = "html-no-text"
+    MARKDOWN = "markdown"
+    CSV = "csv"
+    JUNIT = "junit"
+
+
+def report(
+    run: RunArgument = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+    form: Annotated[Format, typer.Option("--format", "-f", help="html-no-text leaves out every row.")] = Format.TEXT,
+    full: Annotated[bool, typer.Option("--full", help="Print every table and all the arithmetic.")] = False,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write it here.")] = None,
+) -> None:
+    """Rebuild a run's scorecard from its folder, offline.
+
+    By default it prints the scorecard, and writes scorecard.html and decision.md again.
+
+    \b
+      bedrock-eval report
+      bedrock-eval report runs/20270131-090000-1a2b --format junit -o checks.xml
+    """
+    if form is Format.TEXT and output:
+        raise InputError("--output needs a --format: html, html-no-text, markdown, csv or junit.")
+    folder = evaluation(config).folder(run)
+    findings = findings_of(folder.load())
+    if form is Format.TEXT:
+        write_reports(folder, findings)
+        print_scorecard(findings, console(), full=full)
+        say(f"\nScorecard: {folder.scorecard_path}")
+        return
+    content = render(findings, cast("Form", form.value)).encode()
+    if output:
+        write_whole(output, content)
+    else:
+        typer.echo(content, nl=False)
+
+
+def compare(
+    run: RunArgument = None,
+    against: Annotated[
+        str | None, typer.Argument(metavar="[AGAINST]", help="By default the accepted run, else the one before.")
+    ] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what changed between two runs, and which rows flipped."""
+    findings = evaluation(config).compare(run, against=against)
+    if as_json:
+        print_json(findings.comparison)
+    else:
+        print_comparison(findings, console())
+
+
+def accept(
+    run: Annotated[str, typer.Argument(metavar="RUN", help="The run that decided, or `latest`.")],
+    by: ByOption,
+    candidate: Annotated[str | None, typer.Option(metavar="NAME", help="By default the recommended one.")] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Pin the chosen candidate, and the run to compare later ones with.
+
+    From then on the exit code of `run` follows that candidate, and the reference moves only when you accept
+    another run.
+    """
+    accepted = evaluation(config).accept(run, by=by, candidate=candidate)
+    say(f"{accepted.by} accepted {accepted.candidate}{', for SANDBOX runs only' if accepted.sandbox else ''}.")
+    say(f"Later runs take their verdict from it, and are compared with run {accepted.reference}.")

@@ -1,0 +1,47 @@
+"""`review export` and `review import`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli.commands.running import print_result
+from orchestrator.cli.console import DEFAULT_CONFIG, ConfigOption, RunArgument, evaluation, say
+
+app = typer.Typer(help="Have people mark a blind sheet of answers.", no_args_is_help=True, rich_markup_mode=None)
+
+
+class Answers(StrEnum):
+    HARNESS = "harness"
+    PROGRAMMATIC = "programmatic"
+    JUDGE = "judge"
+
+
+@app.command("export")
+def export_sheet(
+    run: RunArgument = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The sheet.")] = Path("review.csv"),
+    name: Annotated[str, typer.Option(metavar="WORD", help="Checks will call the marks human.WORD.")] = "correct",
+    rows: Annotated[int, typer.Option(min=1, help="About how many rows. Each has every candidate's answer.")] = 100,
+    source: Annotated[Answers | None, typer.Option(help="Whose answers. By default the judge job's.")] = None,
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Write a shuffled, stratified sheet that names no candidate and shows no score."""
+    evaluation(config).export_review(output, run, name=name, rows=rows, source=source.value if source else None)
+    say(f"Wrote {output}. Put yes, no or partly in its `mark` column, then: bedrock-eval review import {output}")
+
+
+@app.command("import")
+def import_sheet(
+    sheet: Annotated[Path, typer.Argument(metavar="FILE", help="The marked sheet, as CSV, TSV or Excel.")],
+    encoding: Annotated[str, typer.Option(metavar="NAME", help="Such as cp1252 or utf-16.")] = "utf-8",
+    config: ConfigOption = DEFAULT_CONFIG,
+) -> None:
+    """Add a sheet's marks to the run that it came from, and decide that run again.
+
+    It exits as `run` would with the new verdict.
+    """
+    result = evaluation(config).import_review(sheet, encoding=encoding)
+    print_result(result)
+    raise typer.Exit(result.verdict.exit_code)

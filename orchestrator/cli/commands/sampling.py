@@ -1,0 +1,88 @@
+"""`sample` and `sign`."""
+
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli.console import (
+    DEFAULT_CONFIG,
+    ByOption,
+    ConfigOption,
+    JsonOption,
+    evaluation,
+    print_json,
+    print_table,
+    say,
+)
+lazy from orchestrator.decision.check_wording import criterion_lines
+lazy from orchestrator.planning.adequacy import thin_categories
+lazy from orchestrator.planning.power import error_rates
+lazy from orchestrator.signing.signed_rows import Sampled, catalogue_gaps, current_draw
+
+
+def sample(
+    config: ConfigOption = DEFAULT_CONFIG,
+    redraw: Annotated[bool, typer.Option("--redraw", help="Replace signed rows. Then sign again.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Draw the sample and the hold-out, and write the datasets.
+
+    It shows what became of every row of the history, and names each category that has too few rows for its
+    floor. No model is called.
+    """
+    sampled = evaluation(config).sample(redraw=redraw)
+    if as_json:
+        print_json(sampled.summary())
+    else:
+        _print_sample(sampled)
+
+
+def sign(by: ByOption, config: ConfigOption = DEFAULT_CONFIG) -> None:
+    """Record who agreed to the criterion, and freeze the sample.
+
+    The signature holds settings and hashes, and no row's text: commit the signatures folder. Prompts and
+    candidates may change without a new one.
+
+    \b
+      bedrock-eval sign --by "Service manager"
+    """
+    subject = evaluation(config)
+    signature = subject.sign(by=by)
+    workspace = subject.workspace()
+    draw = current_draw(workspace)
+    say(f"Signed by {signature.by} at {signature.at:%Y-%m-%d %H:%M} UTC, in {workspace.signature_path}.")
+    say(f"It fixes {len(draw.working.rows):,} working rows, {len(draw.holdout.rows):,} held out, and this criterion:")
+    for line in criterion_lines(workspace.config.settings):
+        say(f"  {line}")
+    for sentence in error_rates(workspace.config, draw.working).sentences:
+        say(sentence)
+    for thin in thin_categories(workspace.config, draw.working):
+        say(thin.message)
+    for gap in catalogue_gaps(workspace, draw):
+        say(gap)
+    if any(not look.sandbox for look in workspace.looks()):
+        say("Results already exist, so every later report will say that this was signed after them.")
+
+
+def _print_sample(sampled: Sampled) -> None:
+    working, census = sampled.working, sampled.working.census
+    aside = "".join(f"; {reason}: {count:,}" for reason, count in census.set_aside.items())
+    say(f"Read {census.read:,} rows. Usable: {census.usable:,}{aside}.\n")
+    rows: list[tuple[object, ...]] = [
+        (
+            stratum.category + " (exempt)" * stratum.exempt + f" (pools {len(stratum.pooled)})" * bool(stratum.pooled),
+            f"{float(working.shares[stratum.category]):.1%}",
+            stratum.available,
+            len(working.by_category[stratum.category]),
+            sampled.holdout_rows[stratum.category],
+        )
+        for stratum in working.strata
+    ]
+    rows.append(("Total", "100.0%", census.usable, len(working.rows), sum(sampled.holdout_rows.values())))
+    print_table(("Category", "Traffic", "Usable", "Sample", "Hold-out"), rows)
+    say()
+    for warning in (*(thin.message for thin in sampled.thin), *sampled.gaps):
+        say(warning)
+    if sampled.signed:
+        say(f"These are the signed rows, drawn on {working.drawn_at:%Y-%m-%d}. `sample --redraw` replaces them.")
+    say(f"Datasets: {sampled.datasets[0].parent}")

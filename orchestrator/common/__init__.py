@@ -1,0 +1,1 @@
+"""What every layer needs: errors, safe files, text and numbers in words."""

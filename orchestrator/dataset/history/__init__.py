@@ -1,0 +1,1 @@
+"""A history's rows, categories and counts."""

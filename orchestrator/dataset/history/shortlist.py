@@ -1,0 +1,114 @@
+"""A history as its census, its categories and a random shortlist of its rows."""
+
+import hashlib
+import heapq
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+
+from orchestrator.common.errors import InputError
+from orchestrator.common.text import canonical
+from orchestrator.config.config import Config, locate
+from orchestrator.config.schema import Location
+from orchestrator.config.settings import HistorySettings
+from orchestrator.dataset.history.categories import CategoryCounts
+from orchestrator.dataset.history.scan import Scan
+from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
+from orchestrator.dataset.tables.headers import MissingColumnError
+from orchestrator.dataset.tables.reader import TableReader, open_table
+from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, traffic_shares
+
+
+@dataclass(frozen=True, kw_only=True)
+class History:
+    """`rows` gives a stratum's labelled rows from the lowest ticket up, so any start of them is random."""
+
+    census: Census
+    tally: CategoryCounts
+    rows: Callable[[str], Iterator[Row]]
+
+
+def read_history(config: Config, root: Path, *, keep: int, barred: frozenset[str] = frozenset()) -> History:
+    """The history, with up to `keep` rows of each stratum, none of them with a text hash in `barred`."""
+    with _open_history(config, root) as table:
+        scan = Scan(config, root, table, keep=keep, barred=barred)
+        scan.run()
+    set_aside = dict(sorted((table.skipped + scan.set_aside).items()))
+    usable = sum(spelling.usable for spelling in scan.tally.spellings.values())
+    census = Census(
+        file_hash=_file_hash(locate(root, config.settings.history.path)),
+        read=usable + sum(set_aside.values()),
+        usable=usable,
+        set_aside=set_aside,
+        second_trips=scan.second_trips[True],
+        second_trips_known=scan.second_trips[True] + scan.second_trips[False],
+    )
+    return History(census=census, tally=scan.tally, rows=scan.rows)
+
+
+def traffic_now(config: Config, root: Path, sample: Sample) -> dict[str, float]:
+    """Each category's share of today's file, for comparing with the shares that were signed.
+
+    Empty if the file is as it was, if shares are stated rather than counted, or if it cannot be read:
+    a run stands on its signed rows, so a bad export must not stop it.
+    """
+    path = locate(root, config.settings.history.path)
+    try:
+        if config.settings.sample.shares or _file_hash(path) == sample.census.file_hash:
+            return {}
+        strata = read_history(config, root, keep=0).tally.counted_strata()
+    except OSError, InputError:
+        return {}
+    signed = {canonical(stratum.category): stratum.category for stratum in sample.strata}
+    shares = dict.fromkeys(signed.values(), 0.0) if strata else {}
+    for category, share in sorted(traffic_shares(strata).items()):
+        shares[signed.get(canonical(category), category)] = float(share)
+    return shares
+
+
+def spare_rows(config: Config, root: Path, draw: Draw, ledger: Ledger, *, limit: int = 6000) -> list[Row]:
+    """A random sample of the labelled rows whose text is on neither side, now or in the ledger."""
+    drawn = (text_hash(row.text) for row in (*draw.working.rows, *draw.holdout.rows))
+    barred = frozenset((*drawn, *ledger.working, *ledger.holdout))
+    history = read_history(config, root, keep=limit, barred=barred)
+    strata = [history.rows(stratum.category) for stratum in history.tally.counted_strata()]
+    ticket = lottery(config.settings.sample.seed, "row")
+    return list(islice(heapq.merge(*strata, key=lambda row: ticket(row.id)), limit))
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _named_columns(history: HistorySettings) -> dict[Location, str]:
+    rules = history.categories.rules
+    named: dict[Location, str | None] = {
+        **{("columns", role): name for role, name in asdict(history.columns).items()},
+        **{("context", variable): name for variable, name in history.context.items()},
+        **{("fields", answer): name for answer, name in history.fields.items()},
+        **{("categories", "rules", index, "column"): rule.column for index, rule in enumerate(rules)},
+    }
+    return {("history", *where): name for where, name in named.items() if name}
+
+
+@contextmanager
+def _open_history(config: Config, root: Path) -> Iterator[TableReader]:
+    history = config.settings.history
+    named = _named_columns(history)
+    if not (path := locate(root, history.path)).exists():
+        raise InputError(f"{config.document.point_at('history', 'path')} names {path}, which does not exist.")
+    try:
+        with open_table(root, history, list(named.values()), skip_shifted=True) as table:
+            yield table
+    except MissingColumnError as error:
+        where = next((where for where, name in named.items() if name == error.column), None)
+        if error.table != path.name or where is None:
+            where = ("history", "categories", "file")
+            raise InputError(f"{config.document.point_at(*where)}: {error}") from None
+        raise InputError(
+            f'{config.document.point_at(*where)} is "{error.column}", but {error.table} has no such column. '
+            f"{error.advice}"
+        ) from None

@@ -1,0 +1,1 @@
+"""Drawing the working sample and the hold-out."""

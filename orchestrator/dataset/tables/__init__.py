@@ -1,0 +1,1 @@
+"""Reading a table from any kind of file."""

@@ -1,0 +1,83 @@
+"""Everything that can be measured on one candidate, by the name that a check gives it."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from orchestrator.decision.checks import Bar
+from orchestrator.economics.meter import Meter
+from orchestrator.economics.operations import cost_per_call, operations_of
+from orchestrator.economics.quota_demand import Load, load_of, quota_share
+from orchestrator.economics.value import annual_value
+from orchestrator.records.readings import Operations
+from orchestrator.scoring.scored_run import Run
+from orchestrator.stats.measure import Measure
+from orchestrator.stats.series import Series
+
+
+@dataclass(frozen=True)
+class Measurements:
+    run: Run
+    candidate: str
+    _series: dict[tuple[str, bool], Series] = field(default_factory=dict)
+
+    @cached_property
+    def meter(self) -> Meter:
+        run, name = self.run, self.candidate
+        return Meter(run.sample, run.config.candidate(name), run.targets[name], run.attempts.get(name, ()))
+
+    @cached_property
+    def load(self) -> Load | None:
+        return load_of(self.meter, self.run.config.settings)
+
+    def operations(self) -> Operations | None:
+        """None for a run without a harness, or a candidate that never reached it."""
+        answers = self.run.find(self.candidate, "match", "harness")
+        if answers is None or not self.run.attempts.get(self.candidate):
+            return None
+        return operations_of(self.meter, self.load, answers, self.run.config.settings.value)
+
+    def measure(self, bar: Bar) -> Measure:
+        run, metric, value = self.run, bar.metric.name, self.run.config.settings.value
+        if metric == "cost_per_call":
+            return cost_per_call(self.meter, bar.category)
+        if metric == "quota_share":
+            return quota_share(self.meter, self.load)
+        if metric == "annual_value" and value:
+            return annual_value(run, self.candidate, value)
+        if metric.startswith("human.") and (why := self._why_unreviewed(metric)):
+            return Measure.unknown(self.series(metric).only(bar.category), why)
+        if bar.regression and (why := self._why_no_change(metric)):
+            return Measure.unknown(self.series(metric).only(bar.category), why)
+        series = self.series(metric, change=bar.regression).only(bar.category)
+        return Measure.p95(series) if bar.metric.kind == "p95" else Measure.mean(series)
+
+    def series(self, metric: str, *, change: bool = False) -> Series:
+        """A metric's rows; with `change`, less the same rows of the reference run."""
+        if (metric, change) not in self._series:
+            self._series[metric, change] = self._change(metric) if change else self._level(metric)
+        return self._series[metric, change]
+
+    def _level(self, metric: str) -> Series:
+        if metric == "latency_p95":
+            return Series.of(self.run.sample, self.meter.seconds(lambda a: a.elapsed), top=math.inf)
+        if metric == "ttft_p95":
+            return Series.of(self.run.sample, self.meter.seconds(lambda a: a.first_token), top=math.inf)
+        return self.run.series(self.candidate, metric)
+
+    def _change(self, metric: str) -> Series:
+        now = self.series(metric)
+        before = self.run.reference_values(self.candidate, metric)
+        return now.minus(Series.of(self.run.sample, before, top=now.top))
+
+    def _why_unreviewed(self, metric: str) -> str | None:
+        if self.run.find(self.candidate, metric) is None:
+            return "no review has been imported"
+        needed = min(self.run.config.review_rows(metric), len(self.run.sample.rows))
+        return f"the review must cover {needed:,} rows" if self.series(metric).rows < needed else None
+
+    def _why_no_change(self, metric: str) -> str | None:
+        run = self.run
+        absent = None if run.counterpart(self.candidate) else "the reference run has no such candidate"
+        why = run.why_unpaired() or run.why_incomparable(metric) or absent
+        return why and f"{why}; accept a newer run to move the reference"

@@ -1,0 +1,1 @@
+"""Tokens, time, cost, quota and value."""

@@ -1,0 +1,174 @@
+"""Tokens, time and cost as the harness measured them, weighted back to traffic."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from orchestrator.common.text import counted
+from orchestrator.common.wording import listed, money, number
+from orchestrator.config.settings import ValueSettings
+from orchestrator.economics.meter import Meter
+from orchestrator.economics.quota_demand import Load, quota_of
+from orchestrator.economics.tokens import separated, total_input
+from orchestrator.records.evidence import Evidence
+from orchestrator.records.readings import Cost, Counts, Operations, Performance, Spread, Step
+from orchestrator.stats.measure import Measure, finite
+from orchestrator.stats.series import HIGH, LOW, Series
+
+
+def operations_of(meter: Meter, load: Load | None, answers: Evidence, value: ValueSettings | None) -> Operations:
+    performance = _performance(meter)
+    return Operations(
+        counts=_counts(meter, answers),
+        performance=performance,
+        cost=_cost(meter, performance[0], value),
+        quota=quota_of(meter, load) if load else None,
+        notes=tuple(_notes(meter)),
+    )
+
+
+def cost_per_call(meter: Meter, category: str | None) -> Measure:
+    if (costs := meter.tokens(meter.cost)) is None:
+        return Measure.unknown(Series.of(meter.sample, meter.seconds(lambda _: 0)).only(category), _why(meter))
+    costs = costs.only(category)
+    return Measure(low=costs.mean(LOW), high=costs.mean(HIGH), series=costs)
+
+
+def _why(meter: Meter) -> str:
+    if not meter.usage:
+        return "no call was answered"
+    if meter.candidate.settings.usd_per_million:
+        return "calls used the cache, so usd_per_million needs cache_read and cache_write"
+    return "the candidate has no usd_per_million"
+
+
+def _counts(meter: Meter, evidence: Evidence) -> Counts:
+    faults = [attempt.fault for attempt in meter.attempts if attempt.fault]
+    outcomes = Counter(
+        (answer.problem or "answered") if (answer := evidence.answers.get(row.id)) else "unscored"
+        for row in meter.sample.rows
+    )
+    return Counts(
+        requests=len(meter.sample.rows),
+        attempts=len(meter.attempts),
+        throttles=faults.count("throttled"),
+        errors=len(faults) - faults.count("throttled"),
+        outcomes=dict(outcomes.most_common()),
+    )
+
+
+def _performance(meter: Meter) -> tuple[Performance, ...]:
+    usage, answered = meter.usage, meter.answered
+    wasted: dict[str | None, float] = defaultdict(float)
+    for attempt in meter.attempts:
+        wasted[attempt.row] += attempt.backoff + (attempt.elapsed if attempt.fault else 0)
+    streamed = any(attempt.first_token is not None for attempt in answered.values())
+    costs = {row: meter.cost(used) for row, used in usage.items()}
+    figures: dict[str, Mapping[str, float | None]] = {
+        "input_tokens": {row: total_input(used) for row, used in usage.items()},
+        "cache_read_tokens": {row: used.cache_read for row, used in usage.items()},
+        "cache_write_tokens": {row: used.cache_write for row, used in usage.items()},
+        "output_tokens": {row: used.output for row, used in usage.items()},
+        "latency": meter.seconds(lambda attempt: attempt.elapsed),
+        "service_latency": {row: attempt.service_latency for row, attempt in answered.items()},
+        "with_retries": meter.seconds(lambda attempt: attempt.elapsed + wasted[attempt.row]),
+        "first_token": meter.seconds(lambda attempt: attempt.first_token) if streamed else {},
+        "tokens_per_second": {row: _pace(meter, row) for row in usage},
+        "cost": {} if None in costs.values() else costs,
+    }
+    series = {name: _measured(meter, values) for name, values in figures.items()}
+    return tuple(
+        Performance(category=category, **{name: _spread(s, category) for name, s in series.items()})
+        for category in (None, *meter.sample.shares)
+    )
+
+
+def _pace(meter: Meter, row: str) -> float | None:
+    """Output tokens a second: after the first where the call was streamed, otherwise over the whole call."""
+    attempt, tokens = meter.answered[row], meter.usage[row].output
+    if attempt.first_delta is not None:
+        tokens -= 1
+    seconds = attempt.elapsed - (attempt.first_delta or 0)
+    return tokens / seconds if tokens > 0 and seconds > 0 else None
+
+
+def _measured(meter: Meter, values: Mapping[str, float | None]) -> Series:
+    """Only the rows that have a value: a description, which no check reads."""
+    known = {row: value for row, value in values.items() if value is not None}
+    present = Series.of(meter.sample, dict.fromkeys(known, 1.0))
+    return Series.of(meter.sample, known, top=math.inf).where(present)
+
+
+def _spread(whole: Series, category: str | None) -> Spread | None:
+    if not whole.rows or (category is not None and category not in whole.groups):
+        return None
+    series = whole.only(category)
+    p50, p95 = (finite(series.percentile(LOW, level)) for level in (0.5, 0.95))
+    return Spread(rows=series.rows, mean=finite(series.mean(LOW)), p50=p50, p95=p95)
+
+
+def _cost(meter: Meter, whole: Performance, value: ValueSettings | None) -> Cost:
+    rates, includes = meter.candidate.settings.usd_per_million, meter.candidate.settings.input_includes_cache
+    per_call = whole.cost.mean if whole.cost else None
+    if rates is None or per_call is None:
+        unknown = Step(label="Cost a call", working=_why(meter), result="unknown")
+        return Cost(per_call=None, per_week=None, run=None, steps=(unknown,))
+    per_usd = value.per_usd if value else None
+
+    def both(usd: float) -> str:
+        own = f" ({money(usd * per_usd, value.currency)})" if value and per_usd else ""
+        return money(usd, "USD") + own
+
+    inputs, reads, writes, outputs = (
+        (spread and spread.mean) or 0.0
+        for spread in (
+            whole.input_tokens,
+            whole.cache_read_tokens,
+            whole.cache_write_tokens,
+            whole.output_tokens,
+        )
+    )
+    kinds = (
+        (inputs - reads - writes, "input", rates.input),
+        (reads, "cache read", rates.cache_read),
+        (writes, "cache write", rates.cache_write),
+        (outputs, "output", rates.output),
+    )
+    terms = " + ".join(f"{number(tokens)} {kind} x {rate:g}" for tokens, kind, rate in kinds if tokens)
+    dated = f"rates of {rates.as_of}" if rates.as_of else "undated rates"
+    steps = [Step(label="Cost a call", working=f"({terms}) / 1,000,000, {dated}", result=both(per_call))]
+    per_week = value.calls_per_week * per_call if value else None
+    if value and per_week is not None:
+        working = f"{number(value.calls_per_week)} calls x {money(per_call, 'USD')}"
+        steps.append(Step(label="Cost a week", working=working, result=both(per_week)))
+    paid = [meter.cost(separated(attempt.usage, includes)) for attempt in meter.attempts if attempt.usage]
+    spent = None if None in paid else sum(cost or 0 for cost in paid)
+    working = f"{counted(len(paid), 'metered call')}; jobs are not metered"
+    steps.append(Step(label="Cost of the run", working=working, result="unknown" if spent is None else both(spent)))
+    currency = value.currency if value and per_usd else None
+    return Cost(
+        per_call=per_call,
+        per_week=per_week,
+        run=spent,
+        currency=currency,
+        per_usd=per_usd,
+        steps=tuple(steps),
+    )
+
+
+def _notes(meter: Meter) -> list[str]:
+    notes, settings = [], meter.candidate.settings
+    if len(places := sorted({attempt.place for attempt in meter.answered.values()})) > 1:
+        notes.append(f"These times were taken from more than one place: {listed(places)}.")
+    if unmetered := sum(attempt.fault in ("timeout", "broken_stream") for attempt in meter.attempts):
+        notes.append(f"{counted(unmetered, 'attempt')} broke off without a token count, and may be billed.")
+    cached = [a.usage for a in meter.answered.values() if a.usage and a.usage.cache_read + a.usage.cache_write]
+    if cached and settings.input_includes_cache is None:
+        if any(separated(usage, None) != usage for usage in cached):
+            notes.append("The service's totals show that input includes cached tokens, so they count once.")
+        elif meter.target.model.startswith("openai."):
+            notes.append(
+                "This model family may count cached tokens in its input too, which would double them here. "
+                "Check, and set the candidate's input_includes_cache."
+            )
+    return notes

@@ -1,0 +1,140 @@
+"""Production's peak minute against a model's quota, and the `max_tokens` that would ease it."""
+
+import math
+from dataclasses import dataclass, replace
+
+from orchestrator.common.wording import number, percent
+from orchestrator.config.settings import Settings
+from orchestrator.economics.meter import Meter
+from orchestrator.economics.tokens import BURNDOWN_AS_OF, burndown_rate, settled_tokens, total_input
+from orchestrator.records.jobs import Limits
+from orchestrator.records.readings import Demand, Quota, Step
+from orchestrator.stats.measure import Measure
+from orchestrator.stats.series import HIGH, LOW, Series
+
+ADVICE_MARGIN = 1.5
+WORKING_DAYS = 5
+
+
+@dataclass(frozen=True, kw_only=True)
+class Load:
+    """Tokens a call, and the calls that production will make. `settled` is None without a burndown rate."""
+
+    inputs: Series
+    settled: Series | None
+    burndown: float | None
+    limits: Limits
+    per_minute: float | None
+    per_day: float | None
+
+    def demand(self, max_tokens: int, side: int = HIGH) -> Demand:
+        reserved = float(self.inputs.mean(side)) + max_tokens
+        settled = float(self.settled.mean(side)) if self.settled else None
+        shares = self.shares(reserved, settled)
+        return Demand(
+            max_tokens=max_tokens,
+            reserved_per_call=reserved,
+            settled_per_call=settled,
+            reserved_per_minute=self.per_minute and self.per_minute * reserved,
+            settled_per_minute=self.per_minute and settled and self.per_minute * settled,
+            share=max(used / limit for used, limit in shares.values()) if "tokens a minute" in shares else None,
+        )
+
+    def shares(self, reserved: float, settled: float | None) -> dict[str, tuple[float, float]]:
+        """Use and limit, for each limit that is known."""
+        if settled is None or self.per_minute is None:
+            return {}
+        pairs = {
+            "tokens a minute": (self.per_minute * max(reserved, settled), self.limits.tokens_per_minute),
+            "requests a minute": (self.per_minute, self.limits.requests_per_minute),
+            "tokens a day": (self.per_day and self.per_day * settled, self.limits.tokens_per_day),
+        }
+        # A limit of zero is taken as one, so that the share is huge and still a number.
+        return {name: (used, max(limit, 1)) for name, (used, limit) in pairs.items() if used and limit is not None}
+
+
+def load_of(meter: Meter, settings: Settings) -> Load | None:
+    """None when no call was answered."""
+    if (inputs := meter.tokens(total_input)) is None:
+        return None
+    burndown = meter.candidate.settings.quota.burndown or burndown_rate(meter.target.model)
+    quota, value = settings.quota, settings.value
+    return Load(
+        inputs=inputs,
+        settled=meter.tokens(lambda usage: burndown and settled_tokens(usage, burndown)),
+        burndown=burndown,
+        limits=meter.target.limits,
+        per_minute=quota.peak_calls_per_minute if quota else None,
+        per_day=(quota.calls_per_day if quota else None) or (value.calls_per_week / WORKING_DAYS if value else None),
+    )
+
+
+def quota_share(meter: Meter, load: Load | None) -> Measure:
+    if load is None:
+        return Measure.unknown(Series.of(meter.sample, {}), "no call was answered")
+    low, high = (load.demand(meter.candidate.max_tokens, side).share for side in (LOW, HIGH))
+    if low is None or high is None:
+        lacking = "tokens_per_minute" if load.burndown else "burndown"
+        return Measure.unknown(load.inputs, f"set the candidate's quota.{lacking}")
+    return Measure(low=low, high=high, series=load.inputs)
+
+
+def quota_of(meter: Meter, load: Load) -> Quota:
+    cap = meter.candidate.max_tokens
+    outputs = {row: usage.output for row, usage in meter.usage.items()}
+    p99 = Series.of(meter.sample, outputs, top=cap).percentile(LOW, 0.99)
+    advised = max(50, 50 * math.ceil(p99 * ADVICE_MARGIN / 50))
+    cut = Series.of(meter.sample, {row: float(tokens > advised) for row, tokens in outputs.items()})
+    quota = Quota(
+        burndown=load.burndown,
+        configured=load.demand(cap),
+        advised=load.demand(advised),
+        advised_cuts=float(cut.mean(LOW)),
+    )
+    return replace(quota, steps=tuple(_steps(meter, load, quota, p99)))
+
+
+def _steps(meter: Meter, load: Load, quota: Quota, p99: float) -> list[Step]:
+    now, inputs = quota.configured, number(float(load.inputs.mean(HIGH)))
+    steps = [
+        Step(
+            label="Reserved a call",
+            working=f"{inputs} input + {now.max_tokens:,} max_tokens",
+            result=number(now.reserved_per_call),
+        ),
+        _settled_step(meter, load, now),
+    ]
+    for label, per_call in (("Reserved", now.reserved_per_call), ("Settled", now.settled_per_call)):
+        if load.per_minute and per_call:
+            working = f"{number(load.per_minute)} calls x {number(per_call)}"
+            steps.append(Step(label=f"{label} a minute", working=working, result=number(load.per_minute * per_call)))
+    for name, (used, limit) in load.shares(now.reserved_per_call, now.settled_per_call).items():
+        working = f"{number(used)} / {number(limit)} ({load.limits.source})"
+        steps.append(Step(label=f"Share of {name}", working=working, result=percent(used / limit)))
+    advice = (
+        f"p99 output {number(p99)} x {ADVICE_MARGIN}, rounded up to 50; "
+        f"it would have cut {percent(quota.advised_cuts)} of these answers"
+    )
+    steps.append(Step(label="Advised max_tokens", working=advice, result=f"{quota.advised.max_tokens:,}"))
+    if load.per_minute and quota.advised.reserved_per_minute:
+        steps.append(
+            Step(
+                label="Reserved a minute, as advised",
+                working=f"{number(load.per_minute)} calls x ({inputs} + {quota.advised.max_tokens:,})",
+                result=number(quota.advised.reserved_per_minute),
+            )
+        )
+    return steps
+
+
+def _settled_step(meter: Meter, load: Load, now: Demand) -> Step:
+    charged = meter.tokens(lambda usage: usage.input + usage.cache_write)
+    output = meter.tokens(lambda usage: usage.output)
+    if not (load.burndown and charged and output and now.settled_per_call is not None):
+        return Step(label="Settled a call", working="this model's burndown is not known", result="unknown")
+    source = "as configured" if meter.candidate.settings.quota.burndown else f"table of {BURNDOWN_AS_OF}"
+    working = (
+        f"{number(float(charged.mean(HIGH)))} input, cache reads aside, + "
+        f"{number(float(output.mean(HIGH)))} output x {number(load.burndown)} burndown ({source})"
+    )
+    return Step(label="Settled a call", working=working, result=number(now.settled_per_call))

@@ -1,0 +1,1 @@
+"""What each metric means, and how it scores a row."""

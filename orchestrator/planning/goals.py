@@ -1,0 +1,111 @@
+"""A criterion as planning sees it: each bar is a least share of good rows.
+
+A ceiling is turned over, a score is scaled to 0-1, and a p95 ceiling asks that 95% of calls be quick enough.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+lazy from scipy.special import bdtr, ndtri
+
+from orchestrator.common.errors import InputError
+from orchestrator.config.config import Config
+from orchestrator.config.settings import Criterion
+from orchestrator.decision.checks import Alphas, Bar, bars_of
+from orchestrator.metrics.metric import Metric
+from orchestrator.records.rows import Stratum
+from orchestrator.stats.measure import exact
+
+Sizes = NDArray[np.int64]
+
+P95 = Fraction(95, 100)
+
+
+@dataclass(frozen=True)
+class Trait:
+    """What makes a row good: a full score on a metric, or for a p95 a time `within` so many seconds."""
+
+    metric: str
+    within: Fraction | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    """A bar, and the share of good rows that just meets it."""
+
+    bar: Bar
+    level: Fraction
+
+    @property
+    def name(self) -> str:
+        metric, category = self.bar.metric.name, self.bar.category
+        return metric if category is None else f"{metric} in {category}"
+
+    @property
+    def trait(self) -> Trait:
+        """Goals with the same trait count the same rows as good."""
+        metric = self.bar.metric
+        if metric.kind == "money":
+            return Trait("match")
+        return Trait(metric.name, self.bar.threshold if metric.kind == "p95" else None)
+
+    @property
+    def in_doubt(self) -> bool:
+        """Whether more rows help: every sample meets a level of 0, and no bound reaches 1."""
+        return 0 < self.level < 1
+
+
+def goals_of(config: Config, strata: Sequence[Stratum]) -> list[Goal]:
+    """The bars on means and percentiles. Cost, quota, money and regression checks have no level of their own."""
+    criterion = config.settings.criterion
+    return [
+        Goal(bar=bar, level=P95 if bar.metric.kind == "p95" else turned(bar.metric, bar.threshold))
+        for bar in (bars_of(criterion, strata) if criterion else ())
+        if bar.metric.kind in ("mean", "p95") and not bar.regression
+    ]
+
+
+def turned(metric: Metric, value: Fraction) -> Fraction:
+    """A mean as a share of good rows."""
+    share = value / exact(metric.top)
+    return share if metric.higher_is_better else 1 - share
+
+
+def criterion_of(config: Config) -> Criterion:
+    if config.settings.criterion is None:
+        raise InputError(f"{config.document.name} has no `criterion`. Add one that says what a GO needs.")
+    return config.settings.criterion
+
+
+def planned_alphas(config: Config, strata: Sequence[Stratum], k: int | None = None) -> Alphas:
+    """The error rates of a run that picks among `k` candidates: by default, all that are configured."""
+    criterion = criterion_of(config)
+    return Alphas.of(criterion, bars_of(criterion, strata), k or len(config.settings.candidates))
+
+
+def least_rows(level: float, alpha: float) -> int:
+    """The first efficient size: the fewest rows whose bound reaches `level` when every one is good."""
+    return int(np.ceil(np.log(alpha) / np.log(level) - 1e-12))
+
+
+@lru_cache(maxsize=16)
+def failures_tolerated(level: float, alpha: float, most: int) -> Sizes:
+    """For each size up to `most`, the most bad rows with which the exact bound reaches `level`; -1 if it never does."""
+    # The normal approximation is within a few failures, and is then stepped to the exact answer.
+    sizes = np.arange(most + 1)
+    guess = sizes * (1 - level) + ndtri(alpha) * np.sqrt(sizes * level * (1 - level))
+    tolerated: Sizes = np.clip(guess.astype(np.int64), -1, sizes - 1)
+    while (too_many := (tolerated >= 0) & (bdtr(np.maximum(tolerated, 0), sizes, 1 - level) > alpha)).any():
+        tolerated -= too_many
+    while (too_few := bdtr(tolerated + 1, sizes, 1 - level) <= alpha).any():
+        tolerated += too_few
+    return tolerated
+
+
+def efficient_sizes(level: float, alpha: float, most: int) -> Sizes:
+    """The sizes up to `most` that tolerate one more failure than a row fewer does. Sizes between add no power."""
+    return np.flatnonzero(np.diff(failures_tolerated(level, alpha, most))) + 1

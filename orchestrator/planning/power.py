@@ -1,0 +1,251 @@
+"""What a sample can decide: the chance of each verdict, and the rows that a likely GO needs."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import Literal
+
+from orchestrator.common.errors import InputError, suggestion
+from orchestrator.common.wording import chance, listed, number, percent
+from orchestrator.config.config import Config
+from orchestrator.config.settings import MAX_SAMPLE_ROWS
+from orchestrator.metrics.figures import figure
+from orchestrator.metrics.metric import metric_named
+from orchestrator.planning.allocation import BLIND, Rates, allocate
+from orchestrator.planning.goals import Goal, Trait, criterion_of, turned
+from orchestrator.planning.simulation import Simulation, Truth
+from orchestrator.records.plan import Need, Outlook, Scenario
+from orchestrator.records.rows import Sample
+from orchestrator.records.verdict import Rule
+from orchestrator.stats.measure import exact
+
+Allocation = Literal["proportional", "decisive"]
+
+RULES: tuple[Rule, ...] = ("estimate", "confidence")
+ALLOCATIONS: tuple[Allocation, ...] = ("proportional", "decisive")
+
+POWER = 0.8
+JUST_UNDER = 0.001
+
+FLOORS_TRIED = 8
+"""Of a metric's floors, only this many are put just under: those most likely to let it slip through."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ErrorRates:
+    """The two ways in which the signed rule can be wrong about one candidate. None if no check is simulated."""
+
+    rule: Rule
+    false_go: float | None
+    missed_go: float | None
+    worst_check: str | None
+    comfortable: str
+    candidates: int
+    left_out: tuple[str, ...]
+
+    @property
+    def sentences(self) -> tuple[str, str]:
+        if self.missed_go is None:
+            why = f"unknown: it cannot be worked out beforehand for {listed(list(self.left_out))}."
+            return f"The chance of a false GO is {why}", f"The chance of a missed GO is {why}"
+        if self.false_go is None:
+            false_go = "No candidate can be under these bars, so a GO would say nothing."
+        else:
+            false_go = (
+                f"False GO: a candidate just under one bar (by {JUST_UNDER * 100:g} of a point) and comfortably over "
+                f"the rest gets a GO {chance(self.false_go)} of the time, in the worst case ({self.worst_check})."
+            )
+            if self.candidates > 1:
+                either = chance(1 - (1 - self.false_go) ** self.candidates)
+                false_go += f" Of {self.candidates} such candidates, at least one gets it {either} of the time."
+        missed = (
+            f"Missed GO: a candidate comfortably over every bar (halfway to perfect: {self.comfortable}) "
+            f"gets no GO {chance(self.missed_go)} of the time."
+        )
+        return false_go, missed + (f" Neither figure covers {listed(list(self.left_out))}." if self.left_out else "")
+
+
+def error_rates(config: Config, sample: Sample) -> ErrorRates:
+    """Under the criterion's own rule, for a sample of this shape."""
+    rule, simulation = criterion_of(config).rule, Simulation.of(config, sample)
+    good = comfortable(simulation, {})
+    slips = {goal: simulation.chances(just_under(simulation, good, goal), rule).go for goal in _tried(simulation, rule)}
+    worst = max(slips, key=slips.__getitem__, default=None)
+    return ErrorRates(
+        rule=rule,
+        false_go=slips[worst] if worst else None,
+        missed_go=1 - simulation.chances(good, rule).go if simulation.goals else None,
+        worst_check=worst.name if worst else None,
+        comfortable=_in_words(good),
+        candidates=len(config.settings.candidates),
+        left_out=_left_out(config, simulation),
+    )
+
+
+def outlook_of(
+    config: Config, simulation: Simulation, *, expected: Mapping[str, float] | None = None, rates: Rates | None = None
+) -> Outlook | None:
+    """Both rules' chances and needs; None if no check can be simulated.
+
+    `expected` gives a metric's comfortable rate in place of the default, and `rates` guides `decisive`.
+    """
+    rule, good = criterion_of(config).rule, comfortable(simulation, expected or {})
+    if not simulation.goals:
+        return None
+
+    def scenario(name: str | None, truth: Truth, words: str) -> Scenario:
+        return Scenario(just_under=name, truth=words, chances={r: simulation.chances(truth, r) for r in RULES})
+
+    scenarios = [scenario(None, good, _in_words(good))] + [
+        scenario(goal.name, just_under(simulation, good, goal), _rate_in_words(goal.trait, _under(goal)))
+        for goal in _tried(simulation, rule)
+    ]
+    power = scenarios[0].chances["confidence"].go
+    if power >= POWER:
+        advice = f"Use `rule: confidence`: it gives a comfortably good candidate its GO {chance(power)} of the time."
+    else:
+        advice = (
+            f"`rule: confidence` would give a comfortably good candidate its GO only {chance(power)} of the time. "
+            "Draw more rows, or use `rule: estimate` and accept its higher chance of a false GO."
+        )
+    return Outlook(
+        rule=rule,
+        scenarios=tuple(scenarios),
+        needs=tuple(
+            need_of(config, simulation, good, r, allocation=a, rates=rates) for r in RULES for a in ALLOCATIONS
+        ),
+        recommended_rule="confidence" if power >= POWER else "estimate",
+        recommendation=advice,
+        left_out=_left_out(config, simulation),
+        assumptions=tuple(_assumptions(simulation, len(scenarios) - 1)),
+    )
+
+
+def comfortable(simulation: Simulation, expected: Mapping[str, float]) -> Truth:
+    """Every category halfway from each trait's highest bar to perfect, or at the rate that is `expected`."""
+    highest = {trait: min(max(g.level for g in goals), Fraction(1)) for trait, goals in simulation.traits.items()}
+    rates = {trait: float(level + exact(BLIND) * (1 - level)) for trait, level in highest.items()}
+    means = [trait.metric for trait in rates if trait.within is None]
+    for name, value in expected.items():
+        if name not in means:
+            raise InputError(f'"{name}" is not a rate or score that the criterion checks. {suggestion(name, means)}')
+        rate = turned(metric_named(name), exact(value)) if math.isfinite(value) else math.nan
+        if not highest[Trait(name)] < rate <= 1:
+            bar = _rate_in_words(Trait(name), float(highest[Trait(name)]))
+            raise InputError(f"Expect a {name} between its bar ({bar}) and perfect, not {value:g} (92% is 0.92).")
+        rates[Trait(name)] = float(rate)
+    return {trait: (max(rate, 0),) * len(simulation.strata) for trait, rate in rates.items()}
+
+
+def just_under(simulation: Simulation, good: Truth, goal: Goal) -> Truth:
+    """`good`, but for one goal: a floor's category is just under it, or for an overall bar every category."""
+    rates = tuple(
+        _under(goal) if goal.bar.category in (None, category) else rate
+        for category, rate in zip(simulation.columns, good[goal.trait], strict=True)
+    )
+    return {**good, goal.trait: rates}
+
+
+def need_of(
+    config: Config,
+    simulation: Simulation,
+    truth: Truth,
+    rule: Rule,
+    *,
+    allocation: Allocation,
+    rates: Rates | None = None,
+) -> Need:
+    """Found by doubling and then halving, as if the history had rows without end.
+
+    Power rises with size in a sawtooth, so a slightly smaller size may do, and a slightly larger one may not.
+    """
+    settings = config.settings
+    config = replace(config, settings=replace(settings, sample=replace(settings.sample, allocation=allocation)))
+    endless = [replace(stratum, available=MAX_SAMPLE_ROWS) for stratum in simulation.strata]
+    draws = simulation.draws // 2
+
+    def at(size: int) -> Simulation:
+        return replace(simulation, counts=tuple(allocate(config, endless, size, rates=rates).values()), draws=draws)
+
+    if hopeless := [g for g in simulation.goals if g.level > 1 or (g.level == 1 and rule == "confidence")]:
+        return Need(rule=rule, allocation=allocation, size=None, limited_by=hopeless[0].name)
+    too_few, size = 1, min(64 * len(endless), MAX_SAMPLE_ROWS)
+    while not (reached := (enough := at(size)).reaches(POWER, truth, rule)) and size < MAX_SAMPLE_ROWS:
+        too_few, size = size, min(2 * size, MAX_SAMPLE_ROWS)
+    while reached and size - too_few > max(size // 40, 1):
+        middle = (too_few + size) // 2
+        if (trial := at(middle)).reaches(POWER, truth, rule):
+            size, enough = middle, trial
+        else:
+            too_few = middle
+    passes = enough.passes(truth, rule)
+    short = [s.category for s, rows in zip(simulation.strata, enough.counts, strict=True) if rows > s.available]
+    return Need(
+        rule=rule,
+        allocation=allocation,
+        size=size if reached else None,
+        limited_by=min(passes, key=passes.__getitem__).name,
+        short=tuple(short) if reached else (),
+    )
+
+
+def _under(goal: Goal) -> float:
+    return min(max(float(goal.level) - JUST_UNDER, 0), 1)
+
+
+def _tried(simulation: Simulation, rule: Rule) -> list[Goal]:
+    """The goals to put just under their bars, in the criterion's order."""
+    skipped = {goal for goal in simulation.goals if goal.level <= 0}
+    floors: dict[tuple[Trait, Fraction], list[Goal]] = {}
+    for goal in simulation.goals:
+        if goal.bar.category is not None:
+            floors.setdefault((goal.trait, goal.level), []).append(goal)
+    for (trait, _), goals in floors.items():
+        if len(goals) > FLOORS_TRIED:
+            under = simulation.passes({trait: (_under(goals[0]),) * len(simulation.strata)}, rule)
+            over = simulation.passes({trait: comfortable(simulation, {})[trait]}, rule)
+            slips = {goal: under[goal] / (over[goal] or 1) for goal in goals}
+            skipped.update(sorted(slips, key=slips.__getitem__)[:-FLOORS_TRIED])
+    return [goal for goal in simulation.goals if goal not in skipped]
+
+
+def _in_words(truth: Truth) -> str:
+    return ", ".join(_rate_in_words(trait, rates[0]) for trait, rates in truth.items())
+
+
+def _rate_in_words(trait: Trait, good: float) -> str:
+    """Such as "missing 2.00%", or "2.50% of calls over 6 s"."""
+    if trait.within is not None:
+        what = "first tokens" if trait.metric == "ttft_p95" else "calls"
+        return f"{percent(1 - good)} of {what} over {number(float(trait.within))} s"
+    metric = metric_named(trait.metric)
+    return f"{trait.metric} {figure(trait.metric, metric.top * (good if metric.higher_is_better else 1 - good))}"
+
+
+def _left_out(config: Config, simulation: Simulation) -> tuple[str, ...]:
+    covered = {goal.bar.metric.name for goal in simulation.goals}
+    checks = criterion_of(config).checks
+    regressions = [f"change in {check.metric}" for check in checks if check.no_regression]
+    with_bars = [
+        check.metric
+        for check in checks
+        if {check.at_least, check.at_most, check.each_category_at_least, check.each_category_at_most} != {None}
+    ]
+    return tuple(dict.fromkeys([*(metric for metric in with_bars if metric not in covered), *regressions]))
+
+
+def _assumptions(simulation: Simulation, tried: int) -> Iterator[str]:
+    yield f"Chances are for one candidate, from {simulation.draws:,} seeded samples of this shape."
+    yield "Rows are independent, their truths are right, and every row gets a score."
+    if len(simulation.traits) > 1:
+        yield "Metrics are independent. Where they move together, as match and missing do, a GO is a little likelier."
+    if scores := [t.metric for t in simulation.traits if metric_named(t.metric).unit == "score"]:
+        yield f"Each row scores all or nothing on {listed(scores)}. Part marks spread less and are settled sooner."
+    if simulation.people and any(goal.bar.metric.kind == "money" for goal in simulation.goals):
+        yield (
+            "For annual_value, people's true rates are those of this sample, and they err on rows unrelated to the "
+            "model's. If both find the same rows hard, it is settled sooner."
+        )
+    if tried < sum(goal.level > 0 for goal in simulation.goals):
+        yield f"Of each metric's floors, only the {FLOORS_TRIED} most likely to give a false GO are shown."

@@ -1,0 +1,1 @@
+"""The checks of the account that come before any spending."""

@@ -1,0 +1,1 @@
+"""How a report is drawn: terminal, HTML, Markdown, CSV and JUnit XML."""

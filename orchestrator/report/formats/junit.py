@@ -1,0 +1,57 @@
+"""The checks as JUnit XML: a suite for each candidate and a case for each check."""
+
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
+from orchestrator.metrics.figures import interval
+from orchestrator.report.blocks import details
+from orchestrator.report.contents import Report
+from orchestrator.report.phrases import gap, one_line
+from orchestrator.report.sections.headline import Standing, qualified
+
+_TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def write(report: Report) -> str:
+    headline = report.headline
+    name = f"{'SANDBOX ' if headline.sandbox else ''}{headline.name}"
+    root = Element("testsuites", name=one_line(f"{name}: {headline.summary}"))
+    for standing in headline.standings:
+        suite = _add(root, "testsuite", name=f"{name}.{standing.name}")
+        facts = {
+            "run": report.findings.verdict.run,
+            "run verdict": headline.summary,
+            "verdict": qualified(standing.verdict, standing.qualifiers),
+            **{flag.label: flag.text for flag in headline.flags},
+        }
+        properties = _add(suite, "properties")
+        for key, value in facts.items():
+            _add(properties, "property", name=key, value=value)
+        _add_cases(suite, report, standing)
+    for element in (root, *root):
+        element.attrib |= {total: str(len(list(element.iter(tag)))) for total, tag in _TOTALS.items()}
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _add_cases(suite: Element, report: Report, standing: Standing) -> None:
+    """An open check is a failure too: a CI server shows a skipped case as harmless."""
+    result = report.findings.verdict.candidates[standing.name]
+    currency = currency_of(report.findings.run.config.settings)
+    classname = suite.attrib["name"]
+    if not result.checks:
+        case = _add(suite, "testcase", classname=classname, name="verdict")
+        _add(case, "error" if result.verdict else "skipped", message=standing.reason)
+    for check in result.checks:
+        case = _add(suite, "testcase", classname=classname, name=check_name(check))
+        sentence = check_sentence(check, currency=currency)
+        if check.outcome != "pass":
+            _add(case, "failure", type=check.outcome, message=sentence)
+        bounds = interval(check.metric, check, currency=currency, change=check.regression)
+        confidence = f"{check.confidence_outcome} under the confidence rule"
+        facts = details(sentence, gap(check, currency), bounds and f"bounds {bounds}", confidence)
+        _add(case, "system-out").text = one_line("; ".join(facts))
+
+
+def _add(parent: Element, tag: str, **attributes: str) -> Element:
+    return SubElement(parent, tag, {key: one_line(value) for key, value in attributes.items()})

@@ -1,0 +1,70 @@
+"""The decision document as Markdown, fit for a pull request or a CI summary."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from orchestrator.report.blocks import Block, Cell, Notes, Table
+from orchestrator.report.contents import Report
+from orchestrator.report.phrases import one_line
+from orchestrator.report.sections.headline import Headline, qualified
+
+_ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
+_MARKUP = re.compile(
+    r"""[\\`*\[\]|~#$@]
+    | (?<![^\W_])_ | _(?![^\W_])    # within a word, an underscore is plain
+    | :(?=//) | (?<=www)\.          # bare addresses would become links
+    | ^[-+=](?![\d.]) """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
+
+
+def write(report: Report) -> str:
+    parts = list(_headline(report.headline))
+    for section in (*report.decision, report.history_in_brief):
+        if blocks := [part for block in section.blocks for part in _block(block)]:
+            parts += [f"## {section.title}", *blocks]
+    return "\n\n".join(parts) + "\n"
+
+
+def escape(text: str) -> str:
+    """Text that reads as itself anywhere in a line of GitHub's Markdown."""
+    plain = _MARKUP.sub(r"\\\g<0>", one_line(text).strip()).translate(_ENTITIES)
+    return _LIST_NUMBER.sub(r"\1\\\2", plain)
+
+
+def _headline(headline: Headline) -> Iterator[str]:
+    yield f"# {'SANDBOX: ' if headline.sandbox else ''}{escape(headline.name)}: {headline.summary}"
+    yield f"**{escape(headline.sentence)}** {escape(f'{headline.recommendation} {headline.trust}')}".rstrip()
+    for flag in headline.flags:
+        yield f"> **{flag.label}.** {escape(flag.text)}"
+    yield "\n".join(
+        f"- **{escape(standing.name)}: {qualified(standing.verdict, standing.qualifiers)}.** "
+        + escape(" ".join((standing.reason, *standing.caveats)))
+        for standing in headline.standings
+    )
+    yield escape(" ".join((f"{headline.about}.", *headline.signatures)))
+
+
+def _block(block: Block) -> Iterator[str]:
+    if not isinstance(block, Notes | Table) or (isinstance(block, Table) and block.folded):
+        return
+    if block.title:
+        yield f"### {escape(block.title)}"
+    if isinstance(block, Notes):
+        yield "\n".join(f"- {escape(line)}" for line in block.lines)
+        return
+    header = [_row(map(escape, block.columns)), _row("---" for _ in block.columns)]
+    yield "\n".join([*header, *(_row(map(_cell, row)) for row in block.rows)])
+    if note := escape(f"{block.key} {block.note}"):
+        yield note
+
+
+def _row(texts: Iterable[str]) -> str:
+    return f"| {' | '.join(texts)} |"
+
+
+def _cell(cell: Cell) -> str:
+    outcome = {None: "", "pass": " pass", "fail": " **FAIL**", "open": " **OPEN**"}[cell.outcome]
+    details = f" ({escape('; '.join(cell.details))})" if cell.details else ""
+    return escape(cell.text) + outcome + details

@@ -1,0 +1,60 @@
+"""The scorecard as one HTML file that needs nothing else and can ask for nothing."""
+
+import base64
+import hashlib
+from functools import cache
+from importlib.resources import files
+from urllib.parse import urlencode
+
+from jinja2 import Environment, StrictUndefined, Template
+from markupsafe import Markup
+
+from orchestrator.common.text import printable
+from orchestrator.report.blocks import View
+from orchestrator.report.contents import Report
+from orchestrator.report.formats.page_data import data_blocks
+
+
+def write(report: Report) -> str:
+    """A page without texts has no rows to explore, and so no script."""
+    explorable = report.texts and bool(report.findings.run.evaluated)
+    style, script = _asset("scorecard.css"), _asset("scorecard.js") if explorable else ""
+    scripts = f"; script-src {_hash(script)}" if script else ""
+    later = (report.operations, report.judge, report.pairs, report.history, report.other_scores, report.provenance)
+    return _template().render(
+        headline=report.headline,
+        decision=[section for section in report.decision if section.blocks],
+        mistakes=report.mistakes,
+        appendix=[section for section in later if section.blocks],
+        texts=report.texts,
+        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}{scripts}",
+        style=Markup(style),
+        script=Markup(script),
+        data={key: Markup(block) for key, block in data_blocks(report.findings).items()} if explorable else {},
+    )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    environment.filters |= {"link": _link, "kind": lambda block: type(block).__name__}
+    return environment.from_string(_asset("scorecard.html"))
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text()
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def _link(view: View) -> str:
+    query = {"candidate": view.candidate, "metric": view.metric, "category": view.category, "show": view.show}
+    return f"#rows?{urlencode({key: value for key, value in query.items() if value is not None})}"

@@ -1,0 +1,104 @@
+"""The rows as JSON, for the page's script.
+
+It is split into blocks that the script parses only when it needs them, so that a large run opens quickly:
+one of rows, one of answers and scores for each candidate, and one for each list of explanations. Lists by row
+run in the sample's order.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterator
+
+from orchestrator.decision.findings import Findings
+from orchestrator.metrics.metric import metric_named
+from orchestrator.records.evidence import BASELINE, Answer, Evidence
+from orchestrator.report.phrases import SOURCES, meaning
+from orchestrator.report.sections.mistakes import lacking, selections
+from orchestrator.scoring.scored_run import Run
+
+PACKED_ABOVE = 4_000_000
+"""Beyond so many characters, reading the data is most of the time that a page takes to open."""
+
+
+def data_blocks(findings: Findings) -> dict[str, str]:
+    """Each block by its id. None holds a "<", so nothing in it can close the element around it."""
+    blocks = {key: json.dumps(value, separators=(",", ":"), check_circular=False) for key, value in _values(findings)}
+    if sum(map(len, blocks.values())) > PACKED_ABOVE:
+        return {key: base64.b64encode(zlib.compress(text.encode(), 3)).decode() for key, text in blocks.items()}
+    return {key: text.replace("<", "\\u003c") for key, text in blocks.items()}
+
+
+def _values(findings: Findings) -> Iterator[tuple[str, object]]:
+    run = findings.run
+    rows, categories = run.sample.rows, {category: index for index, category in enumerate(run.sample.shares)}
+    places = {row.id: index for index, row in enumerate(rows)}
+    metrics = dict.fromkeys(metric for evidence in run.evidence for metric in evidence.scores)
+    truths: dict[tuple[str, ...], int] = {}
+    description = {
+        "candidates": run.evaluated,
+        "categories": list(categories),
+        "metrics": [_metric(run, metric) for metric in metrics],
+        "ids": list(places),
+        "category": [categories[row.category] for row in rows],
+        "texts": [row.text for row in rows],
+        "truth": [truths.setdefault(row.truth, len(truths)) for row in rows],
+        "truths": list(truths),
+        "fields": [list(row.fields.items()) for row in rows] if run.config.settings.history.fields else None,
+    }
+    yield "data-run", description
+    chosen = list(selections(findings))
+    notes: dict[str, list[str]] = {}
+    for key, name in (("baseline", BASELINE), *enumerate(run.evaluated)):
+        candidate = {
+            "sources": [_source(run, evidence, notes) for evidence in run.evidence if evidence.candidate == name],
+            "selections": [[s.name, [places[row] for row in s.rows]] for s in chosen if s.candidate == name],
+        }
+        yield f"data-{key}", candidate
+    for key, by_row in notes.items():
+        yield f"data-{key}", by_row
+
+
+def _metric(run: Run, name: str) -> dict[str, object]:
+    metric = metric_named(name)
+    return {
+        "name": name,
+        "meaning": meaning(name),
+        "source": run.config.source_of(name),
+        "best": metric.top if metric.higher_is_better else 0,
+        "rate": metric.unit == "rate",
+    }
+
+
+def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[str, object]:
+    """`answer` holds, for each row, a place in `answers`: most answers recur. Explanations are added to `notes`."""
+    rows = run.sample.rows
+    distinct: dict[tuple[Answer, tuple[str, ...]], int] = {}
+    given = (evidence.answers.get(row.id) for row in rows)
+    places = [
+        answer and distinct.setdefault((answer, row.truth), len(distinct))
+        for row, answer in zip(rows, given, strict=True)
+    ]
+    scores = []
+    for metric, by_row in evidence.scores.items():
+        found = [by_row.get(row.id) for row in rows]
+        values = [None if score is None or score.value is None else _compact(score.value) for score in found]
+        key = None
+        if any(written := [score.note if score else "" for score in found]):
+            notes[key := f"notes-{len(notes)}"] = written
+        scores.append({"metric": metric, "values": values, "notes": key})
+    return {
+        "source": evidence.source,
+        "label": SOURCES[evidence.source],
+        "asked": None if evidence.scope is None else [int(row.id in evidence.scope) for row in rows],
+        "answer": places,
+        "answers": [
+            [answer.text, answer.items, answer.problem, lacking(truth, answer.items), lacking(answer.items, truth)]
+            for answer, truth in distinct
+        ],
+        "scores": scores,
+    }
+
+
+def _compact(value: float) -> float:
+    return int(value) if value in (0, 1) else round(value, 6)

@@ -1,0 +1,253 @@
+"""Scores by category, with the candidates side by side, and what the scores should be held against."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from orchestrator.common.text import counted
+from orchestrator.common.wording import listed, percent
+from orchestrator.decision import check_wording
+from orchestrator.decision.checks import sign_of
+from orchestrator.decision.findings import Findings
+from orchestrator.economics.value import stated_baseline
+from orchestrator.metrics import figures
+from orchestrator.metrics.figures import figure
+from orchestrator.metrics.metric import ANSWER_METRICS, metric_named
+from orchestrator.records.comparisons import Summary
+from orchestrator.records.evidence import BASELINE
+from orchestrator.records.readings import Reading
+from orchestrator.records.verdict import CheckResult
+from orchestrator.report.axis import Axis, extent
+from orchestrator.report.blocks import Cell, Notes, Table, View, cells, details
+from orchestrator.report.phrases import ABSENT, BASELINE_NAME, SOURCES, category_name, meaning, row_count, shortened
+
+QUOTE_LENGTH = 160
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A run's summaries and checks, indexed."""
+
+    findings: Findings
+
+    @cached_property
+    def summaries(self) -> dict[tuple[str, str, str, str | None, bool], Summary]:
+        return {(s.candidate, s.source, s.metric, s.category, s.non_empty): s for s in self.findings.summaries}
+
+    @cached_property
+    def checks(self) -> dict[tuple[str, str, str | None], CheckResult]:
+        """Of two bars on one figure, the stricter."""
+        results = self.findings.verdict.candidates
+        checks = [(name, check) for name, result in results.items() for check in result.checks if not check.regression]
+        checks.sort(key=lambda pair: pair[1].threshold * sign_of(pair[1]))
+        return {(name, check.metric, check.category): check for name, check in checks}
+
+    @cached_property
+    def leading_metrics(self) -> list[str]:
+        """Those with a floor for each category; failing that, `match`."""
+        return list(dict.fromkeys(metric for _, metric, category in self.checks if category is not None)) or ["match"]
+
+    @cached_property
+    def other_metrics(self) -> list[str]:
+        metrics = dict.fromkeys(s.metric for s in self.findings.summaries if s.candidate != BASELINE)
+        return [metric for metric in metrics if metric not in self.leading_metrics]
+
+    def summary(self, candidate: str, metric: str, category: str | None, *, non_empty: bool = False) -> Summary | None:
+        """From the source that checks read."""
+        source = "baseline" if candidate == BASELINE else self.findings.run.config.source_of(metric)
+        return self.summaries.get((candidate, source, metric, category, non_empty))
+
+    def reading(self, candidate: str, metric: str, category: str | None) -> Reading | None:
+        return self.checks.get((candidate, metric, category)) or self.summary(candidate, metric, category)
+
+
+def category_table(scores: Scores, metric: str, *, folded: bool = False, non_empty: bool = False) -> Table:
+    run = scores.findings.run
+    names, categories = run.evaluated, (None, *run.sample.shares)
+    readings = {
+        (name, category): reading
+        for name in (BASELINE, *names)
+        for category in categories
+        if (
+            reading := scores.summary(name, metric, category, non_empty=True)
+            if non_empty
+            else scores.reading(name, metric, category)
+        )
+    }
+    stated = None if non_empty or (BASELINE, None) in readings else stated_baseline(run.config.settings.value, metric)
+    baselines = {category: r.estimate for (name, category), r in readings.items() if name == BASELINE} or {None: stated}
+    bars = {category: r for (_, category), r in readings.items() if isinstance(r, CheckResult)}
+    drawn = [reading for (name, _), reading in readings.items() if name != BASELINE]
+    axis = Axis.spanning([*extent(drawn), *baselines.values(), *(bar.threshold for bar in bars.values())], steps=10)
+
+    def cell(name: str, category: str | None) -> Cell:
+        if (reading := readings.get((name, category))) is None:
+            return Cell(ABSENT)
+        shown = _score(metric, reading)
+        if name == BASELINE:
+            return replace(shown, details=(f"{reading.unscored:,} unscored",) if reading.unscored else ())
+        bar = bars[category].threshold if category in bars else None
+        by_row = metric if metric_named(metric).kind == "mean" else "match"
+        return replace(
+            shown,
+            plot=axis.plot(reading, bar=bar, baseline=baselines.get(category)),
+            view=View(candidate=name, metric=by_row, category=category),
+        )
+
+    shown = [BASELINE, *names] if (BASELINE, None) in readings else names
+    labels = ("Category", *(() if non_empty else ("Share", "Rows")), *([BASELINE_NAME] if BASELINE in shown else []))
+    rows = tuple(
+        (*_describe(scores, category, non_empty=non_empty), *(cell(name, category) for name in shown))
+        for category in categories
+        if drawn
+    )
+    needs = [f"{check_wording.bar(bar)} {'overall' if c is None else 'in each category'}" for c, bar in bars.items()]
+    return Table(
+        title=f"{metric}, where the truth is not empty" if non_empty else f"{metric}: {meaning(metric)}",
+        columns=(*labels, *names),
+        rows=rows,
+        labels=len(labels),
+        spare=tuple(range(len(labels) - 1, 0, -1)),
+        note=" ".join(
+            details(
+                f"Needs {listed(list(dict.fromkeys(needs)))}." if needs else None,
+                None if stated is None else f"The baseline is a stated {percent(stated)}.",
+                f"Source: {SOURCES[run.config.source_of(metric)]}.",
+            )
+        ),
+        axis=(_round_figure(metric, axis.start), _round_figure(metric, axis.end)),
+        folded=folded,
+    )
+
+
+def every_score(scores: Scores) -> Table:
+    """Each source generates its own answers, so each has its own `match`."""
+    names = scores.findings.run.evaluated
+    wholes = [s for s in scores.findings.summaries if s.category is None and s.candidate != BASELINE]
+    rows = tuple(
+        (Cell(metric, details(meaning(metric))), Cell(SOURCES[source]), *_wholes(scores, source, metric))
+        for source, metric in dict.fromkeys((s.source, s.metric) for s in wholes)
+    )
+    return Table(
+        title="Every score of every source, for all traffic",
+        columns=("Metric", "Source", *names),
+        rows=rows,
+        labels=2,
+        note="Each source is scored on its own answers, so one metric can differ between sources.",
+        folded=True,
+    )
+
+
+def unchecked_scores(scores: Scores) -> Table:
+    """The scores that were asked for and that no check reads; in an exploratory run, the computed ones too."""
+    run, checked = scores.findings.run, {metric for _, metric, _ in scores.checks}
+    metrics = [m for m in scores.other_metrics if m not in checked and not (checked and m in ANSWER_METRICS)]
+    rows = tuple(
+        (Cell(metric, details(meaning(metric))), *_wholes(scores, run.config.source_of(metric), metric))
+        for metric in metrics
+    )
+    return Table(title="", columns=("Also measured", *run.evaluated), rows=rows)
+
+
+def settling_rows(findings: Findings) -> Table:
+    needs = {name: result.more_rows for name, result in findings.verdict.candidates.items() if result.more_rows}
+    rows = tuple(
+        cells(category, *(f"{need.get(category, 0):,}" for need in needs.values()))
+        for category in findings.run.sample.shares
+        if needs
+    )
+    return Table(
+        title="More rows that would settle it",
+        columns=("Category", *needs),
+        rows=rows,
+        note="Roughly, and only if they score as these did.",
+        folded=True,
+    )
+
+
+def yardsticks(scores: Scores, *, texts: bool) -> Notes:
+    """What keeps a score from passing for more skill than it shows."""
+    return Notes("For comparison", (*_comparisons(scores, texts=texts), *_category_notes(scores.findings)))
+
+
+def unscored_rows(findings: Findings, *, texts: bool) -> Notes:
+    """How many rows each source could not score. The reasons can quote a row, so they count as its text."""
+    run, lines = findings.run, []
+    for name in (*run.evaluated, BASELINE):
+        counts, reasons = [], Counter[str]()
+        for evidence in (evidence for evidence in run.evidence if evidence.candidate == name):
+            asked = {row.id for row in run.sample.rows} if evidence.scope is None else evidence.scope
+            lost = {metric: asked - evidence.values(metric).keys() for metric in evidence.scores}
+            if rows := set().union(*lost.values()):
+                metrics = [metric for metric, its_rows in lost.items() if its_rows]
+                scope = "" if len(metrics) == len(lost) else f" ({listed(metrics)})"
+                counts.append(f"{len(rows):,} of {counted(len(asked), 'row')} in the {SOURCES[evidence.source]}{scope}")
+                scores = (score for metric in metrics for score in evidence.scores[metric].values())
+                reasons.update(score.note for score in scores if score.value is None and score.note)
+        if counts:
+            commonest = shortened(max(reasons, key=reasons.__getitem__, default=""), QUOTE_LENGTH)
+            why = f" Commonest reason: {commonest}" if texts and commonest else ""
+            lines.append(f"{name or BASELINE_NAME}, unscored: {listed(counts)}.{why}".removesuffix(".") + ".")
+    closing = ["An unscored row counts as the worst value for a GO and as the best for a NO-GO."] if lines else []
+    return Notes("Unscored rows", (*lines, *closing))
+
+
+def _wholes(scores: Scores, source: str, metric: str) -> Iterator[Cell]:
+    for name in scores.findings.run.evaluated:
+        summary = scores.summaries.get((name, source, metric, None, False))
+        yield _score(metric, summary) if summary else Cell(ABSENT)
+
+
+def _score(metric: str, reading: Reading) -> Cell:
+    check = reading if isinstance(reading, CheckResult) else None
+    telling = reading.unscored or metric_named(metric).unit == "rate"
+    count, bounds = row_count(metric, reading) if telling else None, figures.interval(metric, reading)
+    return Cell(
+        figures.estimate(metric, reading),
+        details(count, bounds, check.note if check else None),
+        outcome=check.outcome if check else None,
+    )
+
+
+def _describe(scores: Scores, category: str | None, *, non_empty: bool) -> tuple[Cell, ...]:
+    sample = scores.findings.run.sample
+    stratum = next((stratum for stratum in sample.strata if stratum.category == category), None)
+    name = Cell(category_name(category), ("weighted by share",))
+    if stratum:
+        pooled = f"pools {len(stratum.pooled)}" if stratum.pooled else None
+        name = Cell(stratum.category, details("exempt" if stratum.exempt else None, pooled))
+    if non_empty:
+        return (name,)
+    share = 1 if category is None else sample.shares[category]
+    return name, Cell(percent(float(share), 1)), Cell(f"{len(sample.rows_of(category)):,}")
+
+
+def _comparisons(scores: Scores, *, texts: bool) -> Iterator[str]:
+    run, constant = scores.findings.run, scores.findings.constant
+    answer = f" ({shortened('; '.join(constant.items), QUOTE_LENGTH) or 'an empty list'})" if texts else ""
+    yield f"The best constant answer{answer} would match {percent(constant.match)}."
+    if baseline := scores.summary(BASELINE, "match", None):
+        yield f"The human baseline matches {figures.estimate('match', baseline)} on the same rows."
+    elif (stated := stated_baseline(run.config.settings.value, "match")) is not None:
+        yield f"The human baseline is a stated {percent(stated)}, not measured on these rows."
+    found = [s for name in (*run.evaluated, BASELINE) if (s := scores.summary(name, "match", None, non_empty=True))]
+    if found:
+        each = ", ".join(f"{s.candidate or 'baseline'} {figures.estimate('match', s)}" for s in found)
+        yield f"On the {counted(found[0].rows, 'row')} whose truth is not empty, match is: {each}."
+    if known := run.sample.census.second_trips_known:
+        trips = run.sample.census.second_trips
+        yield f"Today's second-trip rate is {percent(trips / known)} ({trips:,} of {known:,} in the history)."
+
+
+def _category_notes(findings: Findings) -> Iterator[str]:
+    strata = findings.run.sample.strata
+    for stratum in strata:
+        if stratum.pooled:
+            yield f"The category {stratum.category} pools {listed(list(stratum.pooled), most=8)}."
+    if exempt := [stratum.category for stratum in strata if stratum.exempt]:
+        yield f"Exempt from floors, but counted overall: {listed(exempt, most=8)}."
+
+
+def _round_figure(metric: str, value: float) -> str:
+    return f"{value * 100:g}%" if metric_named(metric).unit == "rate" else figure(metric, value)

@@ -1,0 +1,107 @@
+"""The harness's times against their ceilings, and quality against cost."""
+
+import math
+from collections.abc import Callable, Iterator
+
+from orchestrator.decision.measurements import Measurements
+from orchestrator.metrics import figures
+from orchestrator.metrics.figures import figure
+from orchestrator.records.calls import Attempt
+from orchestrator.records.readings import Spread
+from orchestrator.records.rows import Sample
+from orchestrator.report.axis import Axis, extent
+from orchestrator.report.blocks import Distributions, Histogram, Mark, Point, Scatter
+from orchestrator.report.sections.calls_and_cost import duration, measured
+from orchestrator.report.sections.category_scores import Scores
+
+BINS = 60
+TAIL = 1.5
+"""A time axis reaches this multiple of the slowest p95, so that one stray call cannot flatten the rest."""
+
+
+def time_charts(scores: Scores) -> Iterator[Distributions]:
+    wholes = {name: operations.performance[0] for name, operations in measured(scores.findings).items()}
+    if latency := {name: whole.latency for name, whole in wholes.items() if whole.latency}:
+        yield _distributions(scores, "Latency", "latency_p95", latency, lambda attempt: attempt.elapsed)
+    if first := {name: whole.first_token for name, whole in wholes.items() if whole.first_token}:
+        yield _distributions(scores, "Time to the first token", "ttft_p95", first, lambda attempt: attempt.first_token)
+
+
+def quality_against_cost(scores: Scores) -> Scatter | None:
+    """None unless there are two priced candidates to choose between."""
+    priced = {
+        name: (operations.cost.per_call, reading)
+        for name, operations in measured(scores.findings).items()
+        if operations.cost.per_call is not None and (reading := scores.summary(name, "match", None))
+    }
+    if len(priced) < 2:
+        return None
+    bar, ceiling = _threshold(scores, "match"), _threshold(scores, "cost_per_call")
+    costs = [cost for cost, _ in priced.values()]
+    near = ceiling if ceiling is not None and ceiling <= 3 * max(costs) else None
+    across = Axis.spanning([0, max(costs) * 1.05, near], steps=4)
+    up = Axis.spanning([*extent(reading for _, reading in priced.values()), bar])
+    points = tuple(
+        Point(
+            name=name,
+            summary=f"{figures.estimate('match', reading)} at {figure('cost_per_call', cost)} a call",
+            x=across.position(cost),
+            y=plot,
+        )
+        for name, (cost, reading) in priced.items()
+        if (plot := up.plot(reading))
+    )
+    return Scatter(
+        title="Quality against cost: match, with its bounds, by USD a call",
+        points=points,
+        x_ticks=across.ticks(lambda usd: f"{usd:.8f}".rstrip("0").rstrip(".")),
+        y_ticks=up.ticks(lambda share: f"{share * 100:g}%"),
+        x_bar=None if near is None else Mark(across.position(near), "ceiling"),
+        y_bar=None if bar is None else Mark(up.position(bar), f"bar {figure('match', bar)}"),
+    )
+
+
+def _distributions(
+    scores: Scores, title: str, metric: str, spreads: dict[str, Spread], timer: Callable[[Attempt], float | None]
+) -> Distributions:
+    run, ceiling = scores.findings.run, _threshold(scores, metric)
+    slowest = max(spread.p95 or spread.p50 or 0 for spread in spreads.values())
+    near = ceiling if ceiling is not None and (ceiling <= 10 * slowest or not slowest) else None
+    axis = Axis.spanning([0, slowest * TAIL, near and near * 1.05])
+    histograms = []
+    for name, spread in spreads.items():
+        times = Measurements(run, name).meter.seconds(timer)
+        p50, p95 = duration(spread.p50), duration(spread.p95)
+        beyond = sum(seconds > axis.end for seconds in times.values())
+        histograms.append(
+            Histogram(
+                name=name,
+                summary=f"p50 {p50}, p95 {p95}" + (f"; {beyond:,} beyond the axis" if beyond else ""),
+                heights=_heights(run.sample, times, axis.end),
+                p95=None if spread.p95 is None else axis.position(spread.p95),
+            )
+        )
+    if ceiling is not None:
+        title += f", against a p95 ceiling of {figure(metric, ceiling)}{'' if near else ' (far beyond the axis)'}"
+    return Distributions(
+        title=title,
+        histograms=tuple(histograms),
+        ticks=axis.ticks(lambda seconds: f"{seconds:g} s"),
+        ceiling=None if near is None else Mark(axis.position(near), "ceiling"),
+    )
+
+
+def _heights(sample: Sample, times: dict[str, float], end: float) -> tuple[float, ...]:
+    """Weighted back to traffic. The last bin also takes every time beyond the axis."""
+    bins = [0.0] * BINS
+    for category, rows in sample.by_category.items():
+        timed = [times[row.id] for row in rows if row.id in times]
+        weight = float(sample.shares[category]) / max(len(timed), 1)
+        for seconds in timed:
+            bins[math.floor(min(seconds / end * BINS, BINS - 1))] += weight
+    tallest = max(bins) or 1
+    return tuple(round(max(100 * weight / tallest, 3), 1) if weight else 0 for weight in bins)
+
+
+def _threshold(scores: Scores, metric: str) -> float | None:
+    return next((check.threshold for (_, *key), check in scores.checks.items() if key == [metric, None]), None)

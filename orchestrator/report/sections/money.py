@@ -1,0 +1,69 @@
+"""The business case."""
+
+from collections.abc import Iterable, Iterator
+
+from orchestrator.common.wording import money, percent
+from orchestrator.decision.findings import Findings
+from orchestrator.metrics import figures
+from orchestrator.records.readings import Step, Value, Worth
+from orchestrator.report.blocks import Cell, Table, cells, details
+from orchestrator.report.phrases import ABSENT
+
+
+def money_table(findings: Findings) -> Table:
+    values = _values(findings)
+    columns = [_money_column(value) for value in values.values()]
+    labels = dict.fromkeys(label for column in columns for label in column)
+    rows = tuple((Cell(label), *(column.get(label, Cell(ABSENT)) for column in columns)) for label in labels)
+    return Table(title="", columns=("Figure", *values), rows=rows)
+
+
+def money_lines(findings: Findings) -> Iterator[str]:
+    """The same in a sentence or two."""
+    if values := _values(findings):
+        annual = {name: _annual(value.from_match, value.currency) for name, value in values.items()}
+        each = "; ".join(f"{name} {cell.text} ({', '.join(cell.details)})" for name, cell in annual.items())
+        first = next(iter(values.values()))
+        break_even = first.from_match.break_even
+        yield f"Value a year: {each}." + ("" if break_even is None else f" Break-even match: {percent(break_even)}.")
+        yield f"Untested: {first.assumption}"
+
+
+def money_steps(findings: Findings) -> Iterator[Table]:
+    """The conversion line by line. The leading candidate's comes first, and alone starts open."""
+    values, verdict = _values(findings), findings.verdict
+    leading = verdict.accepted or verdict.recommended or next(iter(values), None)
+    for name, value in sorted(values.items(), key=lambda item: item[0] != leading):
+        yield steps_table(f"{name}: from match to money", value.from_match.steps, folded=name != leading)
+        if value.from_missing:
+            yield steps_table(f"{name}: from missing to money", value.from_missing.steps, folded=True)
+
+
+def steps_table(title: str, steps: Iterable[Step], *, folded: bool) -> Table:
+    rows = tuple(cells(step.label, step.working, step.result) for step in steps)
+    return Table(title=title, columns=("Step", "Working", "Result"), rows=rows, kind="steps", folded=folded)
+
+
+def _values(findings: Findings) -> dict[str, Value]:
+    return {name: result.value for name, result in findings.verdict.candidates.items() if result.value}
+
+
+def _money_column(value: Value) -> dict[str, Cell]:
+    worth, currency = value.from_match, value.currency
+    lift = Cell(
+        figures.estimate("match", worth.lift, change=True), details(figures.interval("match", worth.lift, change=True))
+    )
+    column = {f"Lift over the {percent(worth.baseline)} baseline": lift, "Value a year": _annual(worth, currency)}
+    if value.investment and worth.annual.estimate is not None:
+        left, more = worth.annual.estimate - value.investment, " or more" if worth.annual.unscored else ""
+        column[f"Less the {money(value.investment, currency)} investment"] = Cell(money(left, currency) + more)
+    if worth.break_even is not None:
+        column["Break-even match"] = Cell(percent(worth.break_even))
+    if value.from_missing:
+        column["Value a year, from missing alone"] = _annual(value.from_missing, currency)
+    return column
+
+
+def _annual(worth: Worth, currency: str) -> Cell:
+    bounds = figures.interval("annual_value", worth.annual, currency=currency)
+    return Cell(figures.estimate("annual_value", worth.annual, currency=currency), details(bounds))

@@ -1,0 +1,94 @@
+"""What a new run takes from earlier ones: evidence, a reference, looks at its rows, and the trend."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from itertools import takewhile
+
+from orchestrator.common.errors import InputError
+from orchestrator.records.manifest import Look, Manifest, TrendPoint
+from orchestrator.records.rows import Draw
+from orchestrator.records.verdict import CheckResult, Verdict
+from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.signed_terms import sample_hash
+from orchestrator.workspace.workspace import Workspace
+
+TREND_RUNS = 12
+
+RETRY_WITHIN = timedelta(hours=12)
+"""For this long after a GO in which a rival could not be run, the next run is taken for a retry of the rival."""
+
+
+def unsettled_runs(earlier: Sequence[RunFolder], now: datetime) -> list[RunFolder]:
+    """The latest runs that left work undone, newest first. A plain `run` carries on what they paid for."""
+
+    def unsettled(run: RunFolder) -> bool:
+        if (verdict := run.verdict()) is None or verdict.exit_code == 1:
+            return True
+        recent = all(now - piece.at < RETRY_WITHIN for piece in run.manifest.pieces)
+        return recent and bool(run.failures()) and not verdict.accepted
+
+    runs = list(takewhile(unsettled, reversed(earlier)))
+    # A finished run took over all that was worth having from those before it.
+    return runs[: next((index + 1 for index, run in enumerate(runs) if run.finished), None)]
+
+
+def reference_run(workspace: Workspace, wanted: Manifest, earlier: Sequence[RunFolder]) -> RunFolder | None:
+    """The accepted run. Without one, a run that passed its own regression checks, so a rerun cannot hide a drop.
+
+    Of those, it is the latest that evaluated the most of today's candidates on today's rows.
+    """
+    if wanted.accepted and wanted.slice == "working":
+        if not (workspace.runs_folder / wanted.accepted.reference).exists():
+            raise InputError(
+                f"The accepted run, {wanted.accepted.reference}, is not in {workspace.runs_folder}. Copy it there, "
+                "or keep runs in the bucket with `aws.state: s3`."
+            )
+        return workspace.run(wanted.accepted.reference)
+    fitness = {}
+    for run in reversed(earlier):
+        if (verdict := run.verdict()) is None or (run.manifest.explore and not wanted.explore):
+            continue
+        evaluated = {name: c for name, c in verdict.candidates.items() if c.verdict != "NOT-EVALUATED"}
+        gates = [check for candidate in evaluated.values() for check in candidate.checks if check.regression]
+        if evaluated and all(check.outcome == "pass" for check in gates):
+            fitness[run] = (run.manifest.sample_hash == wanted.sample_hash, len(evaluated.keys() & wanted.variants))
+            if fitness[run] == (True, len(wanted.variants)):
+                break
+    return max(fitness, key=fitness.__getitem__, default=None)
+
+
+def earlier_looks(workspace: Workspace, draw: Draw) -> tuple[Look, ...]:
+    """Every use of these rows, under this name or another. A run that evaluated no candidate showed nothing."""
+    blind = {run.id for run in workspace.runs() if run.failures().keys() == run.manifest.variants.keys()}
+    hashes = {sample_hash(draw.working), sample_hash(draw.holdout)}
+    elsewhere = [look for look in workspace.others_looks() if look.sample_hash in hashes]
+    return tuple(look for look in (*workspace.looks(), *elsewhere) if look.run not in blind)
+
+
+def trend(earlier: Sequence[RunFolder], wanted: Manifest) -> tuple[TrendPoint, ...]:
+    points = []
+    for run in [run for run in earlier if run.finished and not run.manifest.explore][-TREND_RUNS:]:
+        verdict = run.verdict()
+        firsts = _first_levels(verdict) if verdict else {}
+        if verdict and firsts:
+            points.append(
+                TrendPoint(
+                    run=run.id,
+                    at=run.manifest.at,
+                    verdict=verdict.verdict,
+                    metric=next(iter(firsts.values())).metric,
+                    estimates={name: check.estimate for name, check in firsts.items()},
+                    same_sample=run.manifest.sample_hash == wanted.sample_hash,
+                )
+            )
+    return tuple(points)
+
+
+def _first_levels(verdict: Verdict) -> dict[str, CheckResult]:
+    """Each candidate's first check of a level for all traffic: not a floor, and not a change."""
+    firsts: dict[str, CheckResult] = {}
+    for name, candidate in verdict.candidates.items():
+        for check in candidate.checks:
+            if check.category is None and not check.regression:
+                firsts.setdefault(name, check)
+    return firsts

@@ -1,0 +1,128 @@
+"""A run on paper: what it would buy, what that would cost, and what it could decide."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+
+from orchestrator.aws.connection import Aws
+from orchestrator.common.errors import InputError
+from orchestrator.common.wording import listed, money
+from orchestrator.config.config import Config
+from orchestrator.planning.critique import concerns_of, thin_concerns
+from orchestrator.planning.power import outlook_of
+from orchestrator.planning.simulation import Simulation
+from orchestrator.planning.spend import JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS, estimate_spend
+from orchestrator.records.plan import Concern, Outlook, Plan, Purchase, Tokens
+from orchestrator.records.rows import Draw, Sample, Slice
+from orchestrator.runs import token_counts
+from orchestrator.runs.earlier_runs import earlier_looks
+from orchestrator.runs.opening import variants_of
+from orchestrator.signing.signed_rows import all_prompts, catalogue_gaps, current_draw, pilot_rates
+from orchestrator.state import access
+from orchestrator.workspace.workspace import Workspace
+
+
+def plan_run(
+    workspace: Workspace,
+    aws: Aws | None,
+    *,
+    sandbox: bool = False,
+    holdout: bool = False,
+    expect: Mapping[str, float] | None = None,
+) -> Plan:
+    """Without `aws`, no token is counted. Of the hold-out only the shape is used, and never a text."""
+    reached, unreached = token_counts.reach(aws) if aws else (None, [])
+    sandbox = reached.identity.sandbox if reached else sandbox
+    with access.changing(workspace, aws if reached else None):
+        config, draw = workspace.config, current_draw(workspace)
+    side: Slice = "holdout" if holdout else "working"
+    if not (sample := draw.sample(side)).rows:
+        raise InputError(f"{config.document.point_at('sample', 'holdout')} is 0, so there is no hold-out to plan for.")
+    outlook, flaws = _statistics(workspace, draw, sample, expect or {}, sandbox=sandbox)
+    tokens, uncounted = _tokens(workspace, reached, draw, sandbox=sandbox)
+    purchases = tuple(_purchases(config, len(sample.rows), tokens))
+    ranges = [purchase.usd for purchase in purchases if purchase.usd]
+    usd = (sum(least for least, _ in ranges), sum(most for _, most in ranges))
+    return Plan(
+        sandbox=sandbox,
+        slice=side,
+        rows={category: len(rows) for category, rows in sample.by_category.items()},
+        tokens=tokens,
+        purchases=purchases,
+        usd=usd if len(ranges) == len(purchases) else None,
+        outlook=outlook,
+        concerns=(*flaws, *thin_concerns(config, sample), *_money_concerns(config, tokens, usd)),
+        notes=(*catalogue_gaps(workspace, draw), *unreached, *uncounted, *_cost_notes(config, tokens)),
+    )
+
+
+def _statistics(
+    workspace: Workspace, draw: Draw, sample: Sample, expect: Mapping[str, float], *, sandbox: bool
+) -> tuple[Outlook | None, list[Concern]]:
+    config = workspace.config
+    if config.settings.criterion is None and not expect:
+        return None, []
+    k = _contenders(workspace, draw, sample.slice, sandbox=sandbox)
+    counts = tuple(len(rows) for rows in sample.by_category.values())
+    simulation = replace(Simulation.of(config, draw.working, k=k), counts=counts)
+    outlook = outlook_of(config, simulation, expected=expect, rates=pilot_rates(workspace))
+    return outlook, concerns_of(config, draw.working, simulation)
+
+
+def _contenders(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bool) -> int:
+    """The `k` that the run's deciding candidate will be held to."""
+    variants = variants_of(workspace)
+    looks = [
+        look for look in earlier_looks(workspace, draw) if look.slice == side == "holdout" and look.sandbox == sandbox
+    ]
+    earlier = {variant for look in looks for variant in look.variants.values()} - set(variants.values())
+    return (1 if workspace.acceptance(sandbox=sandbox) else len(variants)) + len(earlier)
+
+
+def _tokens(workspace: Workspace, aws: Aws | None, draw: Draw, *, sandbox: bool) -> tuple[dict[str, Tokens], list[str]]:
+    config, prompts = workspace.config, all_prompts(workspace, draw, "working")
+    runs = [run for run in workspace.runs() if run.manifest.sandbox == sandbox]
+    known = {c.name: found for c in config.candidates if (found := token_counts.measured(c, prompts[c.name], runs))}
+    unknown = {name: own for name, own in prompts.items() if name not in known}
+    counted, notes = token_counts.counted_by(aws, config, unknown) if aws and unknown else ({}, [])
+    return {name: (known | counted).get(name) or token_counts.estimated(own) for name, own in prompts.items()}, notes
+
+
+def _purchases(config: Config, rows: int, tokens: Mapping[str, Tokens]) -> Iterator[Purchase]:
+    for candidate in config.candidates:
+        own = tokens[candidate.name]
+        for source in config.sources:
+            spend = estimate_spend(
+                config, candidate, source, rows=rows, input_tokens=own.input, output_tokens=own.output
+            )
+            yield Purchase(candidate=candidate.name, source=source, **asdict(spend))
+
+
+def _money_concerns(config: Config, tokens: Mapping[str, Tokens], usd: tuple[float, float]) -> Iterator[Concern]:
+    if (cap := config.settings.max_spend_usd) and usd[1] > cap:
+        verb = "will" if usd[0] > cap else "may"
+        message = f"The run {verb} cost more than max_spend_usd ({money(cap, 'USD')}), and would then stop part-way."
+        yield Concern(kind="over_budget", message=message)
+    checks = config.settings.criterion.checks if config.settings.criterion else ()
+    ceilings = [check.at_most for check in checks if check.metric == "cost_per_call" and check.at_most]
+    # What a cache will save is not known beforehand.
+    for candidate in (c for c in config.candidates if ceilings and not c.prompt.cache):
+        own = tokens[candidate.name]
+        call = estimate_spend(config, candidate, "harness", rows=1, input_tokens=own.input, output_tokens=own.output)
+        if call.usd and call.usd[0] > min(ceilings):
+            message = (
+                f"A call to {candidate.name} will cost about {money(call.usd[0], 'USD')} or more, "
+                f"and cost_per_call allows {money(min(ceilings), 'USD')}."
+            )
+            yield Concern(kind="cannot_pass", message=message)
+
+
+def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
+    unpriced = [c.name for c in config.candidates if not c.settings.usd_per_million]
+    if unpriced := unpriced + ["the judge"] * bool(config.judge and not config.judge.usd_per_million):
+        yield f"Cost is unknown without `usd_per_million` for {listed(unpriced)}."
+    if any(own.output is None for own in tokens.values()):
+        yield "Until a run has measured them, answers are costed from 1 token up to max_tokens."
+    if config.judge:
+        reads, writes = (f"{least:,} to {most:,}" for least, most in (JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS))
+        yield f"Bedrock does not report a judge's tokens. Assumed: {reads} of instructions, and {writes} of reply."
+    yield "Costs leave out retries and what a cache or `run --if-changed` would save."

@@ -1,0 +1,98 @@
+"""A run, step by step."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from orchestrator.aws.connection import Aws
+from orchestrator.common.errors import EvaluationError, InputError
+from orchestrator.config.place import place
+from orchestrator.decision.deciding import no_verdict
+from orchestrator.planning.adequacy import require_adequate
+from orchestrator.preflight.account_checks import require_ready
+from orchestrator.records.progress import Progress
+from orchestrator.records.rows import Draw, Prompt
+from orchestrator.records.verdict import CandidateVerdict
+from orchestrator.runs.conclusion import Result, conclude
+from orchestrator.runs.gathering import Gathering
+from orchestrator.runs.opening import RunOptions, open_run
+from orchestrator.runs.targets import resolve_targets
+from orchestrator.signing.signatures import require_honest_share, signed_draw
+from orchestrator.signing.signed_rows import all_prompts, current_draw
+from orchestrator.sources.budget import Budget
+from orchestrator.sources.work import RunContext, Task
+from orchestrator.state.access import changing
+from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.workspace import Workspace
+
+
+def run_evaluation(workspace: Workspace, aws: Aws, options: RunOptions, progress: Progress) -> Result:
+    with changing(workspace, aws) as checkpoint:
+        draw = _rows(workspace, options)
+        prompts = all_prompts(workspace, draw, options.slice)
+        require_ready(aws, workspace.config)
+        folder = open_run(workspace, draw, prompts, aws.identity, options, progress)
+        gathering = _gathering(workspace, aws, folder, prompts, progress, checkpoint)
+        if not gathering.gather(detach=options.detach):
+            return _left_waiting(workspace, folder, gathering.waiting())
+        return conclude(folder)
+
+
+def _rows(workspace: Workspace, options: RunOptions) -> Draw:
+    config = workspace.config
+    draw = current_draw(workspace) if options.explore else signed_draw(workspace)
+    if options.holdout and not draw.holdout.rows:
+        raise InputError(f"{config.document.point_at('sample', 'holdout')} is 0, so there is no hold-out to run on.")
+    if not options.explore:
+        require_adequate(config, draw.sample(options.slice))
+    require_honest_share(config, draw)
+    return draw
+
+
+def _gathering(
+    workspace: Workspace,
+    aws: Aws,
+    folder: RunFolder,
+    prompts: dict[str, tuple[Prompt, ...]],
+    progress: Progress,
+    checkpoint: Callable[[], None],
+) -> Gathering:
+    def heartbeat() -> None:
+        checkpoint()
+        if folder.stopped:
+            raise EvaluationError(f"Run {folder.id} was stopped. The next `run` keeps what it had finished.")
+
+    config = workspace.config
+    targets = resolve_targets(aws, config, folder)
+    context = RunContext(
+        aws=aws,
+        config=config,
+        sample=folder.sample(),
+        run=folder.id,
+        place=place(config),
+        budget=Budget(config.settings.max_spend_usd),
+        progress=progress,
+        heartbeat=heartbeat,
+    )
+    tasks = [
+        Task(
+            piece=piece,
+            folder=folder.piece(piece),
+            candidate=config.candidate(piece.candidate),
+            target=targets[piece.candidate],
+            prompts=prompts[piece.candidate],
+        )
+        for piece in folder.manifest.pieces
+        if piece.candidate in targets
+    ]
+    return Gathering(context, tasks)
+
+
+def _left_waiting(workspace: Workspace, folder: RunFolder, waiting: list[str]) -> Result:
+    criterion = None if folder.manifest.explore else workspace.config.settings.criterion
+    pending = CandidateVerdict(verdict=None, confirmed=False, reason="Its evidence is not all in.")
+    verdict = replace(
+        no_verdict(folder.manifest, criterion.rule if criterion else None),
+        candidates=dict.fromkeys(workspace.config.settings.candidates, pending),
+        waiting=tuple(waiting),
+    )
+    return Result(folder=folder.path, verdict=verdict, findings=None)

@@ -1,0 +1,1 @@
+"""Quotas, metrics, logs and the bill."""

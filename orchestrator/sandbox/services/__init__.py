@@ -1,0 +1,1 @@
+"""S3, IAM, CloudFormation and the rest, served by moto."""

@@ -1,0 +1,1 @@
+"""From replies to answers, scores and the evidence of a run."""

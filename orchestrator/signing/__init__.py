@@ -1,0 +1,1 @@
+"""Signing the criterion and its rows, and accepting a candidate."""

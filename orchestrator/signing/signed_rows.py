@@ -1,0 +1,156 @@
+"""Which rows a run uses: the signed ones, until they are drawn again on purpose."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.common import files
+from orchestrator.common.errors import InputError
+from orchestrator.common.text import slug
+from orchestrator.dataset.prompts.job_datasets import dataset_parts
+from orchestrator.dataset.prompts.rendering import catalogue_gap, render_prompts, require_no_leak
+from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
+from orchestrator.planning.adequacy import Thin, thin_categories
+from orchestrator.planning.allocation import Rates
+from orchestrator.records.rows import Draw, Prompt, Sample, Slice
+from orchestrator.stats.series import LOW
+from orchestrator.workspace.signed_terms import changes, rows_terms, sample_hash, settings_terms
+from orchestrator.workspace.workspace import Workspace
+
+REDRAW = "`bedrock-eval sample --redraw` draws again; then sign again."
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sampled:
+    """What `sample` drew or found. It shows how many rows the hold-out has, and none of them."""
+
+    working: Sample
+    holdout_rows: dict[str, int]
+    signed: bool
+    thin: tuple[Thin, ...]
+    gaps: tuple[str, ...]
+    datasets: tuple[Path, ...]
+
+    def summary(self) -> dict[str, object]:
+        """What `sample --json` prints: counts and hashes, and no row."""
+        working = self.working
+        categories = {
+            category: {
+                "share": float(share),
+                "rows": len(working.by_category[category]),
+                "holdout_rows": self.holdout_rows[category],
+            }
+            for category, share in working.shares.items()
+        }
+        return {
+            "hash": sample_hash(working),
+            "signed": self.signed,
+            "census": working.census,
+            "categories": categories,
+            "thin": self.thin,
+            "gaps": self.gaps,
+        }
+
+
+def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
+    """Draw, unless the rows are signed, and write the working sample's datasets with today's prompts."""
+    stored = workspace.draw()
+    keep = not redraw and (is_signed(workspace, stored) if stored else workspace.signature() is not None)
+    draw = current_draw(workspace) if keep else _new_draw(workspace)
+    prompts = all_prompts(workspace, draw, "working")
+    folder = workspace.sample_folder / "datasets"
+    shutil.rmtree(folder, ignore_errors=True)
+    paths = []
+    for candidate in workspace.config.candidates:
+        for number, part in enumerate(dataset_parts(draw.working, prompts[candidate.name], candidate.answer), start=1):
+            paths.append(folder / f"{slug(candidate.name)}-{number}.jsonl")
+            files.write_whole(paths[-1], part.jsonl)
+    return Sampled(
+        working=draw.working,
+        holdout_rows={category: len(rows) for category, rows in draw.holdout.by_category.items()},
+        signed=is_signed(workspace, draw),
+        thin=tuple(thin_categories(workspace.config, draw.working)),
+        gaps=catalogue_gaps(workspace, draw),
+        datasets=tuple(paths),
+    )
+
+
+def current_draw(workspace: Workspace) -> Draw:
+    """The stored draw if it is signed or still fits the settings; otherwise a new one."""
+    config, signature, stored = workspace.config, workspace.signature(), workspace.draw()
+    if stored and stored.recipe == recipe(config):
+        return stored
+    if signature is None or (stored and not is_signed(workspace, stored)):
+        return _new_draw(workspace)
+    changed = changes(signature.terms, settings_terms(config))
+    if drawing := [line for key, line in changed.items() if key.startswith(tuple(drawing_terms(config)))]:
+        lines = "".join(f"\n  {line}" for line in drawing)
+        raise InputError(f"The sample is signed, but its settings have changed:{lines}\nUndo that, or {REDRAW}")
+    return stored or _recovered_draw(workspace)
+
+
+def is_signed(workspace: Workspace, draw: Draw) -> bool:
+    signature = workspace.signature()
+    return signature is not None and signature.terms["rows"] == rows_terms(draw)
+
+
+def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tuple[Prompt, ...]]:
+    """By candidate. Candidates with the same templates share one rendering."""
+    rendered: dict[object, tuple[Prompt, ...]] = {}
+    prompts, context = {}, workspace.config.settings.history.context
+    for candidate in workspace.config.candidates:
+        if (key := (candidate.system, candidate.user, candidate.catalogue)) not in rendered:
+            require_no_leak(candidate, workspace.root, (*draw.working.rows, *draw.holdout.rows))
+            rendered[key] = render_prompts(candidate, workspace.root, draw.sample(side).rows, context=context)
+        prompts[candidate.name] = rendered[key]
+    return prompts
+
+
+def catalogue_gaps(workspace: Workspace, draw: Draw) -> tuple[str, ...]:
+    """A warning for each catalogue that lacks true labels of the working sample."""
+    users = {candidate.catalogue: candidate for candidate in workspace.config.candidates if candidate.catalogue}
+    return tuple(filter(None, (catalogue_gap(user, workspace.root, draw.working.rows) for user in users.values())))
+
+
+def _new_draw(workspace: Workspace) -> Draw:
+    draw, ledger = draw_sample(workspace.config, workspace.root, workspace.ledger(), rates=pilot_rates(workspace))
+    workspace.save_draw(draw, ledger)
+    return draw
+
+
+def _recovered_draw(workspace: Workspace) -> Draw:
+    """A fresh clone has the signature and not the rows. The same history gives the same rows again."""
+    signature = workspace.signature()
+    draw, ledger = draw_sample(
+        workspace.config,
+        workspace.root,
+        workspace.ledger(),
+        rates=pilot_rates(workspace),
+        at=signature.at if signature else None,
+    )
+    if not is_signed(workspace, draw):
+        raise InputError(
+            f"The signed rows are not in {workspace.sample_folder}, and the history no longer gives them. "
+            f"Copy that folder from where it was signed, or {REDRAW}"
+        )
+    workspace.save_draw(draw, ledger)
+    return draw
+
+
+def pilot_rates(workspace: Workspace) -> Rates | None:
+    """Each checked score by category, for the pilot run's recommended candidate or else its best on `match`."""
+    config = workspace.config
+    if not (config.settings.sample.pilot and config.settings.criterion):
+        return None
+    folder = workspace.run(config.settings.sample.pilot)
+    pilot, verdict = folder.load(), folder.verdict()
+    if not pilot.evaluated:
+        raise InputError(f"{config.document.point_at('sample', 'pilot')} names a run that evaluated no candidate.")
+    best = max(pilot.evaluated, key=lambda name: pilot.series(name, "match").mean(LOW))
+    name = (verdict and verdict.recommended) or best
+    measured = [check.metric for check in config.settings.criterion.checks if pilot.find(name, check.metric)]
+    rates = {}
+    for metric in measured:
+        series = pilot.series(name, metric)
+        rates[metric] = {c: float(series.only(c).mean(LOW)) for c, rows in series.scored.items() if rows}
+    return rates

@@ -1,0 +1,221 @@
+"""One candidate's Converse calls: each row tried, paced, paid for and journalled."""
+
+import math
+import threading
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import tenacity
+
+from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_request
+from orchestrator.aws.connection import backoff
+from orchestrator.aws.failures import AwsError
+from orchestrator.config.config import Candidate
+from orchestrator.config.settings import HarnessSettings
+from orchestrator.economics.meter import CANDIDATE_FAULTS, deciding_attempts
+from orchestrator.economics.tokens import (
+    burndown_rate,
+    cost_at_most_usd,
+    rough_tokens,
+    separated,
+    settled_tokens,
+    total_input,
+)
+from orchestrator.records.calls import Attempt, Usage
+from orchestrator.records.rows import Prompt
+from orchestrator.sources.harness.pacing import CancelledError, Pacer
+from orchestrator.sources.work import RunContext, Task
+
+GIVE_UP_AFTER = 10
+"""Rows in a row without an answer, after which the fault is taken to be one that hits every row."""
+
+MODEL_FAULT_ATTEMPTS = 2
+_UNMEASURED_MARGIN = 1.3
+
+
+class Caller:
+    """Worker threads share it. `failure` is set once the candidate has been stopped."""
+
+    def __init__(
+        self,
+        context: RunContext,
+        task: Task,
+        settings: HarnessSettings,
+        runtime: Runtime,
+        pacer: Pacer,
+        *,
+        stop: threading.Event,
+        make_room: Callable[[], None],
+    ) -> None:
+        self.task = task
+        self.failure: str | None = None
+        self._context, self._settings, self._runtime, self._pacer, self._stop = context, settings, runtime, pacer, stop
+        self._burndown = task.candidate.settings.quota.burndown or burndown_rate(task.target.model) or 1
+        self._journal, self._make_room = task.folder.calls(), make_room
+        self._attempts = self._journal.read()
+        self._lock = threading.Lock()
+        self._unanswered_running = 0
+        self._rough_tokens = self._real_tokens = self._output_tokens = self._answers = 0
+        settled = _settled_rows(self._attempts)
+        self.todo = {index for index, prompt in enumerate(task.prompts) if prompt.row not in settled}
+        self._given_up = deciding_attempts(self._attempts).keys() - settled
+        self._done = len(task.prompts) - len(self.todo)
+
+    def prepare(self) -> None:
+        """Check the request, and let a new answer schema compile outside the measured calls."""
+        if not self.todo:
+            return
+        index = min(self.todo)
+        try:
+            self._runtime.validate(self._request(index))
+        except AwsError as error:
+            self.failure = str(error)
+        if self.task.candidate.prompt.structured_output and not self.failure:
+            self._ask(index, row=None)
+
+    def call(self, index: int) -> None:
+        """Ask about one row until it is answered or given up."""
+        if self.failure:
+            return
+        last = self._ask(index, row=self.task.prompts[index].row)
+        with self._lock:
+            self._done += 1
+            # Rows that failed before may each have a fault of their own, and now come one after another.
+            self._unanswered_running = self._unanswered_running + (last.row not in self._given_up) if last.fault else 0
+            if self._unanswered_running >= GIVE_UP_AFTER:
+                self.failure = self.failure or f"{GIVE_UP_AFTER} rows in a row got no answer. {last.error}"
+            self._context.progress.calls(self.task.candidate.name, self._done, len(self.task.prompts))
+
+    def finish(self) -> None:
+        deciding = deciding_attempts(self._attempts).values()
+        faults = [attempt for attempt in deciding if attempt.fault]
+        if faults and len(faults) == len(deciding) and not self.failure:
+            self.failure = f"No row got an answer. {faults[-1].error}"
+        lost = sum(attempt.fault not in CANDIDATE_FAULTS for attempt in faults)
+        self.task.folder.end(lost=lost, failure=self.failure)
+
+    def _request(self, index: int) -> dict[str, Any]:
+        task, category = self.task, self._context.sample.rows[index].category
+        arn, run = task.target.profile_arn, self._context.run
+        return converse_request(task.candidate, task.prompts[index], profile_arn=arn, run=run, category=category)
+
+    def _ask(self, index: int, *, row: str | None) -> Attempt:
+        request, prompt, made = self._request(index), self.task.prompts[index], list[Attempt]()
+
+        def attempt_once() -> Attempt:
+            waited = policy.statistics["idle_for"] - sum(attempt.backoff for attempt in made)
+            made.append(self._attempt(request, prompt, row=row, earlier=made, waited=waited))
+            return made[-1]
+
+        policy = tenacity.Retrying(
+            retry=tenacity.retry_if_result(lambda attempt: attempt.fault and not attempt.final),
+            wait=backoff(self._settings.backoff_seconds),
+            sleep=self._pause,
+        )
+        return policy(attempt_once)
+
+    def _pause(self, seconds: float) -> None:
+        if self._stop.wait(seconds):
+            raise CancelledError
+
+    def _attempt(
+        self, request: dict[str, Any], prompt: Prompt, *, row: str | None, earlier: list[Attempt], waited: float
+    ) -> Attempt:
+        rough, candidate = rough_tokens(prompt.joined), self.task.candidate
+        ratio = self._real_tokens / self._rough_tokens if self._answers else _UNMEASURED_MARGIN
+        most = Usage(input=math.ceil(rough * ratio), output=candidate.max_tokens)
+        # The burndown can settle a call at more than it reserved.
+        claim = most.input + max(most.output, self._burndown * self._output_tokens / (self._answers or 1))
+        ticket = self._pacer.admit(claim)
+        self._context.budget.hold(held := price(candidate, most))
+        paid = 0.0
+        try:
+            if self._stop.is_set():
+                raise CancelledError
+            attempt = self._send(request, row=row, earlier=earlier, waited=waited)
+            used = charged(candidate, attempt, most)
+            paid = price(candidate, used)
+            self._record(attempt, rough, used)
+        finally:
+            self._context.budget.spend(paid, held=held)
+        taken = claim if used is most else settled_tokens(used, self._burndown)
+        self._pacer.settle(ticket, taken, throttled=attempt.fault == "throttled")
+        return attempt
+
+    def _send(self, request: dict[str, Any], *, row: str | None, earlier: list[Attempt], waited: float) -> Attempt:
+        got, error = Exchange(), None
+        started_at, started = datetime.now(UTC), time.perf_counter()
+        try:
+            self._runtime.send(request, got)
+        except AwsError as raised:
+            error = raised
+        elapsed = time.perf_counter() - started
+        return Attempt(
+            run=self._context.run,
+            place=self._context.place,
+            row=row,
+            number=len(earlier) + 1,
+            started_at=started_at,
+            elapsed=elapsed,
+            request_id=got.request_id or (error.request_id if error else None),
+            text=got.text,
+            stop_reason=got.stop_reason,
+            usage=got.usage,
+            service_latency=got.service_latency,
+            first_delta=got.first_delta,
+            first_token=got.first_token,
+            fault=error.fault if error else None,
+            error=str(error) if error else None,
+            final=error is not None and self._is_final(error, earlier),
+            backoff=waited,
+        )
+
+    def _is_final(self, error: AwsError, earlier: list[Attempt]) -> bool:
+        """The model's own timeouts and errors get one more try; other passing faults get all of `attempts`."""
+        if not error.transient or self.failure or len(earlier) + 1 >= self._settings.attempts:
+            return True
+        alike = 1 + sum(attempt.fault == error.fault for attempt in earlier)
+        return error.code.lower().startswith(("modeltimeout", "modelerror")) and alike >= MODEL_FAULT_ATTEMPTS
+
+    def _record(self, attempt: Attempt, rough: int, used: Usage) -> None:
+        try:
+            self._journal.append(attempt)
+        except OSError:
+            self._stop.set()
+            self._make_room()
+            self._journal.append(attempt)
+            raise
+        with self._lock:
+            self._attempts.append(attempt)
+            if attempt.fault == "denied":
+                self.failure = self.failure or attempt.error
+            if not attempt.fault:
+                self._rough_tokens += rough
+                self._real_tokens += total_input(used)
+                self._output_tokens += used.output
+                self._answers += 1
+
+
+def charged(candidate: Candidate, attempt: Attempt, most: Usage) -> Usage:
+    """What an attempt used. One that broke off unmetered is taken to have used `most`; a refused one, nothing."""
+    if attempt.usage:
+        return separated(attempt.usage, candidate.settings.input_includes_cache)
+    return most if attempt.fault in ("timeout", "broken_stream") else Usage(input=0, output=0)
+
+
+def price(candidate: Candidate, usage: Usage) -> float:
+    """For the budget. A candidate without rates is allowed only where there is no cap to count against."""
+    rates = candidate.settings.usd_per_million
+    return cost_at_most_usd(usage, rates) if rates else 0.0
+
+
+def _settled_rows(attempts: list[Attempt]) -> set[str]:
+    """Rows that need no further call: answered, or missed through the candidate's fault.
+
+    Faults since the last answer are tried again, because they may have had one cause that is now mended.
+    """
+    last_answer = max((index for index, attempt in enumerate(attempts) if not attempt.fault), default=-1)
+    deciding = deciding_attempts(attempts[: last_answer + 1])
+    return {row for row, attempt in deciding.items() if not attempt.fault or attempt.fault in CANDIDATE_FAULTS}

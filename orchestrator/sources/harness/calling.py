@@ -1,0 +1,98 @@
+"""The metered harness: every candidate's calls, interleaved so that the time of day favours none."""
+
+import os
+import queue
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import IO
+
+from orchestrator.aws.bedrock.converse import Runtime
+from orchestrator.config.settings import HarnessSettings
+from orchestrator.sources.harness.caller import Caller
+from orchestrator.sources.harness.pacing import CancelledError, Pacer
+from orchestrator.sources.work import RunContext, Task
+
+HEARTBEAT_SECONDS = 1
+
+# Ample for one line of a journal, and the disk block that it may start.
+LINE_BYTES, BYTES_A_TOKEN = 8192, 8
+
+
+def run_harness(context: RunContext, tasks: Sequence[Task], settings: HarnessSettings) -> None:
+    """Make the calls that the journals lack, and end each task. Candidates on one model share its quota."""
+    runtime, stop = Runtime(context.aws, settings), threading.Event()
+    pacers: dict[tuple[str, tuple[str, ...]], Pacer] = {}
+    with _spare_room(tasks, settings) as spare:
+        callers = []
+        for task in tasks:
+            own = Pacer(
+                task.target.limits, concurrency=settings.concurrency, pause=settings.backoff_seconds, cancelled=stop
+            )
+            pacer = pacers.setdefault((task.target.model, task.target.destinations), own)
+            callers.append(Caller(context, task, settings, runtime, pacer, stop=stop, make_room=spare.close))
+        for caller in callers:
+            caller.prepare()
+        _in_parallel(context, list(_interleaved(callers, len(context.sample.rows))), settings.concurrency, stop)
+    for caller in callers:
+        caller.finish()
+
+
+@contextmanager
+def _spare_room(tasks: Sequence[Task], settings: HarnessSettings) -> Iterator[IO[bytes]]:
+    """Disk space for the calls in flight. Closing the file frees it, so a full disk loses nothing that was paid for."""
+    line = LINE_BYTES + BYTES_A_TOKEN * max(task.candidate.max_tokens for task in tasks)
+    (folder := tasks[0].folder.path.parent).mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryFile(prefix=".", dir=folder) as file:
+        # Random, since a file system may compress zeros away.
+        file.write(os.urandom(line * (settings.concurrency + len(tasks))))
+        file.flush()
+        yield file
+
+
+def _interleaved(callers: list[Caller], rows: int) -> Iterator[Callable[[], None]]:
+    """Row by row, with each candidate taking its turn to go first."""
+    for index in range(rows):
+        first = index % len(callers)
+        yield from (partial(c.call, index) for c in callers[first:] + callers[:first] if index in c.todo)
+
+
+def _in_parallel(context: RunContext, calls: list[Callable[[], None]], workers: int, stop: threading.Event) -> None:
+    """After any error, Ctrl-C included, calls in flight are waited for, since they are already paid for."""
+    waiting = iter(calls)
+    ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+
+    def work() -> None:
+        error = None
+        try:
+            for call in waiting:
+                call()
+        except CancelledError:
+            pass
+        except BaseException as raised:
+            stop.set()
+            error = raised
+        ended.put(error)
+
+    running, errors = 0, list[BaseException | None]()
+    try:
+        for _ in range(min(workers, len(calls))):
+            # Daemon threads, so that a second Ctrl-C ends the process at once.
+            threading.Thread(target=work, daemon=True).start()
+            running += 1
+        while len(errors) < running:
+            try:
+                errors.append(ended.get(timeout=HEARTBEAT_SECONDS))
+            except queue.Empty:
+                context.heartbeat()
+    except KeyboardInterrupt:
+        stop.set()
+        context.progress.note("Waiting for the calls in flight, which are paid for. Ctrl-C again gives them up.")
+        raise
+    finally:
+        stop.set()
+        errors += [ended.get() for _ in range(running - len(errors))]
+    if error := next(filter(None, errors), None):
+        raise error

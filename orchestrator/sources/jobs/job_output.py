@@ -1,0 +1,159 @@
+"""A job's output file as evidence, joined to the rows that were sent by content and counted against them."""
+
+import json
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+
+from orchestrator.common import files
+from orchestrator.common.errors import EvaluationError
+from orchestrator.common.text import counted, storable
+from orchestrator.config.config import Candidate, Config
+from orchestrator.metrics.metric import job_metric, metric_named
+from orchestrator.records.evidence import Evidence, Score
+from orchestrator.records.jobs import JobKind
+from orchestrator.records.rows import Sample
+from orchestrator.scoring.replies import Reply, score_replies
+from orchestrator.sources.work import INPUT, OUTPUT, ROWS, PieceFolder
+
+
+class CorruptOutputError(EvaluationError):
+    """A job's output holds a line that is no result."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SentRows:
+    rows: tuple[str, ...]
+
+
+class _Response(msgspec.Struct, rename="camel"):
+    response: str | None = None
+    stop_reason: str | None = None
+
+
+class _Input(msgspec.Struct, rename="camel"):
+    prompt: str
+    reference_response: str | None = None
+    category: str | None = None
+    model_responses: list[_Response] | None = None
+
+
+class _Detail(msgspec.Struct):
+    explanation: str | None = None
+
+
+class _Score(msgspec.Struct, rename="camel"):
+    metric_name: str
+    result: Any = None
+    evaluator_details: list[_Detail] | None = None
+
+
+class _Scores(msgspec.Struct):
+    scores: list[_Score] | None = None
+
+
+class _Line(msgspec.Struct, rename="camel"):
+    input_record: _Input
+    model_responses: list[_Response] | None = None
+    automated_evaluation_result: _Scores | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class OutputRow:
+    """`key` is all that Bedrock hands back of what was sent; rows with equal keys are interchangeable."""
+
+    key: tuple[str, ...]
+    reply: Reply | None
+    scores: dict[str, Score]
+
+    def judged(self, reply: Reply) -> bool:
+        """Whether the job was given this answer."""
+        return self.key[-1] == reply.text.strip()
+
+
+def read_output(content: bytes, kind: JobKind, *, name: str) -> Iterator[OutputRow]:
+    for number, text in enumerate(content.splitlines(), start=1):
+        if not text.strip():
+            continue
+        try:
+            # The standard parser, because Bedrock may write NaN.
+            line = msgspec.convert(json.loads(text), _Line)
+        except (ValueError, RecursionError) as error:
+            raise CorruptOutputError(f"Line {number} of {name} is not a job result: {error}.") from None
+        given = (line.model_responses or line.input_record.model_responses or [_Response()])[0]
+        scores = line.automated_evaluation_result and line.automated_evaluation_result.scores
+        yield OutputRow(
+            key=_key(line.input_record),
+            reply=None if given.response is None else Reply(storable(given.response), given.stop_reason),
+            scores={(metric := job_metric(kind, s.metric_name)): _score(metric, s) for s in scores or ()},
+        )
+
+
+def job_evidence(
+    config: Config,
+    sample: Sample,
+    candidate: Candidate,
+    kind: JobKind,
+    folder: PieceFolder,
+    *,
+    own: Mapping[str, Reply] | None = None,
+) -> Evidence:
+    """The job's scores, and ours, of the job's answers; or of our `own`, where the job was given those."""
+    returned, sent, strays = _joined(folder, kind)
+    replies = {row: found.reply for row, found in returned.items() if found.reply} if own is None else own
+    absent = {row.id: "absent from the job's output" if row.id in sent else "never sent" for row in sample.rows}
+    lost = absent | dict.fromkeys(returned, "the job's output has no answer for it")
+    evidence = score_replies(sample, replies, form=candidate.answer, candidate=candidate.name, source=kind, lost=lost)
+    # A score belongs to the answer that was sent with it, and to no later one for the same row.
+    others = [] if own is None else [r for r, found in returned.items() if r not in own or not found.judged(own[r])]
+    scores = {}
+    for metric in config.job_metrics(kind):
+        facts = metric_named(metric)
+        nothing_said = Score(0 if facts.higher_is_better else facts.top, "The candidate gave no whole answer to judge.")
+        scores[metric] = (
+            {row: Score(None, reason) for row, reason in absent.items()}
+            | {row: nothing_said for row in own or () if row not in sent}
+            | {row: found.scores.get(metric, Score(None, "the job gave no score")) for row, found in returned.items()}
+            | dict.fromkeys(others, Score(None, "the job judged another answer"))
+        )
+    notes, whose = [], f"{candidate.name}'s {kind} job"
+    if len(returned) < len(sent):
+        notes.append(f"{whose} returned {len(returned):,} of {counted(len(sent), 'row')}; the rest are unscored.")
+    if strays:
+        notes.append(f"{whose} returned {counted(strays, 'row')} beyond those sent, which count for nothing.")
+    return replace(evidence, scores=evidence.scores | scores, notes=tuple(notes))
+
+
+def _joined(folder: PieceFolder, kind: JobKind) -> tuple[dict[str, OutputRow], set[str], int]:
+    """Output rows by row id, the ids that were sent, and the number of output rows that answer to none."""
+    returned, sent, strays = {}, set[str](), 0
+    for part in range(1, len(list(folder.path.glob(f"part-*.{ROWS}"))) + 1):
+        rows = files.load(folder.part_file(part, ROWS), SentRows).rows
+        waiting: dict[tuple[str, ...], deque[str]] = defaultdict(deque)
+        for row, line in zip(rows, folder.part_file(part, INPUT).read_bytes().splitlines(), strict=True):
+            waiting[_key(msgspec.json.decode(line, type=_Input))].append(row)
+        sent.update(rows)
+        path = folder.part_file(part, OUTPUT)
+        for found in read_output(path.read_bytes(), kind, name=str(path)):
+            if alike := waiting.get(found.key):
+                returned[alike.popleft()] = found
+            else:
+                strays += 1
+    return returned, sent, strays
+
+
+def _key(record: _Input) -> tuple[str, ...]:
+    own = record.model_responses[0].response if record.model_responses else ""
+    return tuple((part or "").strip() for part in (record.prompt, record.reference_response, record.category, own))
+
+
+def _score(metric: str, score: _Score) -> Score:
+    """Only a number within the metric's range is a score. Null means not scored, and is not zero."""
+    explanation = storable(" ".join(detail.explanation or "" for detail in score.evaluator_details or ()).strip())
+    value, top = score.result, metric_named(metric).top
+    if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= top:
+        return Score(float(value), explanation)
+    return Score(None, f"the job's result was {json.dumps(value)[:40]}. {explanation}".strip())

@@ -1,0 +1,216 @@
+"""One candidate's jobs of one kind, from the dataset to the saved output.
+
+Each step is journalled before the next, and a job's name is fixed before it is created, so that whoever
+comes next finds the same job and never pays for a second.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+from orchestrator.aws.bedrock import evaluation_jobs as bedrock
+from orchestrator.aws.bedrock.profiles import base_model
+from orchestrator.aws.failures import AwsError
+from orchestrator.aws.storage import Storage
+from orchestrator.common import files
+from orchestrator.config.settings import JobSettings
+from orchestrator.dataset.prompts.job_datasets import DatasetPart, dataset_parts
+from orchestrator.economics.tokens import rough_tokens, total_input
+from orchestrator.planning.spend import estimate_spend
+from orchestrator.records.calls import Attempt
+from orchestrator.records.jobs import Job, JobKind
+from orchestrator.sources.harness.harness_evidence import harness_replies
+from orchestrator.sources.jobs.job_output import CorruptOutputError, SentRows, read_output
+from orchestrator.sources.work import INPUT, OUTPUT, ROWS, PieceFolder, RunContext, Task
+
+_VISIBLE_WITHIN = timedelta(minutes=2)
+"""How long after its creation Bedrock may still say that a job does not exist."""
+
+
+class JobSeries:
+    """`harness` is the folder of the same candidate's harness calls, where the run has a harness."""
+
+    def __init__(
+        self, context: RunContext, task: Task, kind: JobKind, settings: JobSettings, harness: PieceFolder | None
+    ) -> None:
+        self.task, self.kind = task, kind
+        self._context, self._settings, self._harness = context, settings, harness
+        judge = context.config.judge if kind == "judge" else None
+        self._own_answers = context.config.judges_harness(kind)
+        self.models = set() if self._own_answers else {task.target.model}
+        if judge:
+            self.models.add(base_model(judge.model))
+        self._journal = task.folder.jobs()
+        self._jobs = {job.name: job for job in task.folder.latest_jobs()}
+        for job in self.active:
+            context.progress.job(job)
+
+    @property
+    def ready(self) -> bool:
+        """Whether the dataset can be written: a judge of the harness's answers must wait for them."""
+        if not (self._own_answers and self._harness):
+            return True
+        ending = self._harness.ending()
+        return ending is not None and not ending.failure
+
+    @property
+    def active(self) -> list[Job]:
+        return [job for job in self._jobs.values() if job.active]
+
+    def waiting(self) -> list[int]:
+        """The parts that need a job: never launched, or to be launched again."""
+        latest = self._latest()
+        return [part for part in self._parts if part not in latest or self._may_relaunch(latest[part])]
+
+    def launch(self, part: int) -> None:
+        context, task = self._context, self.task
+        launch = 1 + sum(job.part == part for job in self._jobs.values())
+        estimate = self._estimate(part)
+        context.budget.hold(estimate or 0)
+        context.budget.spend(estimate or 0, held=estimate or 0)
+        name = bedrock.job_name(
+            evaluation=context.config.settings.name,
+            run=task.piece.run,
+            candidate=task.candidate.name,
+            kind=self.kind,
+            part=part,
+            launch=launch,
+        )
+        job = Job(
+            run=context.run,
+            name=name,
+            candidate=task.candidate.name,
+            kind=self.kind,
+            part=part,
+            launch=launch,
+            status="Launching",
+            at=datetime.now(UTC),
+            output_uri=self._storage.uri(f"{self._prefix}output/"),
+            estimated_usd=estimate,
+        )
+        self._create(self._record(job))
+
+    def advance(self) -> None:
+        """Look at each running job."""
+        for job in self.active:
+            if job.arn:
+                self._poll(job, job.arn)
+            else:
+                self._create(job)
+        self.settle()
+
+    def settle(self) -> None:
+        """Fetch what has finished, and end the piece if it is whole or has failed."""
+        if self.task.folder.ending() is None and self.ready:
+            failure = next(filter(None, map(self._collect, self._latest().values())), None)
+            if failure or all(self.task.folder.part_file(part, OUTPUT).exists() for part in self._parts):
+                self.task.folder.end(failure=failure)
+
+    def _latest(self) -> dict[int, Job]:
+        return {job.part: job for job in self._jobs.values()}
+
+    def _record(self, job: Job) -> Job:
+        self._journal.append(job)
+        self._jobs[job.name] = job
+        self._context.progress.job(job)
+        return job
+
+    def _create(self, job: Job) -> None:
+        context, task, dataset = self._context, self.task, self._parts[job.part]
+        files.write_whole(task.folder.part_file(job.part, INPUT), dataset.jsonl)
+        files.save(task.folder.part_file(job.part, ROWS), SentRows(rows=dataset.rows))
+        context.heartbeat()
+        if (arn := bedrock.find_job(context.aws, job.name)) is None:
+            self._storage.put(key := f"{self._prefix}input/{job.name}.jsonl", dataset.jsonl)
+            request = bedrock.job_request(
+                context.config,
+                job,
+                candidate=task.candidate,
+                profile_arn=task.target.profile_arn,
+                dataset_uri=self._storage.uri(key),
+            )
+            try:
+                arn = bedrock.create_job(context.aws, request)
+            except AwsError as error:
+                if error.transient:
+                    raise
+                self._record(replace(job, status="Refused", failure=str(error), estimated_usd=0))
+                return
+        self._record(replace(job, status="InProgress", arn=arn, at=datetime.now(UTC)))
+
+    def _poll(self, job: Job, arn: str) -> None:
+        now = datetime.now(UTC)
+        try:
+            seen = bedrock.job_status(self._context.aws, arn)
+        except AwsError as error:
+            if error.code != "ResourceNotFoundException":
+                raise
+            if now - job.at < _VISIBLE_WITHIN:
+                return
+            seen = bedrock.JobStatus(status="Deleting", failure="The job no longer exists.")
+        if seen.status != job.status:
+            self._record(replace(job, status=seen.status, failure=seen.failure, at=now))
+
+    def _may_relaunch(self, job: Job) -> bool:
+        """Each run gives an earlier run's failure one new try, and throttling a few."""
+        if job.active or job.status == "Completed":
+            return False
+        launches = sum((other.part, other.run) == (job.part, self._context.run) for other in self._jobs.values())
+        throttled = job.status == "Failed" and "throttl" in (job.failure or "").lower()
+        return not launches or (throttled and launches <= self._settings.relaunches)
+
+    def _collect(self, job: Job) -> str | None:
+        """Save a finished job's output. Returns why the piece has failed, if this job means that it has."""
+        path = self.task.folder.part_file(job.part, OUTPUT)
+        if job.active or path.exists() or self._may_relaunch(job):
+            return None
+        if job.status != "Completed":
+            return f"The {self.kind} job {job.name} ended as {job.status}. {job.failure or ''}".strip()
+        outputs = bedrock.job_outputs(self._context.aws, job)
+        again = "The next `run` fetches it again; `run --afresh` pays for new jobs."
+        try:
+            rows = sum(1 for uri, content in outputs.items() for _ in read_output(content, self.kind, name=uri))
+        except CorruptOutputError as error:
+            return f"{error} {again}"
+        if not rows:
+            return f"The {self.kind} job {job.name} completed, but {job.output_uri} holds no result of it. {again}"
+        files.write_whole(path, b"".join(content.rstrip(b"\n") + b"\n" for content in outputs.values()))
+        return None
+
+    def _estimate(self, part: int) -> float | None:
+        """The most that a job should cost, from the harness's token counts where there are any."""
+        used = [attempt.usage for attempt in self._attempts() if attempt.usage]
+        inputs = [total_input(usage) for usage in used] or [rough_tokens(p.joined) for p in self.task.prompts]
+        spend = estimate_spend(
+            self._context.config,
+            self.task.candidate,
+            self.kind,
+            rows=len(self._parts[part].rows),
+            input_tokens=sum(inputs) / len(inputs),
+            output_tokens=sum(usage.output for usage in used) / len(used) if used else None,
+        )
+        return spend.usd[1] if spend.usd else None
+
+    def _attempts(self) -> list[Attempt]:
+        return self._harness.calls().read() if self._harness else []
+
+    @cached_property
+    def _parts(self) -> Mapping[int, DatasetPart]:
+        candidate, responses = self.task.candidate, None
+        if self._own_answers:
+            replies, _ = harness_replies(self._attempts())
+            responses = {row: reply.text for row, reply in replies.items() if reply.whole}
+        label = None if responses is None else bedrock.answers_label(candidate.name)
+        parts = dataset_parts(
+            self._context.sample, self.task.prompts, candidate.answer, responses=responses, label=label
+        )
+        return dict(enumerate(parts, start=1))
+
+    @cached_property
+    def _storage(self) -> Storage:
+        return Storage.of(self._context.aws, self._context.config)
+
+    @property
+    def _prefix(self) -> str:
+        return f"{self._storage.prefix}jobs/{self.task.piece.run}/"

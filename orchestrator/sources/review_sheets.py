@@ -1,0 +1,184 @@
+"""A blind sheet of answers for people to mark in a spreadsheet, and their marks as evidence."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from orchestrator.common import files
+from orchestrator.common.errors import InputError
+from orchestrator.common.text import as_cell, canonical, counted, digest, slug
+from orchestrator.common.version import FORMAT
+from orchestrator.config.consistency import HUMAN_METRIC
+from orchestrator.config.settings import TableSettings
+from orchestrator.dataset.tables.reader import open_table
+from orchestrator.decision.checks import LEAST_ROWS
+from orchestrator.records.evidence import Answer, Evidence, Score, Source
+from orchestrator.records.rows import Row
+from orchestrator.scoring.scored_run import Run
+
+COLUMNS = ("item", "text", "truth", "answer", "mark", "comment")
+MAX_CELL_CHARACTERS = 32_000
+MAX_PROBLEMS_SHOWN = 20
+
+_WORDS = {1.0: "yes", 0.5: "partly", 0.0: "no"}
+_MARKS = {
+    **dict.fromkeys(("yes", "y", "1", "1.0", "true", "pass", "right"), 1.0),
+    **dict.fromkeys(("no", "n", "0", "0.0", "false", "fail", "wrong"), 0.0),
+    **dict.fromkeys(("partly", "0.5", "0,5"), 0.5),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Review:
+    """The key to a sheet, kept in the run folder and away from those who mark.
+
+    An item is one answer to one row, whoever gave it. `items` has a check on each one's cells, by its code.
+    """
+
+    format: int = FORMAT
+    name: str
+    run: str
+    source: Source
+    rows: tuple[str, ...]
+    items: dict[str, str]
+    marks: dict[str, Score] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SheetLine:
+    number: int
+    item: str
+    check: str
+    mark: str
+    comment: str
+
+
+def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: Source | None = None) -> bytes:
+    """The sheet as CSV. By default it has the judge's answers, so that the judge can be measured against it."""
+    if not HUMAN_METRIC.fullmatch(f"human.{name}"):
+        raise InputError(f'"{name}" cannot name a review. Use a short word, such as "usable".')
+    source = source or ("judge" if "judge" in run.config.sources else run.config.sources[0])
+    if source not in run.config.sources:
+        raise InputError(f"Run {run.manifest.run} has no {source} answers. It has: {', '.join(run.config.sources)}.")
+    stored = files.load_if_present(_key_path(folder, name), Review)
+    if stored and stored.marks and stored.source != source:
+        raise InputError(f'The review "{name}" has marks for {stored.source} answers. Give this one another --name.')
+    # Rows that were marked stay in, so that a review cannot be cut down to its better part.
+    kept = set(stored.rows if stored and stored.marks else ())
+    kept |= {row.id for row in _stratified(run, max(rows, run.config.review_rows(f"human.{name}")))}
+    chosen, lines = [row for row in run.sample.rows if row.id in kept], {}
+    for evidence in filter(None, (run.find(candidate, "match", source) for candidate in run.evaluated)):
+        for row in chosen:
+            if answer := evidence.answers.get(row.id):
+                cells = (row.text, "; ".join(row.truth) or "(none)", answer.text or f"(no answer: {answer.problem})")
+                lines[_code(name, row.id, answer)] = [as_cell(cell[:MAX_CELL_CHARACTERS]) for cell in cells]
+    review = Review(
+        name=name,
+        run=run.manifest.run,
+        source=source,
+        rows=tuple(row.id for row in chosen),
+        items={code: _check(cells) for code, cells in lines.items()},
+        marks=stored.marks if stored else {},
+    )
+    files.save(_key_path(folder, name), review)
+    given = {code: [_WORDS[mark.value or 0], as_cell(mark.note)] for code, mark in review.marks.items()}
+    sheet = io.StringIO()
+    # The codes are hashes, so their order is a shuffle.
+    csv.writer(sheet).writerows([COLUMNS, *([c, *lines[c], *given.get(c, ("", ""))] for c in sorted(lines))])
+    return sheet.getvalue().encode("utf-8-sig")
+
+
+def read_sheet(path: Path, *, encoding: str) -> list[SheetLine]:
+    settings = TableSettings(path=path.name, encoding=encoding, pad_short_rows=True)
+    with open_table(path.parent, settings, COLUMNS[:5]) as table:
+        item, *shown, mark = (table.column(name) for name in COLUMNS[:5])
+        comment = table.column("comment") if "comment" in map(canonical, table.header) else None
+        return [
+            SheetLine(
+                number=number,
+                item=canonical(cells[item]),
+                check=_check([cells[index] for index in shown]),
+                mark=cells[mark].strip(),
+                comment="" if comment is None else cells[comment].strip(),
+            )
+            for number, cells in table
+        ]
+
+
+def review_for(folder: Path, lines: Sequence[SheetLine]) -> Review | None:
+    """The review in a run's `folder` that a sheet was exported from, if any is."""
+    items = {line.item for line in lines}
+    return next((review for review in _reviews(folder) if items & review.items.keys()), None)
+
+
+def import_marks(folder: Path, review: Review, lines: Sequence[SheetLine], *, sheet: str) -> Review:
+    """Store every mark, or none. A blank leaves an earlier mark standing, or else its row unscored."""
+    problems, seen, marks = [], dict[str, int](), {}
+    for line in lines:
+        where = f"{sheet}, row {line.number}:"
+        if line.item not in review.items:
+            problems.append(f'{where} "{line.item}" is no item of this review.')
+        elif line.item in seen:
+            problems.append(f"{where} {line.item} is also in row {seen[line.item]}.")
+        elif line.check != review.items[line.item]:
+            problems.append(f"{where} the text, truth or answer is not {line.item}'s. Was one column sorted alone?")
+        elif line.mark and canonical(line.mark) not in _MARKS:
+            problems.append(f'{where} the mark is "{line.mark}". Use yes, no or partly, or leave it blank.')
+        elif line.mark:
+            marks[line.item] = Score(_MARKS[canonical(line.mark)], line.comment)
+        seen.setdefault(line.item, line.number)
+    problems += [f"{sheet}: the row of {item} is gone." for item in sorted(review.items) if item not in seen]
+    if not problems and not marks:
+        problems.append(f"{sheet} has no marks. Put yes, no or partly in its `mark` column.")
+    if problems:
+        more = len(problems) - MAX_PROBLEMS_SHOWN
+        rest = [f"And {counted(more, 'more problem')}."] if more > 0 else []
+        raise InputError("\n".join([*problems[:MAX_PROBLEMS_SHOWN], *rest, "Nothing was imported."]))
+    review = replace(review, marks=review.marks | marks)
+    files.save(_key_path(folder, review.name), review)
+    return review
+
+
+def review_evidence(folder: Path, evidence: Sequence[Evidence]) -> Iterator[Evidence]:
+    """Marks as `human.<name>`, over the rows drawn for the sheet, each beside the answer that was marked."""
+    for review in filter(lambda review: review.marks, _reviews(folder)):
+        for marked in (found for found in evidence if found.source == review.source):
+            answers = {row: marked.answers[row] for row in review.rows if row in marked.answers}
+            scores = dict.fromkeys(review.rows, Score(None, "there was no answer to mark"))
+            for row, answer in answers.items():
+                scores[row] = review.marks.get(_code(review.name, row, answer), Score(None, "not marked"))
+            yield Evidence(
+                candidate=marked.candidate,
+                source="human",
+                answers=answers,
+                scores={f"human.{review.name}": scores},
+                scope=frozenset(review.rows),
+            )
+
+
+def _stratified(run: Run, size: int) -> Iterator[Row]:
+    """About `size` rows in proportion to the sample, the same for every candidate."""
+    for rows in run.sample.by_category.values():
+        count = max(LEAST_ROWS, math.ceil(size * len(rows) / len(run.sample.rows)))
+        yield from sorted(rows, key=lambda row: digest(["review", row.id]))[:count]
+
+
+def _code(name: str, row: str, answer: Answer) -> str:
+    return f"item-{digest([name, row, answer.text, answer.problem])[:12]}"
+
+
+def _check(cells: Sequence[str]) -> str:
+    """Ties an item's code to its cells by their letters alone, which survive what Excel does to the rest."""
+    return digest(re.sub("[^a-z]", "", "".join(cells).replace("_x000D_", "").lower()))[:12]
+
+
+def _key_path(folder: Path, name: str) -> Path:
+    return folder / f"{slug(name)}.json"
+
+
+def _reviews(folder: Path) -> Iterator[Review]:
+    return (files.load(path, Review) for path in sorted(folder.glob("*.json")))

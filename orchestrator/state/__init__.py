@@ -1,0 +1,1 @@
+"""Sole use of the stored state, and its copy in S3."""

@@ -1,0 +1,72 @@
+"""A file of the signature folder and its copy in the bucket. Either may have news, since the folder is in git."""
+
+from collections.abc import Callable, Container
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from orchestrator.aws.storage import Storage
+from orchestrator.common import files
+from orchestrator.records.rows import Ledger
+from orchestrator.state import merging
+from orchestrator.state.synced_folder import Stamp, decoded, stamp_of, store
+from orchestrator.workspace.workspace import LookFile, SignatureFile, Workspace
+
+
+class SharedRecord[Growing: (SignatureFile, LookFile, Ledger)]:
+    """`shared` picks the entries that may pass between this folder and this bucket."""
+
+    def __init__(
+        self,
+        storage: Storage,
+        path: Path,
+        key: str,
+        empty: Growing,
+        merged: Callable[[Growing, Growing], Growing],
+        shared: Callable[[Growing], Growing],
+    ) -> None:
+        self._storage, self._path, self._key = storage, path, key
+        self._empty: Growing = empty
+        self._remote: Growing = empty
+        self._merged: Callable[[Growing, Growing], Growing] = merged
+        self._shared: Callable[[Growing], Growing] = shared
+        self._etag: str | None = None
+        self._pushed: Stamp | None = None
+
+    def pull(self, present: Container[str]) -> None:
+        if self._path.name in present:
+            found = self._storage.read(self._key)
+            self._remote, self._etag = decoded(found, type(self._empty), uri=self._storage.uri(self._key)), found.etag
+            local = self._local()
+            if (both := self._merged(self._shared(self._remote), local)) != local:
+                files.save(self._path, both)
+
+    @property
+    def touched(self) -> bool:
+        return stamp_of(self._path) != self._pushed
+
+    def push(self) -> None:
+        if self.touched:
+            stamp = stamp_of(self._path)
+            if (both := self._merged(self._remote, self._shared(self._local()))) != self._remote:
+                self._etag, self._remote = store(self._storage, self._key, files.as_json(both), etag=self._etag), both
+            self._pushed = stamp
+
+    def _local(self) -> Growing:
+        return files.load_if_present(self._path, type(self._empty)) or self._empty
+
+
+def shared_records(workspace: Workspace, storage: Storage, prefix: str) -> list[SharedRecord[Any]]:
+    def place(name: str) -> tuple[Storage, Path, str]:
+        return storage, workspace.signature_folder / name, prefix + name
+
+    sandbox = storage.aws.identity.sandbox
+    looks, agreements = (
+        partial(merging.shared_looks, sandbox=sandbox),
+        partial(merging.shared_agreements, sandbox=sandbox),
+    )
+    return [
+        SharedRecord(*place("ledger.json"), Ledger(), merging.merged_ledgers, lambda ledger: ledger),
+        SharedRecord(*place("looks.json"), LookFile(), merging.merged_looks, looks),
+        SharedRecord(*place("signature.json"), SignatureFile(), merging.merged_agreements, agreements),
+    ]

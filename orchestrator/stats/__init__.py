@@ -1,0 +1,1 @@
+"""Traffic-weighted estimates and their bounds."""

@@ -1,0 +1,159 @@
+"""One metric over the rows of a sample, weighted back to traffic.
+
+Every row holds the lowest and the highest value that it could have. They are equal for a scored row, and
+span the metric's range for an unscored one, so no row ever leaves a denominator.
+"""
+
+import bisect
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from orchestrator.records.rows import Sample
+from orchestrator.stats.bounds import Array, lower_bound, row_worth, upper_bound
+
+LOW, HIGH = 0, 1
+Number = Fraction | float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    """`groups` holds, for each category, an array of two lines: its rows' lowest and highest values."""
+
+    shares: Mapping[str, Fraction]
+    groups: Mapping[str, Array]
+    repeats: Mapping[str, float] = field(default_factory=dict)
+    bottom: float = 0
+    top: float = 1
+
+    @classmethod
+    def of(
+        cls,
+        sample: Sample,
+        values: Mapping[str, float],
+        *,
+        top: float = 1,
+        scope: Collection[str] | None = None,
+    ) -> Self:
+        """`values` by row id. Rows outside `scope` were never asked about; other absent rows are unscored."""
+        groups = {}
+        for category, rows in sample.by_category.items():
+            asked = rows if scope is None else [row for row in rows if row.id in scope]
+            known = np.array([values.get(row.id, math.nan) for row in asked], dtype=float)
+            unscored = np.isnan(known)
+            groups[category] = np.array([np.where(unscored, 0, known), np.where(unscored, top, known)])
+        repeats = {stratum.category: stratum.repeats for stratum in sample.strata}
+        return cls(shares=sample.shares, groups=groups, repeats=repeats, top=top)
+
+    def only(self, category: str | None) -> Self:
+        """One category as if it were all the traffic; None for the whole."""
+        if category is None:
+            return self
+        return replace(self, shares={category: Fraction(1)}, groups={category: self.groups[category]})
+
+    def where(self, condition: Series) -> Self:
+        """The rows on which `condition` is certainly 1, each category weighted by its traffic of such rows."""
+        keep = {category: group[LOW] == 1 for category, group in condition.groups.items()}
+        weights = {
+            category: self.shares[category] * Fraction(int(kept.sum()), kept.size)
+            for category, kept in keep.items()
+            if kept.any()
+        }
+        whole = sum(weights.values())
+        return replace(
+            self,
+            shares={category: weight / whole for category, weight in weights.items()},
+            groups={category: self.groups[category][:, keep[category]] for category in weights},
+        )
+
+    def minus(self, other: Series) -> Self:
+        """The row-by-row difference from a series over the same rows."""
+        groups = {category: group - other.groups[category][::-1] for category, group in self.groups.items()}
+        return replace(self, groups=groups, bottom=self.bottom - other.top, top=self.top - other.bottom)
+
+    def extremes(self) -> list[Self]:
+        """The two series that result when every unscored row turns out lowest, and highest."""
+        return [replace(self, groups={c: g[[side, side]] for c, g in self.groups.items()}) for side in (LOW, HIGH)]
+
+    @cached_property
+    def rows(self) -> int:
+        return sum(group.shape[1] for group in self.groups.values())
+
+    @cached_property
+    def scored(self) -> dict[str, int]:
+        """How many rows of each category have a known value."""
+        return {category: int((group[LOW] == group[HIGH]).sum()) for category, group in self.groups.items()}
+
+    @property
+    def hits(self) -> int | None:
+        """The rows that scored 1, if this is a pass/fail series."""
+        lows = np.concatenate([[], *(group[LOW] for group in self.groups.values())])
+        pass_fail = (self.bottom, self.top) == (0, 1) and ((lows == 0) | (lows == 1)).all()
+        return int(lows.sum()) if pass_fail else None
+
+    def mean(self, side: int) -> Number:
+        """The weighted mean, as an exact fraction, with unscored rows at their lowest or highest."""
+        total = Fraction(0)
+        for category, group in self.groups.items():
+            values = group[side].tolist() or [(self.bottom, self.top)[side]]
+            if math.isinf(summed := math.fsum(values)):
+                return summed
+            total += self.shares[category] * Fraction(summed).limit_denominator(10**9) / len(values)
+        return total
+
+    def mean_bounds(self, alpha: float, growth: float = 1) -> tuple[float, float]:
+        """One-sided bounds on the mean; with `growth`, those of a sample that much larger and just like it."""
+        span = self.top - self.bottom
+        worth = self._worth(growth)
+        sums, squares = self._moments * worth
+        counts = self._counts * worth
+        lower = lower_bound(sums[LOW], squares[LOW], counts, self._weights, alpha)
+        upper = upper_bound(sums[HIGH], squares[HIGH], counts, self._weights, alpha)
+        return self.bottom + span * float(lower), self.bottom + span * float(upper)
+
+    def percentile(self, side: int, level: float) -> float:
+        """The smallest value at or under which `level` of the traffic lies."""
+        groups = [g[side] if g.size else np.array([(self.bottom, self.top)[side]]) for g in self.groups.values()]
+        values = np.concatenate(groups)
+        weights = np.concatenate([np.full(g.size, w / g.size) for g, w in zip(groups, self._weights, strict=True)])
+        order = np.argsort(values, kind="stable")
+        return float(values[order][np.searchsorted(np.cumsum(weights[order]), level - 1e-9)])
+
+    def percentile_bounds(self, level: float, alpha: float, growth: float = 1) -> tuple[float, float]:
+        """Bounds on a percentile, from those on the share of rows at or under each observed value."""
+        return self._first_reaching(LOW, level, alpha, growth), self._first_reaching(HIGH, level, alpha, growth)
+
+    def _first_reaching(self, side: int, level: float, alpha: float, growth: float) -> float:
+        ordered = [np.sort(group[side]) for group in self.groups.values()]
+        observed = np.unique(np.concatenate(ordered)).tolist()
+        bound, worth = upper_bound if side == LOW else lower_bound, self._worth(growth)
+
+        def share_under(value: float) -> float:
+            under = worth * np.array([np.searchsorted(group, value, side="right") for group in ordered])
+            return float(bound(under, under, self._counts * worth, self._weights, alpha))
+
+        first = bisect.bisect_left(observed, level, key=share_under)
+        return float(observed[first]) if first < len(observed) else (self.bottom, math.inf)[side]
+
+    def _worth(self, growth: float) -> Array:
+        repeats = np.array([self.repeats.get(category, 0) for category in self.groups])
+        return growth * row_worth(self._counts * growth, repeats)
+
+    @cached_property
+    def _weights(self) -> Array:
+        return np.array([float(self.shares[category]) for category in self.groups])
+
+    @cached_property
+    def _counts(self) -> Array:
+        return np.array([group.shape[1] for group in self.groups.values()], dtype=float)
+
+    @cached_property
+    def _moments(self) -> Array:
+        """Sums and sums of squares of the values scaled to 0-1, by side and then by category."""
+        scaled = [(group - self.bottom) / (self.top - self.bottom) for group in self.groups.values()]
+        return np.array([np.transpose([(group**power).sum(axis=1) for group in scaled]) for power in (1, 2)])

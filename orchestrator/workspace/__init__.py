@@ -1,0 +1,1 @@
+"""The folder around evaluation.yaml, and the run folders in it."""

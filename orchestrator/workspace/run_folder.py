@@ -1,0 +1,206 @@
+"""One run on disk: plain files from which everything after the calls can be rebuilt offline."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from orchestrator.common import files
+from orchestrator.common.errors import EvaluationError, InputError
+from orchestrator.common.text import slug
+from orchestrator.config.config import Config
+from orchestrator.economics.meter import deciding_attempts
+from orchestrator.records.calls import Attempt
+from orchestrator.records.evidence import Evidence, Score
+from orchestrator.records.jobs import Job, Target
+from orchestrator.records.manifest import Manifest, Piece
+from orchestrator.records.rows import Prompt, Row, Sample
+from orchestrator.records.verdict import Verdict
+from orchestrator.scoring.replies import score_baseline
+from orchestrator.scoring.scored_run import Run
+from orchestrator.sources.harness.harness_evidence import harness_evidence, harness_replies
+from orchestrator.sources.jobs.job_output import job_evidence
+from orchestrator.sources.review_sheets import review_evidence
+from orchestrator.sources.work import PieceFolder
+from orchestrator.workspace.signed_terms import departures
+
+
+@dataclass(frozen=True, kw_only=True)
+class TargetFile:
+    targets: dict[str, Target]
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    """A folder is a run once it has `run.json`, and a finished one once it has `verdict.json`."""
+
+    path: Path
+    fetch: Callable[[Path], None] | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def whole(self) -> bool:
+        """With state in S3, another machine's finished run is here only as a summary until it is needed."""
+        return (self.path / "config.json").exists()
+
+    def make_whole(self) -> None:
+        if self.fetch and not self.whole:
+            self.fetch(self.path)
+        if self.finished and not self.whole:
+            raise EvaluationError(
+                f"Only the summary of run {self.id} is here: {self.path} lacks config.json. Restore the rest, which "
+                "with `aws.state: s3` comes from the bucket, or remove the folder."
+            )
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        return files.load(self.path / "run.json", Manifest, mend="Restore it, or move that run's folder away.")
+
+    @property
+    def id(self) -> str:
+        return self.manifest.run
+
+    @property
+    def verdict_path(self) -> Path:
+        return self.path / "verdict.json"
+
+    @property
+    def scorecard_path(self) -> Path:
+        return self.path / "scorecard.html"
+
+    @property
+    def reviews_path(self) -> Path:
+        return self.path / "reviews"
+
+    @property
+    def finished(self) -> bool:
+        return self.verdict_path.exists()
+
+    @property
+    def stopped(self) -> bool:
+        return (self.path / "stopped").exists()
+
+    def mark_stopped(self) -> None:
+        (self.path / "stopped").touch()
+
+    def verdict(self) -> Verdict | None:
+        return files.load_if_present(self.verdict_path, Verdict)
+
+    def config(self) -> Config:
+        self.make_whole()
+        return files.load(self.path / "config.json", Config)
+
+    def sample(self) -> Sample:
+        self.make_whole()
+        return files.load(self.path / "sample.json", Sample)
+
+    def targets(self) -> dict[str, Target]:
+        stored = files.load_if_present(self.path / "targets.json", TargetFile)
+        return stored.targets if stored else {}
+
+    def piece(self, piece: Piece) -> PieceFolder:
+        return PieceFolder(self.path / piece.source / slug(piece.candidate))
+
+    def jobs(self) -> list[Job]:
+        return [job for piece in self.manifest.pieces for job in self.piece(piece).latest_jobs()]
+
+    def failures(self) -> dict[str, str]:
+        """Why AWS would not run a candidate, for each one that it would not."""
+        if verdict := self.verdict():
+            return {name: c.reason for name, c in verdict.candidates.items() if c.verdict == "NOT-EVALUATED"}
+        endings = [(piece.candidate, self.piece(piece).ending()) for piece in reversed(self.manifest.pieces)]
+        return {candidate: ending.failure for candidate, ending in endings if ending and ending.failure}
+
+    def unfinished_pieces(self) -> list[Piece]:
+        failed = self.failures()
+        return [p for p in self.manifest.pieces if p.candidate not in failed and self.piece(p).ending() is None]
+
+    def is_damaged(self, piece: Piece, rows: int) -> bool:
+        """Whether a piece that ended whole has since lost some of what it gathered for its `rows`."""
+        stored = self.piece(piece)
+        if (ending := stored.ending()) is None or ending.failure:
+            return False
+        if piece.source == "harness":
+            return len(deciding_attempts(stored.calls().read())) < rows
+        return bool(stored.altered_outputs())
+
+    def freeze(self, config: Config) -> None:
+        """`config.json` is what is read back; the files as written are beside it for people."""
+        files.save(self.path / "config.json", config)
+        for name, text in {config.document.name: config.document.text, **config.files}.items():
+            flat = "-".join(part for part in name.replace("\\", "/").replace(":", "").split("/") if part.strip("."))
+            files.write_whole(self.path / "frozen" / flat, text.encode())
+
+    def begin(
+        self, manifest: Manifest, sample: Sample, prompts: Mapping[str, tuple[Prompt, ...]], reference: Run | None
+    ) -> None:
+        files.save(self.path / "sample.json", sample)
+        for piece in manifest.pieces:
+            path = self.path / "prompts" / f"{piece.inputs['prompts'][:12]}.jsonl"
+            if not path.exists():
+                files.write_whole(path, msgspec.json.Encoder().encode_lines(prompts[piece.candidate]))
+        if reference:
+            files.write_whole(self.path / "reference.json", msgspec.json.encode(_without_texts(reference)))
+        files.save(self.path / "run.json", manifest)
+
+    def save_targets(self, targets: Mapping[str, Target]) -> None:
+        files.save(self.path / "targets.json", TargetFile(targets=dict(targets)))
+
+    def load(self) -> Run:
+        """All the evidence. A run that has not gathered it all is refused, so no verdict comes from a part."""
+        if waiting := self.unfinished_pieces():
+            lacking = ", ".join(f"{piece.candidate}'s {piece.source}" for piece in waiting)
+            raise InputError(f"Run {self.id} is not finished: it lacks {lacking}. `bedrock-eval run` goes on with it.")
+        config, sample, failures, pieces = self.config(), self.sample(), self.failures(), self.manifest.pieces
+        damaged = [f"{p.candidate}'s {p.source} evidence" for p in pieces if self.is_damaged(p, len(sample.rows))]
+        if altered := [*departures(self.manifest, config, sample), *damaged]:
+            lines = "".join(f"\n  {line}" for line in altered)
+            raise InputError(f"{self.path} is not as the run left it, so it gives no verdict. This differs:{lines}")
+        attempts = {
+            piece.candidate: tuple(self.piece(piece).calls().read()) for piece in pieces if piece.source == "harness"
+        }
+        paid = list(self._paid_evidence(config, sample, attempts, failures))
+        baseline = [score_baseline(sample)] if config.settings.history.columns.baseline else []
+        return Run(
+            manifest=self.manifest,
+            config=config,
+            sample=sample,
+            evidence=(*paid, *baseline, *review_evidence(self.reviews_path, paid)),
+            attempts=attempts,
+            targets=self.targets(),
+            jobs=tuple(self.jobs()),
+            failures=failures,
+            reference=files.load_if_present(self.path / "reference.json", Run),
+        )
+
+    def _paid_evidence(
+        self, config: Config, sample: Sample, attempts: Mapping[str, tuple[Attempt, ...]], failures: Mapping[str, str]
+    ) -> Iterator[Evidence]:
+        for piece in self.manifest.pieces:
+            name, candidate = piece.candidate, config.candidate(piece.candidate)
+            if name in failures:
+                continue
+            if piece.source == "harness":
+                yield harness_evidence(sample, candidate, attempts[name])
+            else:
+                own = harness_replies(attempts[name])[0] if config.judges_harness(piece.source) else None
+                yield job_evidence(config, sample, candidate, piece.source, self.piece(piece), own=own)
+
+
+def _without_texts(run: Run) -> Run:
+    """What a later run needs of its reference: the scores that checks read, and the measurements."""
+    rows = tuple(Row(row.id, "", row.category, ()) for row in run.sample.rows)
+    evidence = []
+    for found in run.evidence:
+        read = [metric for metric in found.scores if run.config.source_of(metric) == found.source]
+        scores = {metric: {row: Score(value) for row, value in found.values(metric).items()} for metric in read}
+        evidence.append(replace(found, answers={}, scores=scores))
+    return replace(
+        run,
+        manifest=replace(run.manifest, looks=(), trend=()),
+        sample=replace(run.sample, rows=rows),
+        evidence=tuple(evidence),
+        attempts={name: tuple(replace(a, text="") for a in made) for name, made in run.attempts.items()},
+        reference=None,
+    )

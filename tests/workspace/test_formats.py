@@ -1,0 +1,104 @@
+"""What each released format stored still opens whole. The folders in tests/formats/ must never be edited."""
+
+import csv
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from orchestrator import Evaluation
+from orchestrator.common.files import as_json
+from orchestrator.common.version import FORMAT
+
+FORMATS = Path(__file__).parents[1] / "formats"
+
+
+@pytest.fixture(params=range(1, FORMAT + 1))
+def stored(request, project):
+    """An evaluation that was signed, run, accepted, run again with another prompt, and reviewed.
+
+    Its scorecards are left out: they are only ever written, never read.
+    """
+    shutil.copytree(FORMATS / str(request.param), project.root, dirs_exist_ok=True)
+    return project
+
+
+def runs(project):
+    return sorted(project.root.glob("runs/2*"))
+
+
+def within(old, new):
+    """`new`, less any key that a later version has added."""
+    if isinstance(old, dict):
+        return {key: within(value, new[key]) for key, value in old.items()}
+    if isinstance(old, list):
+        return [within(*pair) for pair in zip(old, new, strict=True)]
+    return pytest.approx(new) if isinstance(new, float) else new
+
+
+def test_each_run_folder_alone_gives_its_stored_verdict_again(stored):
+    (stored.root / "evaluation.yaml").unlink()
+    assert len(runs(stored)) == 2
+    for run in runs(stored):
+        old = json.loads((run / "verdict.json").read_bytes())
+        new = json.loads(as_json(Evaluation().findings(str(run)).verdict))
+        assert old == within(old, new)
+        for form in ("html", "markdown", "junit"):
+            assert run.name in Evaluation().report(str(run), form=form)
+
+
+def test_every_source_of_evidence_is_read_back(stored):
+    sheet = stored.cli("report", "--format", "csv").out.lstrip("\ufeff")
+    rows = list(csv.DictReader(io.StringIO(sheet)))
+
+    def total(source, metric):
+        return sum(float(row[metric]) for row in rows if row["source"] == source)
+
+    assert total("harness", "match") == 12
+    assert total("baseline", "match") == 13
+    assert total("human", "human.correct") == 12
+    assert total("programmatic", "programmatic.Accuracy") == 13.5
+    assert total("judge", "judge.Correctness") == 12
+
+
+def test_the_signature_its_rows_and_the_acceptance_still_govern_a_new_run(stored):
+    accepted = runs(stored)[0].name
+    shutil.rmtree(stored.root / "samples")
+
+    verdict = stored.run("--sandbox").json
+
+    assert verdict["accepted"] == "larger"
+    assert verdict["variants_tried"] == 2
+    assert verdict["signed_after_results"] is False
+    assert stored.cli("compare", "--json").json["reference"] == accepted
+
+
+def test_evidence_that_was_paid_for_is_still_reused(stored):
+    with (stored.root / "evaluation.yaml").open("a") as file:
+        file.write("max_age_days: 36500\n")
+    assert stored.run("--sandbox", "--if-changed").err.count("reusing the evidence") == 3
+
+
+@pytest.mark.parametrize(
+    ("file", "command"),
+    [
+        ("signatures/*/signature.json", "run --sandbox"),
+        ("signatures/*/looks.json", "run --sandbox"),
+        ("signatures/*/ledger.json", "sample --redraw"),
+        ("samples/*/sample.json", "sample"),
+        ("runs/*/run.json", "report"),
+        ("runs/*/verdict.json", "status"),
+        ("runs/*/reviews/*.json", "report"),
+    ],
+)
+def test_a_newer_format_is_refused_and_left_as_it_is(stored, file, command):
+    path = max(stored.root.glob(file))
+    path.write_text(newer := json.dumps({"format": FORMAT + 1}))
+
+    outcome = stored.cli(*command.split())
+
+    assert outcome.code == 2
+    assert f"is in format {FORMAT + 1}" in outcome.err
+    assert path.read_text() == newer
