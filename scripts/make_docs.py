@@ -6,6 +6,7 @@ In a page, what follows the marker line is generated and what precedes it is wri
 import inspect
 import json
 import re
+from annotationlib import Format
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,9 @@ from typer.testing import CliRunner
 
 from orchestrator import Evaluation, Progress
 from orchestrator.cli import app
+from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.schema import json_schema
-from orchestrator.config.settings import JudgeSettings, Settings
+from orchestrator.config.settings import Settings
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARKER = "<!-- Below this line, scripts/make_docs.py writes. -->\n"
@@ -71,8 +73,8 @@ def methods(owner: type) -> Iterator[str]:
     yield f"\n## `{owner.__name__}`\n\n{inspect.getdoc(owner)}"
     for name, method in vars(owner).items():
         if inspect.isfunction(method) and (name == "__init__" or not name.startswith("_")):
-            signature = re.sub(r"self(, )?|orchestrator[\w.]*\.", "", str(inspect.signature(method)))
-            signature = re.sub(r"(: |-> )'([^']*)'", r"\1\2", signature)
+            written = inspect.signature(method, annotation_format=Format.STRING).format(quote_annotation_strings=False)
+            signature = re.sub(r"self(, )?", "", written)
             if name == "__init__":
                 yield f"\n`{owner.__name__}{signature.removesuffix(' -> None')}`"
             else:

@@ -8,7 +8,7 @@ from functools import partial
 from orchestrator.aws.bedrock.profiles import is_application_profile
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import AnswerFormat, Config
-from orchestrator.config.settings import AwsSettings
+from orchestrator.config.keys.aws_keys import AwsSettings
 from orchestrator.dataset.history.shortlist import spare_rows
 from orchestrator.dataset.prompts.job_datasets import reference_response
 from orchestrator.dataset.prompts.rendering import frame

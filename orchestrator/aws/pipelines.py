@@ -9,7 +9,7 @@ from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import if_present
 from orchestrator.aws.ownership import all_tags, is_own, resource_name
 from orchestrator.config.config import Config
-from orchestrator.config.settings import ScheduleSettings
+from orchestrator.config.keys.aws_keys import ScheduleSettings
 
 
 @dataclass(frozen=True, kw_only=True)

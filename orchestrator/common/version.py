@@ -1,4 +1,4 @@
 """The version of the product, and of the files that it stores."""
 
-VERSION = "0.1.0"
-FORMAT = 1
+VERSION = "0.2.0"
+FORMAT = 2

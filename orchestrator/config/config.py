@@ -7,15 +7,13 @@ from typing import Any
 
 from orchestrator.common.errors import InputError
 from orchestrator.config.document import Document
-from orchestrator.config.settings import (
-    REVIEW_ROWS,
-    AwsSettings,
-    CandidateSettings,
-    JudgeSettings,
-    PromptSettings,
-    Settings,
-    TableSettings,
-)
+from orchestrator.config.keys.aws_keys import AwsSettings
+from orchestrator.config.keys.candidate_keys import CandidateSettings
+from orchestrator.config.keys.criterion_keys import REVIEW_ROWS
+from orchestrator.config.keys.history_keys import TableSettings
+from orchestrator.config.keys.prompt_keys import PromptSettings
+from orchestrator.config.keys.source_keys import JudgeSettings
+from orchestrator.config.settings import Settings
 from orchestrator.metrics.metric import ANSWER_METRICS, job_metric
 from orchestrator.records.evidence import Source
 from orchestrator.records.manifest import PaidSource

@@ -6,8 +6,11 @@ from collections.abc import Iterator
 from orchestrator.common.errors import suggestion
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Config
+from orchestrator.config.keys.criterion_keys import Check
+from orchestrator.config.keys.history_keys import HistorySettings
+from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.schema import Location
-from orchestrator.config.settings import Check, HistorySettings, JudgeSettings, Settings
+from orchestrator.config.settings import Settings
 from orchestrator.metrics.metric import JUDGE_METRICS, metric_named
 
 Problems = Iterator[tuple[Location, str]]

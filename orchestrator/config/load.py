@@ -12,8 +12,9 @@ from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config, locate
 from orchestrator.config.consistency import judge_problems, settings_problems
 from orchestrator.config.document import Document, read_text
+from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.schema import Location
-from orchestrator.config.settings import JudgeSettings, Settings
+from orchestrator.config.settings import Settings
 
 
 def load_config(path: Path) -> Config:

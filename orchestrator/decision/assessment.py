@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed
-from orchestrator.config.settings import Criterion
+from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.decision import earlier_tries
 from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
 from orchestrator.decision.checks import (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from orchestrator.config.settings import Criterion
+from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.metrics.metric import Metric, metric_named
 from orchestrator.records.rows import Stratum
 from orchestrator.records.verdict import CheckResult, Decision, Direction, Outcome

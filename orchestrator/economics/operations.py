@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, money, number
-from orchestrator.config.settings import ValueSettings
+from orchestrator.config.keys.value_keys import ValueSettings
 from orchestrator.economics.meter import Meter
 from orchestrator.economics.quota_demand import Load, quota_of
 from orchestrator.economics.tokens import separated, total_input

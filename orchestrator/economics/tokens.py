@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from orchestrator.config.settings import Rates
+from orchestrator.config.keys.candidate_keys import Rates
 from orchestrator.records.calls import Usage
 
 BURNDOWN_AS_OF = "2026-11"

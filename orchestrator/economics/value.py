@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from orchestrator.common.wording import money, number, percent
-from orchestrator.config.settings import ValueSettings
+from orchestrator.config.keys.value_keys import ValueSettings
 from orchestrator.metrics.figures import estimate, figure, interval
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Step, Value, Worth

@@ -14,7 +14,7 @@ lazy from scipy.special import bdtr, ndtri
 
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
-from orchestrator.config.settings import Criterion
+from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.decision.checks import Alphas, Bar, bars_of
 from orchestrator.metrics.metric import Metric
 from orchestrator.records.rows import Stratum

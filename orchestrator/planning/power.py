@@ -9,7 +9,7 @@ from typing import Literal
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.wording import chance, listed, number, percent
 from orchestrator.config.config import Config
-from orchestrator.config.settings import MAX_SAMPLE_ROWS
+from orchestrator.config.keys.sample_keys import MAX_SAMPLE_ROWS
 from orchestrator.metrics.figures import figure
 from orchestrator.metrics.metric import metric_named
 from orchestrator.planning.allocation import BLIND, Rates, allocate

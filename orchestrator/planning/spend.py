@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from orchestrator.config.config import Candidate, Config
-from orchestrator.config.settings import Rates
+from orchestrator.config.keys.candidate_keys import Rates
 from orchestrator.records.manifest import PaidSource
 
 MAX_PROMPTS_A_JOB = 1000

@@ -7,7 +7,7 @@ import tenacity
 
 from orchestrator.aws.bedrock.evaluation_jobs import MAX_CONCURRENT_JOBS
 from orchestrator.common.errors import EvaluationError
-from orchestrator.config.settings import JobSettings
+from orchestrator.config.keys.source_keys import JobSettings
 from orchestrator.economics.tokens import rough_tokens
 from orchestrator.records.calls import Usage
 from orchestrator.sources.harness.caller import charged, price

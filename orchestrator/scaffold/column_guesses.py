@@ -9,7 +9,7 @@ from pathlib import Path
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical
-from orchestrator.config.settings import Columns, HistorySettings, TableSettings
+from orchestrator.config.keys.history_keys import Columns, HistorySettings, TableSettings
 from orchestrator.dataset.history.categories import MAX_CATEGORIES, MAX_CATEGORY_CHARACTERS
 from orchestrator.dataset.history.cells import Cells
 from orchestrator.dataset.tables.reader import open_table

@@ -15,7 +15,8 @@ lazy import boto3
 from orchestrator.aws.failures import translated
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical, counted
-from orchestrator.config.settings import Region, TableSettings
+from orchestrator.config.keys.history_keys import TableSettings
+from orchestrator.config.keys.value_types import Region
 from orchestrator.dataset.history.cells import CellError
 from orchestrator.scaffold.column_guesses import NO_CATEGORY, Survey, survey
 from orchestrator.scaffold.starter import CONFIG, write_project

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
+from orchestrator.config.keys.aws_keys import ScheduleSettings
 from orchestrator.config.schema import Location
-from orchestrator.config.settings import ScheduleSettings
 from orchestrator.signing.signatures import signed_draw
 from orchestrator.signing.signed_rows import all_prompts
 from orchestrator.workspace.workspace import Workspace

@@ -13,7 +13,7 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.text import as_cell, canonical, counted, digest, slug
 from orchestrator.common.version import FORMAT
 from orchestrator.config.consistency import HUMAN_METRIC
-from orchestrator.config.settings import TableSettings
+from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables.reader import open_table
 from orchestrator.decision.checks import LEAST_ROWS
 from orchestrator.records.evidence import Answer, Evidence, Score, Source

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.common.errors import InputError
-from orchestrator.config.settings import TableSettings
+from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables import reader
 
 CLEAN = 'id,text,parts\n007,"leak, at seal",A;B\n008,"two\nlines",\n'

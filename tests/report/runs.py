@@ -10,7 +10,8 @@ import msgspec
 
 from orchestrator.common.text import digest
 from orchestrator.config.config import Config
-from orchestrator.config.settings import JudgeSettings, Settings
+from orchestrator.config.keys.source_keys import JudgeSettings
+from orchestrator.config.settings import Settings
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.evidence import BASELINE, Answer, Evidence, Score
 from orchestrator.records.jobs import Job, Limits, Target

@@ -144,9 +144,7 @@ def test_an_axis_holds_its_values_in_order(values):
 
 
 def test_naming_the_forms_loads_no_heavy_library():
-    program = (
-        "import sys, orchestrator.report.formats.forms; print([m for m in ('numpy', 'jinja2') if m in sys.modules])"
-    )
+    program = "import sys, orchestrator.report.formats.forms; print([*{'numpy', 'jinja2'} & {*sys.modules}])"
     assert subprocess.check_output([sys.executable, "-c", program], encoding="utf-8").strip() == "[]"
 
 

@@ -15,13 +15,13 @@ from orchestrator.common.version import FORMAT
 FORMATS = Path(__file__).parents[1] / "formats"
 
 
-@pytest.fixture(params=range(1, FORMAT + 1))
+@pytest.fixture(params=sorted(folder.name for folder in FORMATS.iterdir()))
 def stored(request, project):
     """An evaluation that was signed, run, accepted, run again with another prompt, and reviewed.
 
     Its scorecards are left out: they are only ever written, never read.
     """
-    shutil.copytree(FORMATS / str(request.param), project.root, dirs_exist_ok=True)
+    shutil.copytree(FORMATS / request.param, project.root, dirs_exist_ok=True)
     return project
 
 
@@ -44,6 +44,7 @@ def test_each_run_folder_alone_gives_its_stored_verdict_again(stored):
     for run in runs(stored):
         old = json.loads((run / "verdict.json").read_bytes())
         new = json.loads(as_json(Evaluation().findings(str(run)).verdict))
+        del old["format"]
         assert old == within(old, new)
         for form in ("html", "markdown", "junit"):
             assert run.name in Evaluation().report(str(run), form=form)

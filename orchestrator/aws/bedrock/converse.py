@@ -13,7 +13,7 @@ from orchestrator.aws.failures import AwsError, translated
 from orchestrator.aws.validation import validate_request
 from orchestrator.common.text import slug, storable
 from orchestrator.config.config import Candidate
-from orchestrator.config.settings import HarnessSettings
+from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.records.calls import Usage
 from orchestrator.records.rows import Prompt
 

@@ -10,7 +10,7 @@ from orchestrator.aws.failures import AwsError, with_fix
 from orchestrator.aws.storage import Storage
 from orchestrator.common.text import digest, slug
 from orchestrator.config.config import Candidate, Config
-from orchestrator.config.settings import CustomMetric
+from orchestrator.config.keys.source_keys import CustomMetric
 from orchestrator.records.jobs import Job
 
 RUN_TAG = "bedrock-eval:run"

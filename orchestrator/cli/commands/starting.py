@@ -9,8 +9,9 @@ import typer
 from orchestrator.cli.commands.running import print_result, watched_run
 from orchestrator.cli.console import evaluation, print_json, say
 lazy from orchestrator.common.errors import InputError
+lazy from orchestrator.config.keys.source_keys import JudgeSettings
 lazy from orchestrator.config.schema import json_schema
-lazy from orchestrator.config.settings import JudgeSettings, Settings
+lazy from orchestrator.config.settings import Settings
 lazy from orchestrator.scaffold.from_history import write_fitted
 lazy from orchestrator.scaffold.starter import CONFIG, write_starter
 

@@ -11,8 +11,8 @@ from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Config
 from orchestrator.config.consistency import Problems
+from orchestrator.config.keys.history_keys import CategoryFile, CategoryRule, HistorySettings
 from orchestrator.config.schema import Location
-from orchestrator.config.settings import CategoryFile, CategoryRule, HistorySettings
 from orchestrator.dataset.history.cells import CellError
 from orchestrator.dataset.tables.reader import TableReader, open_table
 from orchestrator.records.rows import Stratum

@@ -5,7 +5,7 @@ import json
 from functools import lru_cache
 
 from orchestrator.common.text import as_list, canonical
-from orchestrator.config.settings import HistorySettings
+from orchestrator.config.keys.history_keys import HistorySettings
 
 Items = tuple[str, ...]
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Config, locate
+from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.schema import Location
-from orchestrator.config.settings import HistorySettings
 from orchestrator.dataset.history.categories import CategoryCounts
 from orchestrator.dataset.history.scan import Scan
 from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash

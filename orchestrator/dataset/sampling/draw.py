@@ -11,7 +11,7 @@ from typing import Any
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import counted, digest, stated
 from orchestrator.config.config import Config
-from orchestrator.config.settings import TableSettings
+from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.history.shortlist import read_history
 from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
 from orchestrator.dataset.sampling.sides import SIDES, Sides, with_repeats

@@ -17,7 +17,7 @@ lazy from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook,
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import canonical
-from orchestrator.config.settings import TableSettings
+from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables.headers import HEAD_ROWS, TableHead, filled, find_headers
 
 MAX_CELL_CHARACTERS = 131_072  # The csv module's own limit, which therefore holds for every format.

@@ -12,7 +12,7 @@ from pathlib import Path
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical, counted
 from orchestrator.config.config import locate
-from orchestrator.config.settings import TableSettings
+from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables.file_formats import (
     Batches,
     Header,

@@ -13,7 +13,7 @@ from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_reques
 from orchestrator.aws.connection import backoff
 from orchestrator.aws.failures import AwsError
 from orchestrator.config.config import Candidate
-from orchestrator.config.settings import HarnessSettings
+from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.economics.meter import CANDIDATE_FAULTS, deciding_attempts
 from orchestrator.economics.tokens import (
     burndown_rate,

@@ -10,7 +10,7 @@ from functools import partial
 from typing import IO
 
 from orchestrator.aws.bedrock.converse import Runtime
-from orchestrator.config.settings import HarnessSettings
+from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.sources.harness.caller import Caller
 from orchestrator.sources.harness.pacing import CancelledError, Pacer
 from orchestrator.sources.work import RunContext, Task

@@ -14,7 +14,7 @@ from orchestrator.aws.bedrock.profiles import base_model
 from orchestrator.aws.failures import AwsError
 from orchestrator.aws.storage import Storage
 from orchestrator.common import files
-from orchestrator.config.settings import JobSettings
+from orchestrator.config.keys.source_keys import JobSettings
 from orchestrator.dataset.prompts.job_datasets import DatasetPart, dataset_parts
 from orchestrator.economics.tokens import rough_tokens, total_input
 from orchestrator.planning.spend import estimate_spend

@@ -1,0 +1,1 @@
+"""The keys of evaluation.yaml, block by block."""

@@ -1,0 +1,38 @@
+"""`criterion`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from orchestrator.config.keys.value_types import Count, Positive, Text, about
+from orchestrator.records.verdict import Rule
+
+REVIEW_ROWS = 100
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Check:
+    metric: Annotated[Text, about("Such as `match`, `judge.Correctness` or `latency_p95`.")]
+    at_least: Annotated[float | None, about("The bar for the traffic-weighted whole.")] = None
+    at_most: Annotated[float | None, about("The ceiling for the traffic-weighted whole.")] = None
+    each_category_at_least: Annotated[float | None, about("The floor for each category.")] = None
+    each_category_at_most: Annotated[float | None, about("The ceiling for each category.")] = None
+    no_regression: Annotated[
+        Literal["overall", "each_category"] | None,
+        about("Fail on a drop from the reference run: in the whole, or also in any category."),
+    ] = None
+    margin: Annotated[Positive | None, about("Stricter: pass only when the drop is shown to be less than this.")] = None
+    review_rows: Annotated[
+        Count | None, about(f"For `human.<name>`: the least rows to review. By default {REVIEW_ROWS}, or all.")
+    ] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Criterion:
+    rule: Annotated[Rule, about("Whether the estimates or their confidence bounds must clear the bars.")]
+    checks: Annotated[tuple[Check, ...], Meta(min_length=1), about("A candidate must pass them all.")]
+    alpha: Annotated[float, Meta(gt=0, le=0.2), about("The confidence rule's chance of a false GO.")] = 0.05
+    conditions: Annotated[
+        tuple[Text, ...], about("Signed with the rest: what a pilot must show before the next stage.")
+    ] = ()

@@ -1,0 +1,77 @@
+"""`history`, and the keys of any table."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from orchestrator.config.keys.value_types import (
+    Count,
+    Text,
+    about,
+)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TableSettings:
+    path: Annotated[Text, about("A CSV, TSV, Excel, JSONL or Parquet file.")]
+    encoding: Annotated[Text, about("Of a text file, such as `cp1252` or `utf-16`.")] = "utf-8"
+    separator: Annotated[
+        Annotated[str, Meta(min_length=1, max_length=1)] | None,
+        about("Between cells. By default, the one under which the header has the named columns."),
+    ] = None
+    sheet: Annotated[Text | None, about("By default, the one sheet that has the named columns.")] = None
+    pad_short_rows: Annotated[bool, about("For a text file whose rows leave off their blank last cells.")] = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Columns:
+    id: Annotated[Text | None, about("Without it, a row's id is a hash of its content.")] = None
+    text: Annotated[Text, about("What the model is asked about.")]
+    category: Annotated[Text | None, about("Leave out to use `history.categories`, or for one category.")] = None
+    truth: Annotated[Text, about("The right label or list.")]
+    baseline: Annotated[Text | None, about("What people answer today.")] = None
+    second_trip: Annotated[Text | None, about("Yes or no: whether today's answer led to rework.")] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CategoryRule:
+    category: Annotated[Text, about("Given to a row that meets every condition of this rule.")]
+    column: Annotated[Text | None, about("The cell to test. By default, the text.")] = None
+    pattern: Annotated[Text | None, about("A regular expression to find in it, in any case.")] = None
+    longer_than: Annotated[Annotated[int, Meta(ge=0)] | None, about("In characters.")] = None
+    shorter_than: Annotated[Count | None, about("In characters.")] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CategoryFile(TableSettings):
+    id: Annotated[Text, about("Its column of row ids.")] = "id"
+    category: Annotated[Text, about("Its column of categories.")] = "category"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Categories:
+    file: Annotated[CategoryFile | None, about("A side file of ids and categories. Tried first.")] = None
+    rules: Annotated[tuple[CategoryRule, ...], about("Tried in order, before `columns.category`.")] = ()
+    otherwise: Annotated[Text | None, about("The category of a row that gets none in any other way.")] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HistorySettings(TableSettings):
+    columns: Annotated[Columns, about("Which column holds what. Case and spacing do not matter.")]
+    context: Annotated[dict[str, Text], about("Template variables, each with its column.")] = field(
+        default_factory=dict
+    )
+    fields: Annotated[
+        dict[str, Text], about("Further answer fields, each with its true column; scored as `match.<field>`.")
+    ] = field(default_factory=dict)
+    categories: Annotated[Categories, about("Categories for a history that does not record them.")] = Categories()
+    list_separator: Annotated[Text | None, about("Between items. Without it, the truth is one label.")] = None
+    blank_truth: Annotated[
+        Literal["empty_list", "unlabelled"] | None, about("What a blank truth means. Needed if there is one.")
+    ] = None
+    blank_baseline: Annotated[
+        Literal["empty_list", "unlabelled"] | None,
+        about("What a blank baseline means. By default as `blank_truth`, or else `unlabelled`."),
+    ] = None
+    missing_values: Annotated[tuple[str, ...], about("Texts that count as blank, such as `NA`.")] = ()

@@ -1,0 +1,27 @@
+"""`prompt`."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from orchestrator.config.keys.history_keys import TableSettings
+from orchestrator.config.keys.value_types import Amount, Count, Rate, Text, about
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PromptSettings:
+    system: Annotated[Text | None, about("The system prompt's Jinja2 template.")] = None
+    user: Annotated[Text | None, about("The user prompt's template. Needed here or in each candidate.")] = None
+    catalogue: Annotated[Text | TableSettings | None, about("A table that templates see as `catalogue`.")] = None
+    answer_field: Annotated[
+        Text | None, about("The answer's key in the reply's JSON. Without it, the whole reply is the answer.")
+    ] = None
+    answer_schema: Annotated[
+        Text | None, about("A JSON Schema file for `valid`. By default, one that fits the answer's fields.")
+    ] = None
+    max_tokens: Annotated[Count | None, about("The cap on an answer. Needed here or in each candidate.")] = None
+    temperature: Annotated[Amount | None, about("Sent only if set.")] = None
+    top_p: Annotated[Rate | None, about("Sent only if set.")] = None
+    stop_sequences: Annotated[tuple[Text, ...] | None, about("Sent only if set.")] = None
+    model_fields: Annotated[dict[str, Any] | None, about("Sent as `additionalModelRequestFields`.")] = None
+    structured_output: Annotated[bool | None, about("The harness holds the model to the schema.")] = None
+    cache: Annotated[bool | None, about("The harness puts a cache point after the system prompt.")] = None

@@ -1,0 +1,37 @@
+"""`sample`."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from orchestrator.config.keys.value_types import (
+    Count,
+    Positive,
+    Text,
+    about,
+)
+
+MAX_SAMPLE_ROWS = 100_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SampleSettings:
+    size: Annotated[int, Meta(ge=2, le=MAX_SAMPLE_ROWS), about("Working rows. A cap under `decisive`.")]
+    holdout: Annotated[int, Meta(ge=0, le=MAX_SAMPLE_ROWS), about("Further rows, kept from prompt work.")] = 0
+    seed: Annotated[int, about("The same seed draws the same rows.")] = 0
+    allocation: Annotated[
+        Literal["proportional", "decisive"],
+        about("Rows in proportion to traffic, or where they do most to settle the criterion."),
+    ] = "proportional"
+    pilot: Annotated[Text | None, about("An earlier run whose rates guide `decisive`; blind without.")] = None
+    shares: Annotated[
+        dict[str, Positive] | None, about("Traffic shares, where the history's own are not the traffic's.")
+    ] = None
+    pool: Annotated[dict[str, tuple[Text, ...]], about("New categories, each with the rare ones that it replaces.")] = (
+        field(default_factory=dict)
+    )
+    top_up: Annotated[
+        dict[str, Count], about("The least rows for a category, drawn on top of `size` and `holdout`.")
+    ] = field(default_factory=dict)
+    exempt: Annotated[tuple[Text, ...], about("Categories with no floor. They still count overall.")] = ()
