@@ -1,10 +1,12 @@
 import csv
 import io
 from datetime import date
+from pathlib import Path
 
 import openpyxl
-import polars
 import pytest
+from arro3.core import Array, DataType, Table
+from arro3.io import write_parquet
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -160,9 +162,33 @@ def test_json_lines_keep_numbers_as_written(tmp_path):
 
 
 def test_parquet_cells_are_text(tmp_path):
-    frame = polars.DataFrame({"id": [1.0, float("nan")], "parts": [["007"], []]})
-    frame.write_parquet(tmp_path / "t[1].parquet")
-    assert read(tmp_path, name="t[1].parquet")[1] == [(1, ["1", '["007"]']), (2, ["", "[]"])]
+    content = (Path(__file__).parent / "typed.parquet").read_bytes()  # Synthetic, and written by PyArrow.
+    table, rows = read(tmp_path, content, "t[1].parquet")
+    assert list(table.header) == ["id", "parts", "site", "cost", "opened", "stock"]
+    assert rows == [
+        (1, ["1", '["007"]', "north", "1.50", "2026-01-02", '{"A":2}']),
+        (2, ["", "[]", "", "", "2026-01-02 03:04:05", ""]),
+    ]
+
+
+def long_parquet():
+    file = io.BytesIO()
+    write_parquet(Table.from_pydict({"id": Array(list(map(str, range(3000))), DataType.string())}), file)
+    return file.getvalue()
+
+
+def test_parquet_rows_are_numbered_across_batches(tmp_path):
+    assert read(tmp_path, long_parquet(), "t.parquet", ["id"])[1] == [(n + 1, [str(n)]) for n in range(3000)]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [lambda whole: whole[:-9], lambda whole: whole[:-40] + b"PAR1", lambda whole: bytes(500) + whole[500:]],
+    ids=["cut short", "footer", "page"],
+)
+def test_damaged_parquet_is_refused_by_name(tmp_path, damage):
+    with pytest.raises(InputError, match=r"Cannot read t\.parquet as Parquet"):
+        read(tmp_path, damage(long_parquet()), "t.parquet", ["id"])
 
 
 @given(st.lists(st.text('ab é"\n', max_size=8), max_size=6), st.sampled_from(",;\t|"))

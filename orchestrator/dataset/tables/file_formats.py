@@ -5,6 +5,7 @@ import math
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import accumulate, islice, pairwise
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 import msgspec
-lazy import polars
+lazy from arro3 import io as arrow
 lazy from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from orchestrator.common.errors import InputError, suggestion
@@ -27,6 +28,7 @@ MAX_WORKBOOK_BYTES = 500_000_000
 
 BATCH_ROWS = 200
 SEPARATORS = (",", ";", "\t", "|")
+_PARQUET_END = b"PAR1"
 
 
 @dataclass(frozen=True)
@@ -252,24 +254,32 @@ def _sheet_named(sheet: str, sheets: Sequence[str], name: str) -> str:
 def read_parquet(path: Path, name: str) -> tuple[Header, Batches]:
     """Read a batch at a time, so that memory does not grow with the file."""
 
-    def unreadable(error: Exception) -> InputError:
-        return InputError(f"Cannot read {name} as Parquet: {str(error).splitlines()[0]}.")
-
     def rows() -> Rows:
-        number, batch = 0, 50_000
-        try:
-            while not (frame := table.slice(number, batch).collect()).is_empty():
-                for values in frame.iter_rows():
+        number = 0
+        with _parquet_errors(name):
+            for batch in batches:
+                for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                     number += 1
                     yield number, _as_cells(values, name, number)
-        except polars.exceptions.PolarsError as error:
-            raise unreadable(error) from None
 
+    with path.open("rb") as file:  # The library would print a panic for a file that is no Parquet, or is cut short.
+        file.seek(max(path.stat().st_size - len(_PARQUET_END), 0))
+        if file.read() != _PARQUET_END:
+            raise InputError(f"Cannot read {name} as Parquet: it is another format, or cut short. Export it again.")
+    with _parquet_errors(name):
+        batches = arrow.read_parquet(path)
+    return Header(batches.schema.names), _batched(rows())
+
+
+@contextmanager
+def _parquet_errors(name: str) -> Iterator[None]:
+    """The library has no exception class of its own, and its panics are not even an `Exception`."""
     try:
-        table = polars.scan_parquet(path.resolve(), glob=False)
-        return Header(table.collect_schema().names()), _batched(rows())
-    except polars.exceptions.PolarsError as error:
-        raise unreadable(error) from None
+        yield
+    except InputError, KeyboardInterrupt, SystemExit, GeneratorExit:
+        raise
+    except BaseException as error:
+        raise InputError(f"Cannot read {name} as Parquet: {error}. Export it again.") from None
 
 
 def _as_cells(values: Iterable[object], name: str, number: int) -> list[str]:
@@ -295,6 +305,8 @@ def _as_text(value: object) -> str:
             return "" if math.isnan(value) else repr(value).removesuffix(".0")
         case datetime() if value.time() == time.min and value.tzinfo is None:
             return str(value.date())
+        case list() if value and isinstance(value[0], tuple):  # A Parquet map comes as pairs.
+            return _as_text(dict(value))
         case list():
             return msgspec.json.encode([_as_text(item) for item in value]).decode()
         case dict():
