@@ -18,7 +18,7 @@ from orchestrator.records.manifest import Acceptance, PaidSource, Signature
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.report.formats.forms import Form, render
-from orchestrator.runs.conclusion import Result, compared
+from orchestrator.runs.conclusion import Result, compared, write_reports
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.review_import import import_sheet
 from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
@@ -37,6 +37,7 @@ lazy from orchestrator.account.yaml_editing import write_settings
 lazy from orchestrator.api.sandboxed import sandboxed
 lazy from orchestrator.runs.forecast import plan_run
 lazy from orchestrator.schedule.pipeline import Schedule
+lazy from orchestrator.signing.briefing import Briefing, briefing_of
 
 
 class Evaluation:
@@ -77,6 +78,11 @@ class Evaluation:
         """Record who agreed to the criterion, and freeze the sample, drawing it if need be."""
         with self._changing() as workspace:
             return signatures.sign(workspace, by=by)
+
+    def briefing(self) -> Briefing:
+        """What `sign` prints: the criterion in words, its `error_rates` and the `concerns` about it."""
+        with self._changing() as workspace:
+            return briefing_of(workspace)
 
     @collecting_rarely()
     def run(
@@ -124,6 +130,14 @@ class Evaluation:
     def report(self, run: str | None = None, *, form: Form = "html") -> str:
         """A finished run as "html", "html-no-text", "markdown", "csv" or "junit"."""
         return render(self.findings(run), form)
+
+    @collecting_rarely()
+    def rewrite_reports(self, run: str | None = None) -> Result:
+        """Write a finished run's scorecard.html and decision.md again, in its folder."""
+        folder = self.folder(run)
+        findings = findings_of(folder.load())
+        write_reports(folder, findings)
+        return Result(folder=folder.path, verdict=findings.verdict, findings=findings)
 
     @collecting_rarely()
     def compare(self, run: str | None = None, *, against: str | None = None) -> Findings:

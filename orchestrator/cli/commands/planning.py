@@ -17,7 +17,7 @@ from orchestrator.cli.console import (
 from orchestrator.common.errors import InputError
 lazy from orchestrator.common.text import counted
 lazy from orchestrator.common.wording import chance, listed, money
-lazy from orchestrator.records.plan import Need, Outlook, Plan, Tokens
+lazy from orchestrator.records.plan import Concern, Need, Outlook, Plan, Tokens
 
 
 def plan(
@@ -50,9 +50,13 @@ def plan(
         _print_outlook(planned.outlook)
     else:
         say("\nNo chances are shown: that takes a `criterion` with a bar on a rate, a score or a p95.")
-    if planned.concerns:
-        say("\nBefore you sign")
-    for concern in planned.concerns:
+    print_concerns("Before you sign", planned.concerns)
+
+
+def print_concerns(title: str, concerns: tuple[Concern, ...]) -> None:
+    if concerns:
+        say(f"\n{title}")
+    for concern in concerns:
         say(f"  {concern.kind.replace('_', ' ').capitalize()}: {concern.message}")
 
 

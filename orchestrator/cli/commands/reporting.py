@@ -6,6 +6,7 @@ from typing import Annotated, cast
 
 import typer
 
+from orchestrator.cli.commands.running import print_result
 from orchestrator.cli.console import (
     DEFAULT_CONFIG,
     ByOption,
@@ -19,10 +20,8 @@ from orchestrator.cli.console import (
 )
 lazy from orchestrator.common.errors import InputError
 lazy from orchestrator.common.files import write_whole
-lazy from orchestrator.decision.findings import findings_of
-lazy from orchestrator.report.formats.forms import Form, render
-lazy from orchestrator.report.formats.terminal import print_comparison, print_scorecard
-lazy from orchestrator.runs.conclusion import write_reports
+lazy from orchestrator.report.formats.forms import Form
+lazy from orchestrator.report.formats.terminal import print_comparison
 
 
 class Format(StrEnum):
@@ -51,14 +50,10 @@ def report(
     """
     if form is Format.TEXT and output:
         raise InputError("--output needs a --format: html, html-no-text, markdown, csv or junit.")
-    folder = evaluation(config).folder(run)
-    findings = findings_of(folder.load())
     if form is Format.TEXT:
-        write_reports(folder, findings)
-        print_scorecard(findings, console(), full=full)
-        say(f"\nScorecard: {folder.scorecard_path}")
+        print_result(evaluation(config).rewrite_reports(run), full=full)
         return
-    content = render(findings, cast("Form", form.value)).encode()
+    content = evaluation(config).report(run, form=cast("Form", form.value)).encode()
     if output:
         write_whole(output, content)
     else:

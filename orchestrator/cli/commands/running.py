@@ -68,9 +68,9 @@ def watched_run(config: Path, *, sandbox: bool, **options: bool) -> Result:
         raise EvaluationError("\n".join(lines)) from None
 
 
-def print_result(result: Result) -> None:
+def print_result(result: Result, *, full: bool = False) -> None:
     if result.findings:
-        print_scorecard(result.findings, console())
+        print_scorecard(result.findings, console(), full=full)
         say(f"\nScorecard: {result.folder / 'scorecard.html'}")
         return
     say(f"{'SANDBOX run' if result.verdict.sandbox else 'Run'} {result.verdict.run} has no verdict yet.")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from orchestrator.cli.commands.planning import print_concerns
 from orchestrator.cli.console import (
     DEFAULT_CONFIG,
     ByOption,
@@ -14,10 +15,7 @@ from orchestrator.cli.console import (
     print_table,
     say,
 )
-lazy from orchestrator.decision.check_wording import criterion_lines
-lazy from orchestrator.planning.adequacy import thin_categories
-lazy from orchestrator.planning.power import error_rates
-lazy from orchestrator.signing.signed_rows import Sampled, catalogue_gaps, current_draw
+lazy from orchestrator.signing.signed_rows import Sampled
 
 
 def sample(
@@ -48,20 +46,14 @@ def sign(by: ByOption, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """
     subject = evaluation(config)
     signature = subject.sign(by=by)
-    workspace = subject.workspace()
-    draw = current_draw(workspace)
-    say(f"Signed by {signature.by} at {signature.at:%Y-%m-%d %H:%M} UTC, in {workspace.signature_path}.")
-    say(f"It fixes {len(draw.working.rows):,} working rows, {len(draw.holdout.rows):,} held out, and this criterion:")
-    for line in criterion_lines(workspace.config.settings):
+    briefing = subject.briefing()
+    say(f"Signed by {signature.by} at {signature.at:%Y-%m-%d %H:%M} UTC, in {briefing.signature_path}.")
+    say(f"It fixes {briefing.working_rows:,} working rows, {briefing.holdout_rows:,} held out, and this criterion:")
+    for line in briefing.criterion:
         say(f"  {line}")
-    for sentence in error_rates(workspace.config, draw.working).sentences:
+    for sentence in (*briefing.error_rates.sentences, *briefing.notes):
         say(sentence)
-    for thin in thin_categories(workspace.config, draw.working):
-        say(thin.message)
-    for gap in catalogue_gaps(workspace, draw):
-        say(gap)
-    if any(not look.sandbox for look in workspace.looks()):
-        say("Results already exist, so every later report will say that this was signed after them.")
+    print_concerns("Before you run", briefing.concerns)
 
 
 def _print_sample(sampled: Sampled) -> None:

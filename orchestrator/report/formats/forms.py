@@ -4,8 +4,8 @@ from typing import Literal, assert_never, get_args
 
 from orchestrator.common.errors import InputError, suggestion
 lazy from orchestrator.decision.findings import Findings
-lazy from orchestrator.report.contents import Report
 lazy from orchestrator.report.formats import junit, markdown, page, spreadsheet
+lazy from orchestrator.report.run_report import Report
 
 Form = Literal["html", "html-no-text", "markdown", "csv", "junit"]
 

@@ -5,8 +5,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
 from orchestrator.metrics.figures import interval
 from orchestrator.report.blocks import details
-from orchestrator.report.contents import Report
 from orchestrator.report.phrases import gap, one_line
+from orchestrator.report.run_report import Report
 from orchestrator.report.sections.headline import Standing, qualified
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}

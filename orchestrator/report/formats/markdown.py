@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from orchestrator.report.blocks import Block, Cell, Notes, Table
-from orchestrator.report.contents import Report
+from orchestrator.report.contents import Slot, sections_in
 from orchestrator.report.phrases import one_line
+from orchestrator.report.run_report import Report
 from orchestrator.report.sections.headline import Headline, qualified
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -21,7 +22,7 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 
 def write(report: Report) -> str:
     parts = list(_headline(report.headline))
-    for section in (*report.decision, report.history_in_brief):
+    for section in sections_in(report, Slot.MARKDOWN):
         if blocks := [part for block in section.blocks for part in _block(block)]:
             parts += [f"## {section.title}", *blocks]
     return "\n\n".join(parts) + "\n"

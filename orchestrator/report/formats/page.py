@@ -11,8 +11,9 @@ from markupsafe import Markup
 
 from orchestrator.common.text import printable
 from orchestrator.report.blocks import View
-from orchestrator.report.contents import Report
+from orchestrator.report.contents import Slot, sections_in
 from orchestrator.report.formats.page_data import data_blocks
+from orchestrator.report.run_report import Report
 
 
 def write(report: Report) -> str:
@@ -20,12 +21,11 @@ def write(report: Report) -> str:
     explorable = report.texts and bool(report.findings.run.evaluated)
     style, script = _asset("scorecard.css"), _asset("scorecard.js") if explorable else ""
     scripts = f"; script-src {_hash(script)}" if script else ""
-    later = (report.operations, report.judge, report.pairs, report.history, report.other_scores, report.provenance)
     return _template().render(
         headline=report.headline,
-        decision=[section for section in report.decision if section.blocks],
-        mistakes=report.mistakes,
-        appendix=[section for section in later if section.blocks],
+        decision=sections_in(report, Slot.PAGE),
+        beside_rows=sections_in(report, Slot.PAGE_ROWS),
+        appendix=sections_in(report, Slot.PAGE_APPENDIX),
         texts=report.texts,
         policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}{scripts}",
         style=Markup(style),

@@ -8,7 +8,7 @@ from orchestrator.common.text import as_cell, printable
 from orchestrator.decision.measurements import Measurements
 from orchestrator.economics.tokens import total_input
 from orchestrator.records.evidence import Evidence
-from orchestrator.report.contents import Report
+from orchestrator.report.run_report import Report
 from orchestrator.scoring.scored_run import Run
 
 Line = dict[str, str | float | None]

@@ -1,6 +1,6 @@
 """The scorecard and the comparison, in a terminal or a pipe. Our own characters are all ASCII."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from rich.console import Console
@@ -8,9 +8,11 @@ from rich.text import Text
 
 from orchestrator.decision.findings import Findings
 from orchestrator.report.blocks import Block, Diff, Notes, Section, Table
-from orchestrator.report.contents import Report
+from orchestrator.report.contents import Slot, sections_in
 from orchestrator.report.formats.screen import Lines, Screen, table_lines
+from orchestrator.report.run_report import Report
 from orchestrator.report.sections.headline import Headline, qualified
+from orchestrator.report.sections.provenance import sample_age
 
 _VERDICT_STYLES = {"GO": "bold green", "NO-GO": "bold red", "INCONCLUSIVE": "bold yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
@@ -19,20 +21,17 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 def print_scorecard(findings: Findings, console: Console, *, full: bool = False) -> None:
     """With `full`, the page's other tables too: each step of arithmetic, the judge, the pairs."""
     report, layout = Report(findings), Layout(console, full=full)
-    sections: Sequence[Section] = (report.checks, report.categories, report.in_brief)
-    if full:
-        details = (report.operations, report.judge, report.pairs, report.history, report.other_scores)
-        sections = (*report.decision, *details, report.provenance)
+    sections = sections_in(report, Slot.FULL_TERMINAL if full else Slot.TERMINAL)
     closing = layout.verdict(report.headline)
     layout.show([*layout.headline(report.headline), *layout.sections(sections), Text(), *closing])
 
 
 def print_comparison(findings: Findings, console: Console) -> None:
     report, layout = Report(findings), Layout(console, full=True)
-    lines = [*layout.verdict(report.headline), *layout.sections([report.history])]
+    lines = [*layout.verdict(report.headline), *layout.sections(sections_in(report, Slot.COMPARISON))]
     if findings.comparison is None:
         lines += layout.prose("There is no earlier run to compare with.")
-    layout.show([*lines, Text(), *layout.flags(report.headline), *layout.prose(report.sample_age)])
+    layout.show([*lines, Text(), *layout.flags(report.headline), *layout.prose(sample_age(findings))])
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Layout(Screen):
 
     def sections(self, sections: Iterable[Section]) -> Iterator[Text]:
         for section in sections:
-            if section.blocks and self.full:
+            if self.full:
                 yield from (Text(), self.text(section.title.upper(), "bold underline"))
             for block in section.blocks:
                 if lines := self._block(block):

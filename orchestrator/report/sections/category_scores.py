@@ -2,64 +2,48 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, percent
 from orchestrator.decision import check_wording
-from orchestrator.decision.checks import sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.economics.value import stated_baseline
 from orchestrator.metrics import figures
 from orchestrator.metrics.figures import figure
 from orchestrator.metrics.metric import ANSWER_METRICS, metric_named
-from orchestrator.records.comparisons import Summary
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Reading
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.axis import Axis, extent
-from orchestrator.report.blocks import Cell, Notes, Table, View, cells, details
+from orchestrator.report.blocks import Cell, Notes, Section, Table, View, cells, details, section
 from orchestrator.report.phrases import ABSENT, BASELINE_NAME, SOURCES, category_name, meaning, row_count, shortened
+from orchestrator.report.run_report import Report, Scores
 
 QUOTE_LENGTH = 160
 
 
-@dataclass(frozen=True)
-class Scores:
-    """A run's summaries and checks, indexed."""
+def categories_section(report: Report) -> Section:
+    scores = report.scores
+    return section(
+        "categories",
+        "By category",
+        *(category_table(scores, metric) for metric in scores.leading_metrics),
+        yardsticks(scores, texts=report.texts),
+        unscored_rows(report.findings, texts=report.texts),
+    )
 
-    findings: Findings
 
-    @cached_property
-    def summaries(self) -> dict[tuple[str, str, str, str | None, bool], Summary]:
-        return {(s.candidate, s.source, s.metric, s.category, s.non_empty): s for s in self.findings.summaries}
-
-    @cached_property
-    def checks(self) -> dict[tuple[str, str, str | None], CheckResult]:
-        """Of two bars on one figure, the stricter."""
-        results = self.findings.verdict.candidates
-        checks = [(name, check) for name, result in results.items() for check in result.checks if not check.regression]
-        checks.sort(key=lambda pair: pair[1].threshold * sign_of(pair[1]))
-        return {(name, check.metric, check.category): check for name, check in checks}
-
-    @cached_property
-    def leading_metrics(self) -> list[str]:
-        """Those with a floor for each category; failing that, `match`."""
-        return list(dict.fromkeys(metric for _, metric, category in self.checks if category is not None)) or ["match"]
-
-    @cached_property
-    def other_metrics(self) -> list[str]:
-        metrics = dict.fromkeys(s.metric for s in self.findings.summaries if s.candidate != BASELINE)
-        return [metric for metric in metrics if metric not in self.leading_metrics]
-
-    def summary(self, candidate: str, metric: str, category: str | None, *, non_empty: bool = False) -> Summary | None:
-        """From the source that checks read."""
-        source = "baseline" if candidate == BASELINE else self.findings.run.config.source_of(metric)
-        return self.summaries.get((candidate, source, metric, category, non_empty))
-
-    def reading(self, candidate: str, metric: str, category: str | None) -> Reading | None:
-        return self.checks.get((candidate, metric, category)) or self.summary(candidate, metric, category)
+def other_scores_section(report: Report) -> Section:
+    scores = report.scores
+    return section(
+        "scores",
+        "Other scores",
+        every_score(scores),
+        *(category_table(scores, metric, folded=True) for metric in scores.other_metrics),
+        category_table(scores, "match", folded=True, non_empty=True),
+        settling_rows(report.findings),
+    )
 
 
 def category_table(scores: Scores, metric: str, *, folded: bool = False, non_empty: bool = False) -> Table:

@@ -10,13 +10,24 @@ from orchestrator.records.calls import Attempt
 from orchestrator.records.readings import Spread
 from orchestrator.records.rows import Sample
 from orchestrator.report.axis import Axis, extent
-from orchestrator.report.blocks import Distributions, Histogram, Mark, Point, Scatter
-from orchestrator.report.sections.calls_and_cost import duration, measured
-from orchestrator.report.sections.category_scores import Scores
+from orchestrator.report.blocks import Distributions, Histogram, Mark, Point, Scatter, Section, section
+from orchestrator.report.run_report import Report, Scores
+from orchestrator.report.sections.calls_and_cost import duration, measured, operations_detail, operations_table
 
 BINS = 60
 TAIL = 1.5
 """A time axis reaches this multiple of the slowest p95, so that one stray call cannot flatten the rest."""
+
+
+def operations_section(report: Report) -> Section:
+    return section(
+        "operations",
+        "Operations",
+        *time_charts(report.scores),
+        operations_table(report.findings),
+        quality_against_cost(report.scores),
+        *operations_detail(report.findings),
+    )
 
 
 def time_charts(scores: Scores) -> Iterator[Distributions]:

@@ -9,10 +9,17 @@ from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
 from orchestrator.metrics.metric import metric_named
 from orchestrator.records.verdict import CheckResult
-from orchestrator.report.blocks import Cell, Table, View, details
+from orchestrator.report.blocks import Cell, Section, Table, View, details, section
 from orchestrator.report.phrases import ABSENT, gap, meaning, row_count
+from orchestrator.report.run_report import Report
+from orchestrator.report.sections.category_scores import unchecked_scores
 
 _KEY = "With each figure: its gap to the bar, and its 95% bounds. Unsettled: the confidence rule leaves it open."
+
+
+def checks_section(report: Report) -> Section:
+    title = "Against the criterion" if report.findings.verdict.verdict else "For all traffic"
+    return section("checks", title, checks_table(report.findings), unchecked_scores(report.scores))
 
 
 def checks_table(findings: Findings) -> Table:

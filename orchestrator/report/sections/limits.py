@@ -1,9 +1,16 @@
 """What a run could not test."""
 
 from orchestrator.decision.findings import Findings
-from orchestrator.report.blocks import Notes
+from orchestrator.report.blocks import Notes, Section, section
+from orchestrator.report.run_report import Report
+from orchestrator.report.sections.calls_and_cost import operations_notes
 
 JUDGE_LIMIT = "The bounds cover the luck of the draw, not a judge's bias."
+
+
+def limits_section(report: Report) -> Section:
+    parts = (untested_link, conditions, other_limits, operations_notes)
+    return section("limits", "What this run could not test", *(part(report.findings) for part in parts))
 
 
 def untested_link(findings: Findings) -> Notes:

@@ -9,8 +9,9 @@ from orchestrator.common.text import canonical
 from orchestrator.decision.findings import Findings
 from orchestrator.records.evidence import Answer
 from orchestrator.records.rows import Row
-from orchestrator.report.blocks import Cell, Table, View
+from orchestrator.report.blocks import Cell, Section, Table, View, section
 from orchestrator.report.phrases import shortened
+from orchestrator.report.run_report import Report
 from orchestrator.report.sections.side_by_side import difference_name, disagreement_name
 from orchestrator.scoring.parsing import as_set
 
@@ -25,6 +26,10 @@ class Selection:
     candidate: str
     name: str
     rows: tuple[str, ...]
+
+
+def mistakes_section(report: Report) -> Section:
+    return section("mistakes", "Mistakes", mistakes_table(report.findings) if report.texts else None)
 
 
 def selections(findings: Findings) -> Iterator[Selection]:

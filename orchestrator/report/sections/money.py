@@ -6,8 +6,13 @@ from orchestrator.common.wording import money, percent
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
 from orchestrator.records.readings import Step, Value, Worth
-from orchestrator.report.blocks import Cell, Table, cells, details
+from orchestrator.report.blocks import Cell, Section, Table, cells, details, section
 from orchestrator.report.phrases import ABSENT
+from orchestrator.report.run_report import Report
+
+
+def money_section(report: Report) -> Section:
+    return section("money", "Money", money_table(report.findings), *money_steps(report.findings))
 
 
 def money_table(findings: Findings) -> Table:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, percent
 from orchestrator.decision.findings import Findings
-from orchestrator.report.blocks import Block, Cell, Notes, Table, cells, details
+from orchestrator.report.blocks import Block, Cell, Notes, Section, Table, cells, details, section
 from orchestrator.report.phrases import ABSENT, SOURCES, day, meaning, moment
+from orchestrator.report.run_report import Report
 
 _METHOD = (
     "Rows are drawn at random within each category. Every overall figure weights the categories by their share "
@@ -17,6 +18,10 @@ _METHOD = (
     "correction for the number of candidates and checks; so a check can be open although the range shown clears.",
     "A refused, cut-off or unparsable answer is a miss. A row lost to the service stays in every denominator.",
 )
+
+
+def provenance_section(report: Report) -> Section:
+    return section("provenance", "Method and provenance", *provenance_blocks(report.findings))
 
 
 def provenance_blocks(findings: Findings) -> Iterator[Block]:

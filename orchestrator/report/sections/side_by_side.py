@@ -13,13 +13,30 @@ from orchestrator.records.comparisons import Agreement, CandidateChange, Differe
 from orchestrator.records.manifest import TrendPoint
 from orchestrator.records.readings import Reading
 from orchestrator.report.axis import Axis, extent
-from orchestrator.report.blocks import Block, Cell, Diff, Notes, Table, View, cells, details
+from orchestrator.report.blocks import Block, Cell, Diff, Notes, Section, Table, View, cells, details, section
 from orchestrator.report.phrases import ABSENT, category_name, day, moment
-from orchestrator.report.sections.category_scores import Scores
+from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.limits import JUDGE_LIMIT
 
 LISTED_ROWS = 40
 """The most row ids in one list. The page links to them all."""
+
+
+def judge_section(report: Report) -> Section:
+    return section("judge", "The judge, checked", *judge_blocks(report.findings))
+
+
+def pairs_section(report: Report) -> Section:
+    return section("pairs", "Candidates compared", *paired_blocks(report.findings))
+
+
+def history_section(report: Report) -> Section:
+    changes = reference_blocks(report.findings, texts=report.texts)
+    return section("history", "Against earlier runs", *changes, trend_table(report.scores))
+
+
+def brief_history_section(report: Report) -> Section:
+    return section("history", "Against earlier runs", Notes("", tuple(reference_lines(report.findings))))
 
 
 def disagreement_name(agreement: Agreement) -> str:

@@ -1,0 +1,17 @@
+"""A line or two from each of the sections that a short form leaves out."""
+
+from orchestrator.report.blocks import Notes, Section, details, section
+from orchestrator.report.run_report import Report
+from orchestrator.report.sections import calls_and_cost, money, provenance, side_by_side
+
+
+def brief_section(report: Report) -> Section:
+    findings = report.findings
+    lines = (
+        *calls_and_cost.brief_lines(findings),
+        *money.money_lines(findings),
+        *side_by_side.reference_lines(findings),
+        *calls_and_cost.operations_notes(findings).lines,
+        " ".join(details(provenance.harness_place(findings), provenance.sample_age(findings))),
+    )
+    return section("brief", "In brief", calls_and_cost.brief_table(findings), Notes("", lines))

@@ -1,0 +1,42 @@
+"""What a signer should know: what the signature fixes, how often its rule errs, and what is wrong with it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from orchestrator.decision.check_wording import criterion_lines
+from orchestrator.planning.critique import concerns_of, thin_concerns
+from orchestrator.planning.power import ErrorRates, error_rates
+from orchestrator.planning.simulation import Simulation
+from orchestrator.records.plan import Concern
+from orchestrator.signing.signed_rows import catalogue_gaps, current_draw
+from orchestrator.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True, kw_only=True)
+class Briefing:
+    """`criterion` has a line for the rule, each check and each condition. `notes` are sentences."""
+
+    signature_path: Path
+    working_rows: int
+    holdout_rows: int
+    criterion: tuple[str, ...]
+    error_rates: ErrorRates
+    concerns: tuple[Concern, ...]
+    notes: tuple[str, ...]
+
+
+def briefing_of(workspace: Workspace) -> Briefing:
+    config, draw = workspace.config, current_draw(workspace)
+    sample = draw.working
+    notes = list(catalogue_gaps(workspace, draw))
+    if any(not look.sandbox for look in workspace.looks()):
+        notes.append("Results already exist, so every later report will say that this was signed after them.")
+    return Briefing(
+        signature_path=workspace.signature_path,
+        working_rows=len(sample.rows),
+        holdout_rows=len(draw.holdout.rows),
+        criterion=tuple(criterion_lines(config.settings)),
+        error_rates=error_rates(config, sample),
+        concerns=(*concerns_of(config, sample, Simulation.of(config, sample)), *thin_concerns(config, sample)),
+        notes=tuple(notes),
+    )
