@@ -1,8 +1,8 @@
 """Rows of history, the samples drawn from them, and their prompts."""
 
+import datetime as dt
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal
@@ -24,6 +24,8 @@ class Row:
     second_trip: bool | None = None
     context: dict[str, str] = field(default_factory=dict)
     fields: dict[str, str] = field(default_factory=dict)
+    date: dt.date | None = None
+    group: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +72,7 @@ class Sample:
     """The rows that one run is measured on: the working sample or the hold-out."""
 
     slice: Slice
-    drawn_at: datetime
+    drawn_at: dt.datetime
     census: Census
     strata: tuple[Stratum, ...]
     rows: tuple[Row, ...]

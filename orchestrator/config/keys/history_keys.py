@@ -11,6 +11,8 @@ from orchestrator.config.keys.value_types import (
     about,
 )
 
+DateOrder = Literal["day_first", "month_first", "year_first"]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TableSettings:
@@ -32,6 +34,10 @@ class Columns:
     truth: Annotated[Text, about("The right label or list.")]
     baseline: Annotated[Text | None, about("What people answer today.")] = None
     second_trip: Annotated[Text | None, about("Yes or no: whether today's answer led to rework.")] = None
+    date: Annotated[Text | None, about("When the case arrived. Scores are then shown by period.")] = None
+    group: Annotated[
+        Text | None, about("Such as a site. A group's cases stay on one side, and bounds allow for their likeness.")
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,3 +81,6 @@ class HistorySettings(TableSettings):
         about("What a blank baseline means. By default as `blank_truth`, or else `unlabelled`."),
     ] = None
     missing_values: Annotated[tuple[str, ...], about("Texts that count as blank, such as `NA`.")] = ()
+    date_order: Annotated[
+        DateOrder | None, about("How to read 01/02/2024. Needed if no date in the column settles it.")
+    ] = None

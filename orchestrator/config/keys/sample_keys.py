@@ -1,6 +1,7 @@
 """`sample`."""
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -20,6 +21,7 @@ class SampleSettings:
     size: Annotated[int, Meta(ge=2, le=MAX_SAMPLE_ROWS), about("Working rows. A cap under `decisive`.")]
     holdout: Annotated[int, Meta(ge=0, le=MAX_SAMPLE_ROWS), about("Further rows, kept from prompt work.")] = 0
     seed: Annotated[int, about("The same seed draws the same rows.")] = 0
+    since: Annotated[date | None, about("Leaves out earlier and undated rows. Needs `history.columns.date`.")] = None
     allocation: Annotated[
         Literal["proportional", "decisive"],
         about("Rows in proportion to traffic, or where they do most to settle the criterion."),

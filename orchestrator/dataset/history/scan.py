@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from datetime import date
 from functools import lru_cache
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from orchestrator.config.config import Config
 from orchestrator.dataset.history.categories import CategoryCounts, Spelling, category_reader
 from orchestrator.dataset.history.cells import CellError, Cells, Items
 from orchestrator.dataset.history.content_ids import ContentIds
+from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.sampling.seeded_hashes import TICKET_BYTES, lottery, text_hash
 from orchestrator.dataset.tables.reader import TableReader
 from orchestrator.records.rows import Row
@@ -52,13 +54,16 @@ class _Shortlist:
 class Scan:
     """Keeps up to `keep` labelled rows of each stratum at random, none with a text hash in `barred`."""
 
-    def __init__(self, config: Config, root: Path, table: TableReader, *, keep: int, barred: frozenset[str]) -> None:
+    def __init__(
+        self, config: Config, root: Path, table: TableReader, dates: Dates, *, keep: int, barred: frozenset[str]
+    ) -> None:
         history = config.settings.history
         self._read = Cells(history)
         self.tally = CategoryCounts(config, self._read.is_blank)
         self.set_aside = Counter[str]()
         self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
         self._table, self._keep, self._barred = table, keep, barred
+        self._dates, self._since = dates, config.settings.sample.since
         self._ticket = lottery(config.settings.sample.seed, "row")
         self._category = category_reader(history, root, table, self.tally)
         self._at = {role: table.column(name) for role, name in asdict(history.columns).items() if name}
@@ -66,14 +71,14 @@ class Scan:
         self._fields_at = {answer: table.column(name) for answer, name in history.fields.items()}
         self._shortlists: dict[str, _Shortlist] = {}
         answers_at = [self._at[role] for role in ("truth", "baseline", "second_trip") if role in self._at]
-        self._content_ids = ContentIds(
-            [*answers_at, *self._fields_at.values()], list(self._context_at.values()), self._answers
-        )
+        self._circumstances = [role for role in ("date", "group") if role in self._at]
+        self._beside_at = [*self._context_at.values(), *(self._at[role] for role in self._circumstances)]
+        self._content_ids = ContentIds([*answers_at, *self._fields_at.values()], self._beside_at, self._answers)
 
     def run(self) -> None:
         """The loop runs a million times, so it reads each distinct set of labels once, and makes few calls."""
         text_at, truth_at, id_at = self._at["text"], self._at["truth"], self._at.get("id")
-        trip_at = self._at.get("second_trip")
+        trip_at, date_at = self._at.get("second_trip"), self._at.get("date")
         is_blank, longest_blank = self._read.is_blank, self._read.longest_blank
         category, ticket, barred, trips = self._category, self._ticket, self._barred, self.second_trips
         kind = lru_cache(maxsize=50_000)(self._kind)
@@ -84,6 +89,9 @@ class Scan:
                 text = cells[text_at].strip()
                 if len(text) <= longest_blank and is_blank(text):
                     self.set_aside["blank text"] += 1
+                    continue
+                if date_at is not None and (reason := self._out_of_period(cells[date_at])):
+                    self.set_aside[reason] += 1
                     continue
                 spelling, shortlist, trip = kind(
                     category(cells), cells[truth_at], "" if trip_at is None else cells[trip_at]
@@ -113,6 +121,16 @@ class Scan:
             except CellError as error:
                 raise InputError(f'{self._table.name}, row "{row_id}": {error}') from None
 
+    def _date(self, cell: str) -> date | None:
+        return self._dates.read(cell) if (cell := self._read.plain(cell)) else None
+
+    def _out_of_period(self, cell: str) -> str | None:
+        """Why `sample.since` leaves out a row with this date. Such a row is no part of the traffic."""
+        day = self._date(cell)
+        if self._since is None or (day and day >= self._since):
+            return None
+        return "before `sample.since`" if day else "undated"
+
     def _kind(self, category: str, truth: str, trip: str) -> tuple[Spelling, _Shortlist | None, bool | None]:
         """Where a row with these cells is counted, where it is kept (nowhere if unlabelled), and its flag."""
         spelling = self.tally.spelling(category)
@@ -134,10 +152,13 @@ class Scan:
 
     def _row(self, row_id: str, category: str, cells: Sequence[str]) -> Row:
         truth, baseline, second_trip, fields = self._answers(cells)
-        values = self._content_ids.context(row_id) or [cells[index] for index in self._context_at.values()]
-        context = dict(zip(self._context_at, map(self._read.plain, values), strict=True))
+        values = self._content_ids.context(row_id) or [cells[index] for index in self._beside_at]
+        plain = map(self._read.plain, values)
+        context = {variable: next(plain) for variable in self._context_at}
+        circumstances = dict(zip(self._circumstances, plain, strict=True))
+        day, group = self._date(circumstances.get("date", "")), circumstances.get("group") or None
         text = cells[self._at["text"]].strip()
-        return Row(row_id, text, category, truth, baseline, second_trip, context, fields)
+        return Row(row_id, text, category, truth, baseline, second_trip, context, fields, day, group)
 
 
 def _bad_id(row_id: str) -> str:

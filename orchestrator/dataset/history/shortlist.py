@@ -14,6 +14,7 @@ from orchestrator.config.config import Config, locate
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.schema import Location
 from orchestrator.dataset.history.categories import CategoryCounts
+from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.history.scan import Scan
 from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
 from orchestrator.dataset.tables.headers import MissingColumnError
@@ -32,8 +33,13 @@ class History:
 
 def read_history(config: Config, root: Path, *, keep: int, barred: frozenset[str] = frozenset()) -> History:
     """The history, with up to `keep` rows of each stratum, none of them with a text hash in `barred`."""
+    history = config.settings.history
+    if config.settings.sample.since and not history.columns.date:
+        raise InputError(f"{config.document.point_at('sample', 'since')} needs `history.columns.date`.")
+    column = history.columns.date or ""
+    dates = Dates(column, history.date_order, lambda: column_cells(config, root, column))
     with _open_history(config, root) as table:
-        scan = Scan(config, root, table, keep=keep, barred=barred)
+        scan = Scan(config, root, table, dates, keep=keep, barred=barred)
         scan.run()
     set_aside = dict(sorted((table.skipped + scan.set_aside).items()))
     usable = sum(spelling.usable for spelling in scan.tally.spellings.values())
@@ -46,6 +52,13 @@ def read_history(config: Config, root: Path, *, keep: int, barred: frozenset[str
         second_trips_known=scan.second_trips[True] + scan.second_trips[False],
     )
     return History(census=census, tally=scan.tally, rows=scan.rows)
+
+
+def column_cells(config: Config, root: Path, column: str) -> Iterator[str]:
+    with _open_history(config, root) as table:
+        at = table.column(column)
+        for _, cells in table:
+            yield cells[at].strip()
 
 
 def traffic_now(config: Config, root: Path, sample: Sample) -> dict[str, float]:
