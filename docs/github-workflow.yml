@@ -30,20 +30,20 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
 
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
-          python-version: "3.12"
+          python-version: "3.15"
 
       - name: Install bedrock-eval
         env:
           SOURCE: ${{ vars.BEDROCK_EVAL_SOURCE }}
         run: pip install -- "$SOURCE"
 
-      - uses: aws-actions/configure-aws-credentials@v5
+      - uses: aws-actions/configure-aws-credentials@v6
         with:
           role-to-assume: ${{ vars.BEDROCK_EVAL_ROLE_ARN }}
           aws-region: ${{ vars.BEDROCK_EVAL_REGION }}

@@ -23,11 +23,16 @@ def test_no_expression_is_pasted_into_a_shell():
     assert [name for name, text in SCRIPTS.items() if "${{" in text] == []
 
 
-@pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
+@pytest.mark.skipif(not (shutil.which("actionlint") or os.environ.get("CI")), reason="actionlint is not installed")
 def test_actionlint_finds_nothing():
     done = subprocess.run(["actionlint", WORKFLOW], capture_output=True, encoding="utf-8", check=False)
-    assert done.returncode == 0
     assert done.stdout == ""
+    assert done.returncode == 0
+
+
+def test_the_workflow_sets_up_a_python_that_the_product_installs_on():
+    (version,) = (step["with"]["python-version"] for step in STEPS if "setup-python" in step.get("uses", ""))
+    assert version == (WORKFLOW.parents[1] / ".python-version").read_text().strip()
 
 
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("jq")), reason="needs bash and jq, as a runner has")

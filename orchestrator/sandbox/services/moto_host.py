@@ -21,7 +21,7 @@ from urllib.parse import quote, unquote, urlsplit
 lazy from werkzeug.exceptions import HTTPException
 
 from orchestrator.sandbox.http.sessions import sealed_session
-from orchestrator.sandbox.http.wire import HttpRequest, Json, Response, not_served
+from orchestrator.sandbox.http.wire import HttpRequest, Json, Response, ServiceError, not_served
 from orchestrator.sandbox.services import stack_types
 from orchestrator.sandbox.store import Store
 
@@ -38,6 +38,10 @@ SERVICES = {
 }
 _NOT_JOURNALLED = ("Describe", "Get", "Head", "List", "Publish", "Validate")
 _ORIGIN = "http://127.0.0.1"
+_NO_CLOUDFORMATION = (
+    "A stack in the sandbox needs an extra. Install bedrock-eval-orchestrator again with it: from a checkout, "
+    "`pip install '.[cloudformation]'`."
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +79,13 @@ class Moto:
             "headers": {**request.headers, "host": "127.0.0.1", "x-moto-account-id": account},
             "seed": uuid.uuid4().hex,
         }
-        _handler(service)  # a slow import, best made before taking the lock
+        try:
+            _handler(service)  # a slow import, best made before taking the lock
+        except ServiceError:
+            if operation != "DescribeStacks":
+                raise
+            with self._current():  # Without CloudFormation, a journal replays only if it made no stack.
+                raise ServiceError("ValidationError", "That stack does not exist") from None
         with self._current():
             timed = {**entry, "at": time.time()}
             response = _dispatch(timed, request.body)
@@ -165,7 +175,11 @@ def _module(name: str) -> Any:
 def _handler(service: str) -> Any:
     """A service's entry point. Going round moto's Flask server saves its start-up and routing."""
     if service == "cloudformation":
-        stack_types.extend(_module("cloudformation.parsing").get_model_map(), _module("kms.models").Key)
+        try:
+            types = _module("cloudformation.parsing").get_model_map()
+        except ModuleNotFoundError:
+            raise ServiceError("UnsupportedOperation", _NO_CLOUDFORMATION) from None
+        stack_types.extend(types, _module("kms.models").Key)
     return next(iter(_module(f"{service}.urls").url_paths.values()))
 
 
