@@ -1,0 +1,46 @@
+"""What makes two labels the same. No stored hash rests on it, so it can grow without unsigning anything."""
+
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+import regex
+
+from orchestrator.common.text import canonical
+
+type Aliases = frozendict[str, str]
+"""From the key of each alias to the key of the label that it stands for."""
+
+NO_ALIASES: Aliases = frozendict()
+
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cc}](?<![\s\x1c-\x1f])")
+_FRACTION_AFTER_DIGIT = regex.compile(r"(?<=\d)(?=\p{Decomposition_Type=Fraction})")
+_SMALL_DIGITS_AFTER_DIGIT = regex.compile(r"(?<=\d)(\p{No}+)")
+_TYPOGRAPHY = {
+    "'": "\u2018\u2019\u201a\u201b\u2032\u2035\u2039\u203a\u02b9\u02bb\u02bc\u00b4",
+    '"': "\u201c\u201d\u201e\u201f\u2033\u2036\u00ab\u00bb\u02ba\u301d\u301e",
+    "-": "\u2010\u2011\u2012\u2013\u2014\u2015\u2043\u2212",
+    "/": "\u2044\u2215",
+    "~": "\u301c\u223c",
+    "x": "\u00d7",
+}
+_AS_TYPED = {ord(typeset): typed for typed, forms in _TYPOGRAPHY.items() for typeset in forms}
+
+
+@lru_cache(maxsize=50_000)
+def label_key(label: str) -> str:
+    """`label` with case, spacing, Unicode form, typography and invisible characters set aside.
+
+    Every letter, accent, digit and mark of punctuation still counts: 4.1 is not 4.10, nor is 10² 102.
+    """
+    if label.isascii() and label.isprintable():
+        return canonical(label)
+    visible = _FRACTION_AFTER_DIGIT.sub(" ", _INVISIBLE.sub("", label).translate(_AS_TYPED))
+    parts = _SMALL_DIGITS_AFTER_DIGIT.split(visible)
+    parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
+    return unicodedata.normalize("NFC", canonical("".join(parts).translate(_AS_TYPED)))
+
+
+def label_set(labels: Iterable[str], aliases: Aliases = NO_ALIASES) -> frozenset[str]:
+    """The keys of `labels`, with each alias replaced by what it stands for."""
+    return frozenset(aliases.get(key, key) for key in map(label_key, labels))
