@@ -143,7 +143,7 @@ class _Search:
                 self.kept.append(f"The profile {profile.arn}, since the configuration names it.")
             else:
                 self.first[Item("profile", f"{profile.name} ({profile.arn})")] = partial(
-                    self.aws.call, "bedrock", "DeleteInferenceProfile", inferenceProfileIdentifier=profile.arn
+                    self.aws.bedrock.delete_inference_profile, inferenceProfileIdentifier=profile.arn
                 )
 
     def _stack(self) -> None:
@@ -226,7 +226,7 @@ def _delete_job(aws: Aws, job: OwnJob) -> None:
             stop=tenacity.stop_after_delay(_STOPPING_SECONDS),
             retry_error_callback=lambda _: None,
         )(stop_job, aws, job.arn)
-    for error in aws.call("bedrock", "BatchDeleteEvaluationJob", jobIdentifiers=[job.arn]).get("errors", ()):
+    for error in aws.bedrock.batch_delete_evaluation_job(jobIdentifiers=[job.arn]).get("errors", ()):
         raise AwsError("BatchDeleteEvaluationJob", error["code"], error.get("message", ""))
 
 
@@ -237,4 +237,4 @@ def _delete_lease(storage: Storage) -> None:
 def _delete_bucket(storage: Storage) -> None:
     """S3 itself refuses to delete a bucket that holds anything."""
     _delete_lease(storage)
-    storage.aws.call("s3", "DeleteBucket", region=None, **storage.address)
+    storage.aws.s3.delete_bucket(**storage.address)

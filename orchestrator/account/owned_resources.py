@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from orchestrator.aws.bedrock.profiles import Profile, application_profiles, tags_of
-from orchestrator.aws.connection import Aws
+from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.failures import if_present
 from orchestrator.aws.ownership import is_own
 from orchestrator.common.text import slug
@@ -20,7 +20,8 @@ class OwnJob:
 
 def own_jobs(aws: Aws, config: Config) -> Iterator[OwnJob]:
     start = slug(config.settings.name, 16)
-    for job in aws.listed("bedrock", "ListEvaluationJobs", "jobSummaries", nameContains=start):
+    listing = pages(aws.bedrock.list_evaluation_jobs, nameContains=start)
+    for job in [job for page in listing for job in page.get("jobSummaries", ())]:
         if job["status"] != "Deleting" and _tagged(aws, config, job["jobArn"]):
             yield OwnJob(arn=job["jobArn"], name=job["jobName"], running=job["status"] in ("InProgress", "Stopping"))
 
@@ -35,8 +36,8 @@ def own_profiles(aws: Aws, config: Config) -> Iterator[Profile]:
 def made_bucket(aws: Aws, config: Config, bucket: str) -> bool:
     """Whether `setup` made it. The tag outlives the stack, as the bucket may."""
     owner = aws.identity.account
-    found = if_present(lambda: aws.call("s3", "GetBucketTagging", Bucket=bucket, ExpectedBucketOwner=owner)) or {}
-    return is_own(config, {tag["Key"]: tag["Value"] for tag in found.get("TagSet", ())})
+    tags = if_present(lambda: aws.s3.get_bucket_tagging(Bucket=bucket, ExpectedBucketOwner=owner).get("TagSet"))
+    return is_own(config, {tag["Key"]: tag["Value"] for tag in tags or ()})
 
 
 def _tagged(aws: Aws, config: Config, arn: str) -> bool:

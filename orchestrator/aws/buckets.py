@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, Unpack
 
 from botocore.exceptions import ClientError
+lazy from types_boto3_s3 import S3Client
+lazy from types_boto3_s3.type_defs import DeleteTypeDef, HeadBucketRequestTypeDef
 
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
@@ -43,7 +45,7 @@ def find_bucket(aws: Aws, name: str) -> Bucket:
     if _head(aws, Bucket=name)[0] == 200:
         return Bucket(owner="another", region=region)
     with suppress(AwsError):
-        own = [bucket["Name"] for bucket in aws.listed("s3", "ListBuckets", "Buckets")]
+        own = [bucket["Name"] for bucket in aws.s3.list_buckets().get("Buckets", ())]
         if name not in own:
             return Bucket(owner="another", region=region)
     return Bucket(owner="unknown", region=region)
@@ -57,18 +59,23 @@ def own_keys(storage: Storage, folder: Folder) -> list[str]:
 
 def delete_objects(storage: Storage, keys: Sequence[str]) -> None:
     for start in range(0, len(keys), _DELETES_AT_ONCE):
-        batch = {"Objects": [{"Key": key} for key in keys[start : start + _DELETES_AT_ONCE]], "Quiet": True}
-        reply = storage.aws.call("s3", "DeleteObjects", region=None, **storage.address, Delete=batch)
+        batch: DeleteTypeDef = {
+            "Objects": [{"Key": key} for key in keys[start : start + _DELETES_AT_ONCE]],
+            "Quiet": True,
+        }
+        reply = storage.aws.s3.delete_objects(**storage.address, Delete=batch)
         for error in reply.get("Errors", ()):
             raise AwsError("DeleteObjects", error["Code"], f"{error['Key']}: {error.get('Message', '')}")
 
 
-def _head(aws: Aws, **request: str) -> tuple[int, str | None]:
+def _head(aws: Aws, **request: Unpack[HeadBucketRequestTypeDef]) -> tuple[int, str | None]:
     """The status, and the Region, which S3 names even when it refuses."""
+
+    client: S3Client = aws.client("s3")
 
     def head() -> Any:
         try:
-            return aws.client("s3").head_bucket(**request)["ResponseMetadata"]
+            return client.head_bucket(**request)["ResponseMetadata"]
         except ClientError as error:
             if error.response["ResponseMetadata"]["HTTPStatusCode"] not in (403, 404):
                 raise

@@ -3,9 +3,11 @@
 import uuid
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from orchestrator.aws.connection import Aws
+lazy from types_boto3_sagemaker.type_defs import TagTypeDef
+lazy from types_boto3_scheduler.type_defs import CreateScheduleInputTypeDef
+
+from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.failures import if_present
 from orchestrator.aws.ownership import all_tags, is_own, resource_name
 from orchestrator.config.config import Config
@@ -43,9 +45,12 @@ class Pipelines:
         self.name = resource_name(config)
 
     def pipeline(self) -> Pipeline | None:
-        if not (found := if_present(lambda: self._aws.call("sagemaker", "DescribePipeline", PipelineName=self.name))):
+        sagemaker = self._aws.sagemaker
+        if not (found := if_present(lambda: sagemaker.describe_pipeline(PipelineName=self.name))):
             return None
-        tags = self._aws.listed("sagemaker", "ListTags", "Tags", ResourceArn=found["PipelineArn"])
+        tags = [
+            tag for page in pages(sagemaker.list_tags, ResourceArn=found["PipelineArn"]) for tag in page.get("Tags", ())
+        ]
         return Pipeline(
             arn=found["PipelineArn"],
             description=found.get("PipelineDescription", ""),
@@ -54,7 +59,7 @@ class Pipelines:
 
     def trigger(self) -> Trigger | None:
         aws = self._aws
-        if not (found := if_present(lambda: aws.call("scheduler", "GetSchedule", Name=self.name))):
+        if not (found := if_present(lambda: aws.scheduler.get_schedule(Name=self.name))):
             return None
         return Trigger(
             arn=found["Arn"],
@@ -65,9 +70,8 @@ class Pipelines:
         )
 
     def executions(self, latest: int) -> tuple[Execution, ...]:
-        order = {"SortBy": "CreationTime", "SortOrder": "Descending"}
-        reply = self._aws.call(
-            "sagemaker", "ListPipelineExecutions", PipelineName=self.name, MaxResults=latest, **order
+        reply = self._aws.sagemaker.list_pipeline_executions(
+            PipelineName=self.name, MaxResults=latest, SortBy="CreationTime", SortOrder="Descending"
         )
         return tuple(
             Execution(
@@ -80,41 +84,47 @@ class Pipelines:
 
     def put_pipeline(self, settings: ScheduleSettings, definition: str, *, about: str, over: Pipeline | None) -> str:
         """Create the pipeline, or update the one that was found. Returns its ARN."""
-        request: dict[str, Any] = {
-            "PipelineName": self.name,
-            "PipelineDescription": about,
-            "PipelineDefinition": definition,
-            "RoleArn": settings.role_arn,
-        }
-        tags = [{"Key": key, "Value": value} for key, value in all_tags(self._config).items()]
+        sagemaker, role = self._aws.sagemaker, settings.role_arn or ""
+        tags: list[TagTypeDef] = [{"Key": key, "Value": value} for key, value in all_tags(self._config).items()]
         if over:
-            self._aws.call("sagemaker", "UpdatePipeline", **request)
-            self._aws.call("sagemaker", "AddTags", ResourceArn=over.arn, Tags=tags)
+            sagemaker.update_pipeline(
+                PipelineName=self.name, PipelineDescription=about, PipelineDefinition=definition, RoleArn=role
+            )
+            sagemaker.add_tags(ResourceArn=over.arn, Tags=tags)
             return over.arn
-        request |= {"Tags": tags, "ClientRequestToken": str(uuid.uuid4())}
-        return str(self._aws.call("sagemaker", "CreatePipeline", **request)["PipelineArn"])
+        created = sagemaker.create_pipeline(
+            PipelineName=self.name,
+            PipelineDescription=about,
+            PipelineDefinition=definition,
+            RoleArn=role,
+            Tags=tags,
+            ClientRequestToken=str(uuid.uuid4()),
+        )
+        return created["PipelineArn"]
 
     def put_trigger(self, settings: ScheduleSettings, pipeline_arn: str, *, about: str, over: Trigger | None) -> None:
         """Create the schedule, or update the one that was found. A paused one stays paused."""
-        self._aws.call(
-            "scheduler",
-            "UpdateSchedule" if over else "CreateSchedule",
-            Name=self.name,
-            ClientToken=str(uuid.uuid4()),
-            Description=about,
-            ScheduleExpression=settings.when,
-            ScheduleExpressionTimezone=settings.timezone,
-            State="DISABLED" if over and not over.enabled else "ENABLED",
-            FlexibleTimeWindow={"Mode": "OFF"},
-            Target={
+        request: CreateScheduleInputTypeDef = {
+            "Name": self.name,
+            "ClientToken": str(uuid.uuid4()),
+            "Description": about,
+            "ScheduleExpression": settings.when,
+            "ScheduleExpressionTimezone": settings.timezone,
+            "State": "DISABLED" if over and not over.enabled else "ENABLED",
+            "FlexibleTimeWindow": {"Mode": "OFF"},
+            "Target": {
                 "Arn": pipeline_arn,
-                "RoleArn": settings.trigger_role_arn,
+                "RoleArn": settings.trigger_role_arn or "",
                 "SageMakerPipelineParameters": {"PipelineParameterList": []},
             },
-        )
+        }
+        if over:
+            self._aws.scheduler.update_schedule(**request)
+        else:
+            self._aws.scheduler.create_schedule(**request)
 
     def delete_pipeline(self) -> None:
-        self._aws.call("sagemaker", "DeletePipeline", PipelineName=self.name)
+        self._aws.sagemaker.delete_pipeline(PipelineName=self.name, ClientRequestToken=str(uuid.uuid4()))
 
     def delete_trigger(self) -> None:
-        self._aws.call("scheduler", "DeleteSchedule", Name=self.name)
+        self._aws.scheduler.delete_schedule(Name=self.name)

@@ -20,7 +20,7 @@ class Role:
 
 
 def get_role(aws: Aws, arn: str) -> Role:
-    role = aws.call("iam", "GetRole", RoleName=arn.rpartition("/")[2])["Role"]
+    role = aws.iam.get_role(RoleName=arn.rpartition("/")[2])["Role"]
     identity = aws.identity
     source = {
         "aws:sourceaccount": identity.account,
@@ -29,7 +29,7 @@ def get_role(aws: Aws, arn: str) -> Role:
     return Role(arn=role["Arn"], distrust=_distrust(role.get("AssumeRolePolicyDocument") or {}, source))
 
 
-def _distrust(policy: dict[str, Any], source: dict[str, str]) -> str | None:
+def _distrust(policy: Any, source: dict[str, str]) -> str | None:
     statements = [statement for statement in _listed(policy.get("Statement", [])) if _concerns_bedrock(statement)]
     if any(statement.get("Effect") == "Deny" and not statement.get("Condition") for statement in statements):
         return f"its trust policy denies {BEDROCK}"

@@ -2,11 +2,11 @@
 
 import uuid
 from dataclasses import dataclass
-from typing import Any
 
 import tenacity
+lazy from types_boto3_cloudformation.type_defs import StackTypeDef, TagTypeDef
 
-from orchestrator.aws.connection import Aws
+from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.failures import AwsError, if_present
 from orchestrator.common.errors import EvaluationError
 
@@ -25,26 +25,34 @@ class Stack:
 
 def find_stack(aws: Aws, name: str) -> Stack | None:
     """By its name, or by its id, which finds a deleted stack too."""
-    found = if_present(lambda: aws.listed("cloudformation", "DescribeStacks", "Stacks", StackName=name))
+    found = if_present(lambda: aws.cloudformation.describe_stacks(StackName=name).get("Stacks"))
     return _stack(found[0]) if found else None
 
 
 def deploy_stack(aws: Aws, name: str, template: str, tags: dict[str, str]) -> Stack:
     """Create or update it. A creation that fails leaves nothing behind, so it can simply be tried again."""
     token = str(uuid.uuid4())
-    request: dict[str, Any] = {
-        "StackName": name,
-        "TemplateBody": template,
-        "Capabilities": ["CAPABILITY_NAMED_IAM"],
-        "Tags": [{"Key": key, "Value": value} for key, value in tags.items()],
-        "RetainExceptOnCreate": True,
-        "ClientRequestToken": token,
-    }
+    pairs: list[TagTypeDef] = [{"Key": key, "Value": value} for key, value in tags.items()]
     if (existing := find_stack(aws, name)) is None:
-        created = aws.call("cloudformation", "CreateStack", OnFailure="DELETE", **request)
+        created = aws.cloudformation.create_stack(
+            StackName=name,
+            TemplateBody=template,
+            Capabilities=["CAPABILITY_NAMED_IAM"],
+            Tags=pairs,
+            RetainExceptOnCreate=True,
+            ClientRequestToken=token,
+            OnFailure="DELETE",
+        )
         return _settled(aws, created["StackId"], "CREATE_COMPLETE", token)
     try:
-        aws.call("cloudformation", "UpdateStack", **request)
+        aws.cloudformation.update_stack(
+            StackName=name,
+            TemplateBody=template,
+            Capabilities=["CAPABILITY_NAMED_IAM"],
+            Tags=pairs,
+            RetainExceptOnCreate=True,
+            ClientRequestToken=token,
+        )
     except AwsError as error:
         if "No updates are to be performed" in error.message:
             return existing
@@ -54,7 +62,7 @@ def deploy_stack(aws: Aws, name: str, template: str, tags: dict[str, str]) -> St
 
 def delete_stack(aws: Aws, stack: Stack) -> None:
     token = str(uuid.uuid4())
-    aws.call("cloudformation", "DeleteStack", StackName=stack.id, ClientRequestToken=token)
+    aws.cloudformation.delete_stack(StackName=stack.id, ClientRequestToken=token)
     _settled(aws, stack.id, "DELETE_COMPLETE", token)
 
 
@@ -71,7 +79,8 @@ def _settled(aws: Aws, identifier: str, wanted: str, token: str) -> Stack:
             "CloudFormation console, then repeat the command."
         )
     if stack.status != wanted:
-        events = aws.listed("cloudformation", "DescribeStackEvents", "StackEvents", StackName=identifier)
+        listing = pages(aws.cloudformation.describe_stack_events, StackName=identifier)
+        events = [event for page in listing for event in page.get("StackEvents", ())]
         reasons = [
             f"{event['LogicalResourceId']}: {event.get('ResourceStatusReason', event['ResourceStatus'])}"
             for event in reversed(events)
@@ -82,7 +91,7 @@ def _settled(aws: Aws, identifier: str, wanted: str, token: str) -> Stack:
     return stack
 
 
-def _stack(reply: dict[str, Any]) -> Stack:
+def _stack(reply: StackTypeDef) -> Stack:
     return Stack(
         id=reply["StackId"],
         name=reply["StackName"],

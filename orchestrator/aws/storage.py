@@ -2,15 +2,28 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Self
+from typing import Literal, Self, TypedDict, Unpack
 
 import tenacity
+lazy from types_boto3_s3 import S3Client
 
-from orchestrator.aws.connection import Aws, backoff
+from orchestrator.aws.connection import Aws, backoff, pages
 from orchestrator.aws.failures import AwsError
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import slug
 from orchestrator.config.config import Config
+
+
+class _Address(TypedDict):
+    Bucket: str
+    ExpectedBucketOwner: str
+
+
+class _Options(TypedDict, total=False):
+    IfMatch: str
+    IfNoneMatch: str
+    ServerSideEncryption: Literal["aws:kms"]
+    SSEKMSKeyId: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,18 +53,18 @@ class Storage:
         return cls(aws=aws, bucket=settings.bucket, prefix=prefix, kms_key=settings.kms_key_arn)
 
     @property
-    def address(self) -> dict[str, str]:
+    def address(self) -> _Address:
         """The parameters that every S3 call on this bucket takes."""
         return {"Bucket": self.bucket, "ExpectedBucketOwner": self.aws.identity.account}
 
     def uri(self, key: str) -> str:
         return f"s3://{self.bucket}/{key}"
 
-    def put(self, key: str, content: bytes, **conditions: str) -> str:
+    def put(self, key: str, content: bytes, **options: Unpack[_Options]) -> str:
         """Store an object and return its ETag."""
-        encryption = {"ServerSideEncryption": "aws:kms", "SSEKMSKeyId": self.kms_key} if self.kms_key else {}
-        request = {**self.address, "Key": key, "Body": content, **encryption, **conditions}
-        return str(self.aws.call("s3", "PutObject", region=None, **request)["ETag"])
+        if self.kms_key:
+            options |= {"ServerSideEncryption": "aws:kms", "SSEKMSKeyId": self.kms_key}
+        return self.aws.s3.put_object(**self.address, Key=key, Body=content, **options)["ETag"]
 
     def replace(self, key: str, content: bytes, *, etag: str | None) -> str | None:
         """Store an object if it still has `etag` or, with None, is still absent. Returns the new ETag, or None."""
@@ -61,7 +74,7 @@ class Storage:
             wait=backoff(0.05),
             reraise=True,
         )
-        condition = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
+        condition: _Options = {"IfMatch": etag} if etag else {"IfNoneMatch": "*"}
         try:
             return again_after_a_collision(self.put, key, content, **condition)
         except AwsError as error:
@@ -77,7 +90,8 @@ class Storage:
         return self.read(key).content
 
     def read(self, key: str) -> Stored:
-        client, address = self.aws.client("s3"), self.address
+        client: S3Client = self.aws.client("s3")
+        address = self.address
 
         def attempt() -> Stored:
             reply = client.get_object(**address, Key=key)
@@ -89,5 +103,5 @@ class Storage:
         return list(self.etags(prefix))
 
     def etags(self, prefix: str) -> dict[str, str]:
-        found = self.aws.listed("s3", "ListObjectsV2", "Contents", region=None, **self.address, Prefix=prefix)
-        return {item["Key"]: item["ETag"] for item in found}
+        listing = pages(self.aws.s3.list_objects_v2, **self.address, Prefix=prefix)
+        return {item["Key"]: item["ETag"] for page in listing for item in page.get("Contents", ())}

@@ -171,6 +171,7 @@ class Script:
     legacy_models: Sequence[str] = ("claude-v2", "claude-instant")
     unknown_models: Sequence[str] = ()
     unentitled_models: Sequence[str] = ()
+    unsubscribed_models: Sequence[str] = ()
     profile_only_models: Sequence[str] = ()
 
     account: str = ACCOUNT

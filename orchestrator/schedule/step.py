@@ -95,10 +95,7 @@ def _tell_of_a_change(storage: Storage, outcome: Outcome) -> None:
     last = last_outcome(storage)
     if (topic := os.environ.get("BEDROCK_EVAL_TOPIC")) and outcome.verdict != (last.verdict if last else "GO"):
         before = f"It was {last.verdict} in run {last.run}." if last else "This is the schedule's first verdict."
-        storage.aws.call(
-            "sns",
-            "Publish",
-            region=topic.split(":")[3],
+        storage.aws.sns(topic.split(":")[3]).publish(
             TopicArn=topic,
             Subject=f"{os.environ['BEDROCK_EVAL_PIPELINE']}: {outcome.verdict}",
             Message=f"{outcome.message}\n\n{before}",

@@ -21,7 +21,7 @@ from ruamel.yaml import YAML
 from orchestrator.api import Evaluation
 from orchestrator.aws.bedrock.evaluation_jobs import create_job, find_job, job_request, stop_job
 from orchestrator.aws.bedrock.models import Models
-from orchestrator.aws.bedrock.profiles import ANYWHERE, get_profile, tags_of
+from orchestrator.aws.bedrock.profiles import ANYWHERE, get_profile, listed_profiles, tags_of
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
 from orchestrator.aws.metering.cost_explorer import spend_by_candidate
@@ -143,7 +143,7 @@ def test_an_even_scale_from_0_to_1_comes_back_as_it_was_sent(account):
 def test_creating_a_job_again_gives_the_first_and_stopping_a_finished_one_is_refused(account):
     run, aws = account.run, account.aws
     job = next(job for job in run.jobs if job.kind == "programmatic")
-    sent = aws.call("bedrock", "GetEvaluationJob", jobIdentifier=job.arn)["evaluationConfig"]["automated"]
+    sent = aws.bedrock.get_evaluation_job(jobIdentifier=job.arn)["evaluationConfig"]["automated"]
     request = job_request(
         run.config,
         job,
@@ -165,7 +165,7 @@ def test_a_profile_keeps_its_tags_and_its_sources_destinations(account):
 
 
 def test_a_global_profile_shows_as_served_anywhere(account):
-    listed = account.aws.listed("bedrock", "ListInferenceProfiles", "inferenceProfileSummaries")
+    listed = listed_profiles(account.aws, "SYSTEM_DEFINED")
     ids = [each["inferenceProfileId"] for each in listed if each["inferenceProfileId"].startswith("global.")]
     if not ids:
         pytest.skip("this Region has no global profile")

@@ -2,7 +2,6 @@
 
 import pytest
 
-from orchestrator.aws.connection import Aws
 from orchestrator.sandbox import Fault, Quota
 from tests.account.helpers import (
     AUSTRALIA,
@@ -233,13 +232,8 @@ def test_residency_sends_no_dataset_to_a_bucket_whose_region_is_unknown(project,
     assert f"aws.bucket is {BUCKET}, whose Region cannot be verified" in message
 
 
-def test_doctor_says_who_must_make_the_first_call_to_a_marketplace_model(project, aws, monkeypatch):
-    def unsubscribed(self, service, operation, **request):
-        agreement = {"agreementAvailability": {"status": "NOT_AVAILABLE"}}
-        return call(self, service, operation, **request) | (agreement if operation.endswith("Availability") else {})
-
-    call = Aws.call
-    monkeypatch.setattr(Aws, "call", unsubscribed)
+def test_doctor_says_who_must_make_the_first_call_to_a_marketplace_model(project, aws):
+    aws.script = script(unsubscribed_models=["sonnet"])
     state, message = diagnosis(project, "candidate larger")
     assert state == "note"
     assert "aws-marketplace:Subscribe" in message

@@ -8,6 +8,17 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+lazy from types_boto3_bedrock_runtime import BedrockRuntimeClient
+lazy from types_boto3_bedrock_runtime.type_defs import (
+    ConverseRequestTypeDef,
+    ConverseResponseTypeDef,
+    ConverseStreamMetadataEventTypeDef,
+    ConverseTokensRequestTypeDef,
+    JsonSchemaDefinitionTypeDef,
+    MessageTypeDef,
+    SystemContentBlockTypeDef,
+)
+
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError, translated
 from orchestrator.aws.validation import validate_request
@@ -46,13 +57,20 @@ def converse_request(
     candidate: Candidate, prompt: Prompt, *, profile_arn: str, run: str, category: str
 ) -> dict[str, Any]:
     metadata = {"run": run, "candidate": metadata_value(candidate.name), "category": metadata_value(category)}
-    request = {"modelId": profile_arn, **_conversation(prompt), **candidate.inference, "requestMetadata": metadata}
-    if candidate.prompt.cache and prompt.system:
-        request["system"].append({"cachePoint": {"type": "default"}})
+    request: ConverseRequestTypeDef = {
+        "modelId": profile_arn,
+        "messages": _messages(prompt),
+        "requestMetadata": metadata,
+    }
+    if system := _system(prompt):
+        request["system"] = [*system, {"cachePoint": {"type": "default"}}] if candidate.prompt.cache else system
     if candidate.prompt.structured_output:
-        schema = {"name": "answer", "schema": json.dumps(reduced_schema(candidate.answer.schema))}
+        schema: JsonSchemaDefinitionTypeDef = {
+            "name": "answer",
+            "schema": json.dumps(reduced_schema(candidate.answer.schema)),
+        }
         request["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": {"jsonSchema": schema}}}
-    return request
+    return {**request, **candidate.inference}
 
 
 def reduced_schema(schema: Any) -> Any:
@@ -74,11 +92,13 @@ def reduced_schema(schema: Any) -> Any:
 
 def count_tokens(aws: Aws, model: str, prompt: Prompt) -> int | None:
     """Input tokens, for free; None where the model cannot count. It takes only a bare foundation-model id."""
+    conversation: ConverseTokensRequestTypeDef = {"messages": _messages(prompt)}
+    if system := _system(prompt):
+        conversation["system"] = system
     try:
-        reply = aws.call("bedrock-runtime", "CountTokens", modelId=model, input={"converse": _conversation(prompt)})
+        return aws.bedrock_runtime.count_tokens(modelId=model, input={"converse": conversation})["inputTokens"]
     except AwsError:
         return None
-    return int(reply["inputTokens"])
 
 
 class Runtime:
@@ -87,7 +107,7 @@ class Runtime:
     def __init__(self, aws: Aws, settings: HarnessSettings) -> None:
         self._operation = "ConverseStream" if settings.stream else "Converse"
         self._exchange: Callable[[dict[str, Any], Exchange], None] = self._stream if settings.stream else self._whole
-        self._client = aws.client(
+        self._client: BedrockRuntimeClient = aws.client(
             "bedrock-runtime",
             max_pool_connections=settings.concurrency,
             read_timeout=settings.timeout_seconds,
@@ -133,16 +153,19 @@ class Runtime:
         into.text = _joined(pieces)
 
 
-def _conversation(prompt: Prompt) -> dict[str, Any]:
-    system = {"system": [{"text": prompt.system}]} if prompt.system else {}
-    return {"messages": [{"role": "user", "content": [{"text": prompt.user}]}], **system}
+def _messages(prompt: Prompt) -> list[MessageTypeDef]:
+    return [{"role": "user", "content": [{"text": prompt.user}]}]
+
+
+def _system(prompt: Prompt) -> list[SystemContentBlockTypeDef]:
+    return [{"text": prompt.system}] if prompt.system else []
 
 
 def _joined(pieces: Iterable[str]) -> str:
     return storable("".join(pieces))
 
 
-def _metered(reply: dict[str, Any], into: Exchange) -> bool:
+def _metered(reply: ConverseResponseTypeDef | ConverseStreamMetadataEventTypeDef, into: Exchange) -> bool:
     usage, milliseconds = reply.get("usage", {}), reply.get("metrics", {}).get("latencyMs")
     if "inputTokens" in usage and "outputTokens" in usage:
         into.usage = Usage(

@@ -4,8 +4,16 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+lazy from types_boto3_bedrock.type_defs import (
+    AutomatedEvaluationConfigTypeDef,
+    BedrockEvaluatorModelTypeDef,
+    CreateEvaluationJobRequestTypeDef,
+    CustomMetricDefinitionTypeDef,
+    EvaluationModelConfigTypeDef,
+)
+
 from orchestrator.aws.bedrock.profiles import tags_for
-from orchestrator.aws.connection import Aws
+from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.failures import AwsError, with_fix
 from orchestrator.aws.storage import Storage
 from orchestrator.common.text import digest, slug
@@ -36,45 +44,52 @@ def answers_label(candidate: str) -> str:
 
 def job_request(
     config: Config, job: Job, *, candidate: Candidate, profile_arn: str, dataset_uri: str
-) -> dict[str, Any]:
+) -> CreateEvaluationJobRequestTypeDef:
     jobs, judge = config.settings.jobs, config.judge if job.kind == "judge" else None
-    automated: dict[str, Any] = {
+    # The service model, and so its stubs, lack the task type that judge jobs need.
+    task: Any = jobs.programmatic.task_type if jobs and jobs.programmatic and not judge else "General"
+    automated: AutomatedEvaluationConfigTypeDef = {
         "datasetMetricConfigs": [
             {
-                "taskType": jobs.programmatic.task_type if jobs and jobs.programmatic and not judge else "General",
+                "taskType": task,
                 "dataset": {"name": slug(config.settings.name), "datasetLocation": {"s3Uri": dataset_uri}},
                 "metricNames": list(config.bedrock_metrics(job.kind)),
             }
         ]
     }
     if judge:
-        evaluator = {"bedrockEvaluatorModels": [{"modelIdentifier": judge.model}]}
+        judges: list[BedrockEvaluatorModelTypeDef] = [{"modelIdentifier": judge.model}]
         if judge.metrics:
-            automated["evaluatorModelConfig"] = evaluator
+            automated["evaluatorModelConfig"] = {"bedrockEvaluatorModels": judges}
         if judge.custom_metrics:
-            definitions = [{"customMetricDefinition": _definition(metric)} for metric in judge.custom_metrics]
-            automated["customMetricConfig"] = {"customMetrics": definitions, "evaluatorModelConfig": evaluator}
+            automated["customMetricConfig"] = {
+                "customMetrics": [{"customMetricDefinition": _definition(metric)} for metric in judge.custom_metrics],
+                "evaluatorModelConfig": {"bedrockEvaluatorModels": judges},
+            }
+    model: EvaluationModelConfigTypeDef
     if config.judges_harness(job.kind):
         model = {"precomputedInferenceSource": {"inferenceSourceIdentifier": answers_label(candidate.name)}}
     else:
         model = {"bedrockModel": {"modelIdentifier": profile_arn, "inferenceParams": json.dumps(candidate.inference)}}
-    return {
+    request: CreateEvaluationJobRequestTypeDef = {
         "jobName": job.name,
         "clientRequestToken": job.name,
-        "roleArn": config.aws.role_arn,
+        "roleArn": config.aws.role_arn or "",
         "applicationType": "ModelEvaluation",
         "evaluationConfig": {"automated": automated},
         "inferenceConfig": {"models": [model]},
-        "outputDataConfig": {"s3Uri": job.output_uri},
+        "outputDataConfig": {"s3Uri": job.output_uri or ""},
         "jobTags": [*tags_for(config, candidate.name), {"key": RUN_TAG, "value": job.run}],
-        **({"customerEncryptionKeyId": config.aws.kms_key_arn} if config.aws.kms_key_arn else {}),
     }
+    if config.aws.kms_key_arn:
+        request["customerEncryptionKeyId"] = config.aws.kms_key_arn
+    return request
 
 
-def create_job(aws: Aws, request: dict[str, Any]) -> str:
+def create_job(aws: Aws, request: CreateEvaluationJobRequestTypeDef) -> str:
     """The job's ARN. If an earlier try went through unseen, that job's."""
     try:
-        return str(aws.call("bedrock", "CreateEvaluationJob", **request)["jobArn"])
+        return aws.bedrock.create_evaluation_job(**request)["jobArn"]
     except AwsError:
         if arn := find_job(aws, request["jobName"]):
             return arn
@@ -82,12 +97,16 @@ def create_job(aws: Aws, request: dict[str, Any]) -> str:
 
 
 def find_job(aws: Aws, name: str) -> str | None:
-    found = aws.listed("bedrock", "ListEvaluationJobs", "jobSummaries", nameContains=name)
+    found = (
+        job
+        for page in pages(aws.bedrock.list_evaluation_jobs, nameContains=name)
+        for job in page.get("jobSummaries", ())
+    )
     return next((summary["jobArn"] for summary in found if summary["jobName"] == name), None)
 
 
 def job_status(aws: Aws, arn: str) -> JobStatus:
-    reply = aws.call("bedrock", "GetEvaluationJob", jobIdentifier=arn)
+    reply = aws.bedrock.get_evaluation_job(jobIdentifier=arn)
     return JobStatus(status=reply["status"], failure=with_fix(" ".join(reply.get("failureMessages", ()))) or None)
 
 
@@ -96,7 +115,7 @@ def stop_job(aws: Aws, arn: str) -> JobStatus:
     if (before := job_status(aws, arn)).status != "InProgress":
         return before
     try:
-        aws.call("bedrock", "StopEvaluationJob", jobIdentifier=arn)
+        aws.bedrock.stop_evaluation_job(jobIdentifier=arn)
     except AwsError:
         if job_status(aws, arn).status == "InProgress":
             raise
@@ -111,8 +130,13 @@ def job_outputs(aws: Aws, job: Job) -> dict[str, bytes]:
     return {storage.uri(key): storage.get(key) for key in keys}
 
 
-def _definition(metric: CustomMetric) -> dict[str, Any]:
+def _definition(metric: CustomMetric) -> CustomMetricDefinitionTypeDef:
     """Bedrock rescales ratings to 0-1 by a rule that it does not publish. An even 0-1 scale survives any."""
     top = len(metric.scale) - 1
-    scale = [{"definition": text, "value": {"floatValue": step / top}} for step, text in enumerate(metric.scale)]
-    return {"name": metric.name, "instructions": metric.instructions, "ratingScale": scale}
+    return {
+        "name": metric.name,
+        "instructions": metric.instructions,
+        "ratingScale": [
+            {"definition": text, "value": {"floatValue": step / top}} for step, text in enumerate(metric.scale)
+        ],
+    }

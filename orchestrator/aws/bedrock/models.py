@@ -9,6 +9,7 @@ from orchestrator.aws.bedrock.profiles import (
     get_profile,
     is_application_profile,
     is_system_profile,
+    listed_profiles,
     model_arn,
 )
 from orchestrator.aws.connection import Aws
@@ -50,7 +51,7 @@ class Models:
 
     def foundation(self, model: str) -> FoundationModel:
         if model not in self._foundations:
-            details = self._aws.call("bedrock", "GetFoundationModel", modelIdentifier=model)["modelDetails"]
+            details = self._aws.bedrock.get_foundation_model(modelIdentifier=model)["modelDetails"]
             self._foundations[model] = FoundationModel(
                 on_demand="ON_DEMAND" in details.get("inferenceTypesSupported", ["ON_DEMAND"]),
                 legacy=details.get("modelLifecycle", {}).get("status") == "LEGACY",
@@ -59,7 +60,7 @@ class Models:
 
     def access(self, model: str) -> Literal["open", "unsubscribed", "closed"]:
         """A model is unsubscribed until its first call makes the Marketplace agreement."""
-        reply = self._aws.call("bedrock", "GetFoundationModelAvailability", modelId=model)
+        reply = self._aws.bedrock.get_foundation_model_availability(modelId=model)
         answers = [reply.get(key) for key in ("authorizationStatus", "entitlementAvailability", "regionAvailability")]
         if {"NOT_AUTHORIZED", "NOT_AVAILABLE"}.intersection(answers):
             return "closed"
@@ -67,8 +68,7 @@ class Models:
 
     def system_profiles(self, model: str) -> list[str]:
         """The ids by which a foundation model can be called from here, a global one last."""
-        found = self._aws.listed("bedrock", "ListInferenceProfiles", "inferenceProfileSummaries")
-        ids = [summary["inferenceProfileId"] for summary in found]
+        ids = [summary["inferenceProfileId"] for summary in listed_profiles(self._aws, "SYSTEM_DEFINED")]
         return sorted((name for name in ids if base_model(name) == model), key=lambda name: name.startswith("global."))
 
     def fits_a_judge(self, model: str) -> bool:

@@ -3,9 +3,15 @@
 import re
 import uuid
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
-from orchestrator.aws.connection import Aws
+lazy from types_boto3_bedrock.type_defs import (
+    GetInferenceProfileResponseTypeDef,
+    InferenceProfileSummaryTypeDef,
+    TagTypeDef,
+)
+
+from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.ownership import CANDIDATE_TAG, all_tags
 from orchestrator.common.text import digest, slug
 from orchestrator.config.config import Candidate, Config
@@ -49,23 +55,27 @@ def model_arn(aws: Aws, model: str) -> str:
     return f"{start}::foundation-model/{model}"
 
 
-def tags_for(config: Config, candidate: str) -> list[dict[str, str]]:
+def tags_for(config: Config, candidate: str) -> list[TagTypeDef]:
     tags = all_tags(config) | {CANDIDATE_TAG: slug(candidate)}
     return [{"key": key, "value": value} for key, value in tags.items()]
 
 
 def tags_of(aws: Aws, arn: str) -> dict[str, str]:
-    reply = aws.call("bedrock", "ListTagsForResource", resourceARN=arn)
+    reply = aws.bedrock.list_tags_for_resource(resourceARN=arn)
     return {tag["key"]: tag["value"] for tag in reply.get("tags", ())}
 
 
 def get_profile(aws: Aws, identifier: str) -> Profile:
-    return _profile(aws.call("bedrock", "GetInferenceProfile", inferenceProfileIdentifier=identifier))
+    return _profile(aws.bedrock.get_inference_profile(inferenceProfileIdentifier=identifier))
+
+
+def listed_profiles(aws: Aws, kind: Literal["SYSTEM_DEFINED", "APPLICATION"]) -> list[InferenceProfileSummaryTypeDef]:
+    listing = pages(aws.bedrock.list_inference_profiles, typeEquals=kind)
+    return [summary for page in listing for summary in page.get("inferenceProfileSummaries", ())]
 
 
 def application_profiles(aws: Aws) -> list[Profile]:
-    found = aws.listed("bedrock", "ListInferenceProfiles", "inferenceProfileSummaries", typeEquals="APPLICATION")
-    return [_profile(summary) for summary in found]
+    return [_profile(summary) for summary in listed_profiles(aws, "APPLICATION")]
 
 
 def ensure_profile(aws: Aws, config: Config, candidate: Candidate) -> Profile:
@@ -78,9 +88,7 @@ def ensure_profile(aws: Aws, config: Config, candidate: Candidate) -> Profile:
     name = f"{slug(config.settings.name, 24)}-{slug(candidate.name, 24)}-{digest([source, tags])[:10]}"
     if found := next((profile for profile in application_profiles(aws) if profile.name == name), None):
         return found
-    created = aws.call(
-        "bedrock",
-        "CreateInferenceProfile",
+    created = aws.bedrock.create_inference_profile(
         inferenceProfileName=name,
         description="Made by bedrock-eval",
         clientRequestToken=str(uuid.uuid4()),
@@ -90,7 +98,7 @@ def ensure_profile(aws: Aws, config: Config, candidate: Candidate) -> Profile:
     return get_profile(aws, created["inferenceProfileArn"])
 
 
-def _profile(reply: dict[str, Any]) -> Profile:
+def _profile(reply: GetInferenceProfileResponseTypeDef | InferenceProfileSummaryTypeDef) -> Profile:
     models = [model["modelArn"] for model in reply.get("models", ())]
     return Profile(
         arn=reply["inferenceProfileArn"],

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from orchestrator.aws.bedrock.profiles import ANYWHERE, Profile
-from orchestrator.aws.connection import Aws
+from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.failures import AwsError
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Candidate, Config
@@ -61,7 +61,7 @@ class Quotas:
         return Limits(source=f"Service Quotas has no {code or 'entry for this model'}")
 
     def _quota_names(self, profile: Profile) -> list[str]:
-        details = self._aws.call("bedrock", "GetFoundationModel", modelIdentifier=profile.model).get("modelDetails", {})
+        details = self._aws.bedrock.get_foundation_model(modelIdentifier=profile.model)["modelDetails"]
         shown = f"{details.get('providerName', '')} {details.get('modelName', '')}"
         version = re.search(r"-(v\d+)(:|$)", profile.model)
         route = "on-demand" if profile.destinations == (self._aws.region,) else "cross-region"
@@ -91,17 +91,22 @@ class Quotas:
 
     @cached_property
     def _applied(self) -> list[ServiceQuota]:
-        return self._list("ListServiceQuotas", applied=True)
+        return self._list(applied=True)
 
     @cached_property
     def _defaults(self) -> list[ServiceQuota]:
-        return self._list("ListAWSDefaultServiceQuotas", applied=False)
+        return self._list(applied=False)
 
-    def _list(self, operation: str, *, applied: bool) -> list[ServiceQuota]:
-        pages = {"PageSize": 100}
-        found = self._aws.listed("service-quotas", operation, "Quotas", ServiceCode="bedrock", PaginationConfig=pages)
+    def _list(self, *, applied: bool) -> list[ServiceQuota]:
+        client = self._aws.service_quotas
+        listing = (
+            pages(client.list_service_quotas, ServiceCode="bedrock", MaxResults=100)
+            if applied
+            else pages(client.list_aws_default_service_quotas, ServiceCode="bedrock", MaxResults=100)
+        )
         return [
             ServiceQuota(code=q["QuotaCode"], name=canonical(q["QuotaName"]), value=q["Value"], applied=applied)
-            for q in found
+            for page in listing
+            for q in page.get("Quotas", ())
             if "Value" in q
         ]

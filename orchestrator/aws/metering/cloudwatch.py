@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Self
 
-from orchestrator.aws.connection import Aws
+lazy from types_boto3_cloudwatch.type_defs import DimensionTypeDef, MetricDataQueryTypeDef
+
+from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.failures import AwsError
 
 _NAMESPACE = "AWS/Bedrock"
@@ -41,7 +43,8 @@ class Statistic:
 
 def listed_models(aws: Aws) -> set[str]:
     """The values of the ModelId dimension that have had data in the last two weeks."""
-    found = aws.listed("cloudwatch", "ListMetrics", "Metrics", Namespace=_NAMESPACE, Dimensions=[{"Name": "ModelId"}])
+    listing = pages(aws.cloudwatch.list_metrics, Namespace=_NAMESPACE, Dimensions=[{"Name": "ModelId"}])
+    found = (metric for page in listing for metric in page.get("Metrics", ()))
     return {part["Value"] for metric in found for part in metric.get("Dimensions", ()) if part["Name"] == "ModelId"}
 
 
@@ -49,10 +52,10 @@ def read_metrics(
     aws: Aws, window: Window, model_id: str | None, statistics: Sequence[Statistic]
 ) -> dict[Statistic, list[float]]:
     """The points of each statistic, for one ModelId or with None for the Region. No data gives no point."""
-    dimensions = [{"Name": "ModelId", "Value": model_id}] if model_id else []
+    dimensions: list[DimensionTypeDef] = [{"Name": "ModelId", "Value": model_id}] if model_id else []
     whole = int((window.end - window.start).total_seconds())
     asked = {f"q{index}": statistic for index, statistic in enumerate(statistics)}
-    queries = [
+    queries: list[MetricDataQueryTypeDef] = [
         {
             "Id": key,
             "MetricStat": {
@@ -63,14 +66,10 @@ def read_metrics(
         }
         for key, statistic in asked.items()
     ]
-    results = aws.listed(
-        "cloudwatch",
-        "GetMetricData",
-        "MetricDataResults",
-        MetricDataQueries=queries,
-        StartTime=window.start,
-        EndTime=window.end,
+    listing = pages(
+        aws.cloudwatch.get_metric_data, MetricDataQueries=queries, StartTime=window.start, EndTime=window.end
     )
+    results = [result for page in listing for result in page.get("MetricDataResults", ())]
     # A result is partial on every page but its last.
     for key, status in {result["Id"]: result.get("StatusCode", "Complete") for result in results}.items():
         if status != "Complete":

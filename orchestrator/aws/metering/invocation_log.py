@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 
 import msgspec
 
-from orchestrator.aws.connection import Aws
+from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.storage import Storage
 
 _DELIVERY = timedelta(hours=1)
@@ -69,7 +69,7 @@ class RunLog:
 
 def logging_of(aws: Aws) -> Logging | None:
     """None while logging is off."""
-    config = aws.call("bedrock", "GetModelInvocationLoggingConfiguration").get("loggingConfig", {})
+    config = aws.bedrock.get_model_invocation_logging_configuration().get("loggingConfig", {})
     s3, group = config.get("s3Config", {}), config.get("cloudWatchConfig", {}).get("logGroupName")
     if not (s3 or group):
         return None
@@ -100,16 +100,14 @@ def read_log(aws: Aws, logging: Logging, run: str, times: Sequence[datetime]) ->
 
 
 def _events(aws: Aws, group: str, run: str, times: Sequence[datetime]) -> Iterable[str]:
-    events = aws.listed(
-        "logs",
-        "FilterLogEvents",
-        "events",
+    listing = pages(
+        aws.logs.filter_log_events,
         logGroupName=group,
         filterPattern=f"{{ $.requestMetadata.run = {json.dumps(run)} }}",
         startTime=int((min(times) - _DELIVERY).timestamp() * 1000),
         endTime=int((max(times) + _DELIVERY).timestamp() * 1000),
     )
-    return (event["message"] for event in events)
+    return (event["message"] for page in listing for event in page.get("events", ()))
 
 
 def _lines(aws: Aws, logging: Logging, times: Sequence[datetime], log: RunLog) -> Iterator[bytes]:

@@ -135,9 +135,10 @@ def list_foundation_models(cloud: Cloud, call: Call) -> Json:
 def get_foundation_model_availability(cloud: Cloud, call: Call) -> Json:
     model = _existing(cloud, call.params["modelId"])
     entitled = not among(model, cloud.script.unentitled_models)
+    agreed = entitled and not among(model, cloud.script.unsubscribed_models)
     return {
         "modelId": model,
-        "agreementAvailability": {"status": "AVAILABLE" if entitled else "NOT_AVAILABLE"},
+        "agreementAvailability": {"status": "AVAILABLE" if agreed else "NOT_AVAILABLE"},
         "authorizationStatus": "AUTHORIZED" if entitled else "NOT_AUTHORIZED",
         "entitlementAvailability": "AVAILABLE" if entitled else "NOT_AVAILABLE",
         "regionAvailability": "AVAILABLE",
