@@ -12,12 +12,13 @@ from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.memory import collecting_rarely
 from orchestrator.config.load import load_config
-from orchestrator.decision.findings import Findings, findings_of
+from orchestrator.decision.findings import Findings
 from orchestrator.preflight.diagnosis import Diagnosis
 from orchestrator.records.manifest import Acceptance, PaidSource, Signature
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.report.formats.forms import Form, render
+from orchestrator.report.wording.worded_findings import findings_of
 from orchestrator.runs.conclusion import Result, compared, write_reports
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.review_import import import_sheet

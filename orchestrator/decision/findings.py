@@ -4,13 +4,12 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
 from orchestrator.decision.deciding import decide
 from orchestrator.decision.judge_agreement import agreements
 from orchestrator.decision.run_comparison import compare
 from orchestrator.metrics.metric import ANSWER_METRICS, metric_named
-from orchestrator.records.comparisons import Agreement, Comparison, ConstantAnswer, Difference, Summary
+from orchestrator.records.comparisons import Agreement, Comparison, Confound, ConstantAnswer, Difference, Summary
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import best_constant
@@ -31,11 +30,12 @@ class Findings:
     differences: tuple[Difference, ...]
     agreements: tuple[Agreement, ...]
     comparison: Comparison | None
-    notes: tuple[str, ...]
+    confounds: tuple[Confound, ...]
+    notes: tuple[str, ...] = ()
 
 
-def findings_of(run: Run, *, against: Run | None = None) -> Findings:
-    """With `against`, the comparison is with that run. The verdict keeps to the run's own reference."""
+def facts_of(run: Run, *, against: Run | None = None) -> Findings:
+    """The findings without their sentences, which `report.wording.worded_findings.findings_of` adds."""
     verdict = decide(run)
     return Findings(
         run=run,
@@ -45,17 +45,16 @@ def findings_of(run: Run, *, against: Run | None = None) -> Findings:
         differences=tuple(_differences(run)),
         agreements=tuple(agreements(run)),
         comparison=compare(replace(run, reference=against or run.reference), verdict),
-        notes=(*confounds(run.config), *(note for evidence in run.evidence for note in evidence.notes)),
+        confounds=tuple(_confounds(run.config)),
     )
 
 
-def confounds(config: Config) -> Iterator[str]:
-    """A warning for each pair of candidates whose difference cannot be put down to one thing."""
+def _confounds(config: Config) -> Iterator[Confound]:
     for first, second in itertools.combinations(config.candidates, 2):
         theirs = second.traits
         differing = [trait for trait, value in first.traits.items() if value != theirs[trait]]
         if len(differing) > 1:
-            yield f"{first.name} and {second.name} differ in more than one thing: {listed(differing)}."
+            yield Confound(first=first.name, second=second.name, traits=tuple(differing))
 
 
 def _summaries(run: Run) -> Iterator[Summary]:

@@ -3,10 +3,9 @@
 import difflib
 from collections.abc import Iterator
 
-from orchestrator.common.wording import listed
 from orchestrator.config.config import Candidate
 from orchestrator.decision.measurements import Measurements
-from orchestrator.records.comparisons import CandidateChange, Comparison, Difference, Shift
+from orchestrator.records.comparisons import CandidateChange, Comparison, Difference, Omission, Shift, Slowdown
 from orchestrator.records.readings import Operations
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.scored_run import Run
@@ -30,15 +29,15 @@ def compare(run: Run, verdict: Verdict) -> Comparison | None:
     """None for a run without a reference. `verdict` is the run's own."""
     if (reference := run.reference) is None:
         return None
-    notes, changes = [], []
+    omissions, changes = [], []
     if unpaired := run.why_unpaired():
-        notes.append(f"Scores are not compared row by row: {unpaired}.")
+        omissions.append(Omission(kind="scores", why=unpaired))
     metrics = [] if unpaired else compared_metrics(run.config)
-    notes += [f"{metric} is not compared: {why}." for metric in metrics if (why := run.why_incomparable(metric))]
+    omissions += [Omission(kind="metric", subject=m, why=why) for m in metrics if (why := run.why_incomparable(m))]
     metrics = [metric for metric in metrics if not run.why_incomparable(metric)]
     for name in run.evaluated:
         if (other := run.counterpart(name)) is None:
-            notes.append(f"{name} was not evaluated in run {reference.manifest.run}.")
+            omissions.append(Omission(kind="candidate", subject=name))
             continue
         before, after = (
             _figures(Measurements(reference, other).operations()),
@@ -46,10 +45,8 @@ def compare(run: Run, verdict: Verdict) -> Comparison | None:
         )
         here, there = run.manifest.piece(name, "harness"), reference.manifest.piece(other, "harness")
         if here and there and (here.place, run.manifest.region) != (there.place, reference.manifest.region):
-            notes.append(
-                f"Times for {name} are not compared: they were taken from {there.place} to "
-                f"{reference.manifest.region}, then from {here.place} to {run.manifest.region}."
-            )
+            routes = (there.place, reference.manifest.region), (here.place, run.manifest.region)
+            omissions.append(Omission(kind="times", subject=name, routes=routes))
             before = {figure: value for figure, value in before.items() if figure not in _TIMED}
         shifts = {f: Shift(figure=f, before=before[f], after=after[f]) for f in after if f in before}
         old, new = reference.config.candidate(other), run.config.candidate(name)
@@ -58,10 +55,11 @@ def compare(run: Run, verdict: Verdict) -> Comparison | None:
                 candidate=name,
                 other=other,
                 prompt_diff=_prompt_diff(old, new),
-                settings=tuple(_changed_settings(run, old, new)),
+                traits=_changed_traits(old, new),
+                context_changed=_context_changed(run, old, new),
                 differences=tuple(_differences(run, name, other, metrics)),
                 shifts=tuple(shifts.values()),
-                cause=_cause(shifts),
+                slowdowns=_slowdowns(shifts),
             )
         )
     return Comparison(
@@ -71,7 +69,7 @@ def compare(run: Run, verdict: Verdict) -> Comparison | None:
         sandbox=run.manifest.sandbox or reference.manifest.sandbox,
         paired=not unpaired,
         candidates=tuple(changes),
-        notes=tuple(notes),
+        omissions=tuple(omissions),
     )
 
 
@@ -90,15 +88,17 @@ def _prompt_diff(old: Candidate, new: Candidate) -> str:
     return "\n".join(lines)
 
 
-def _changed_settings(run: Run, old: Candidate, new: Candidate) -> Iterator[str]:
-    before, after = old.traits, new.traits
-    for trait in after:
-        if before[trait] != after[trait] and not trait.endswith("template"):
-            yield f"{trait}: {before[trait]} -> {after[trait]}"
-    if run.reference and before == after and not run.why_unpaired():
-        pieces = [r.manifest.piece(c.name, r.config.sources[0]) for r, c in ((run.reference, old), (run, new))]
-        if len({piece.inputs["prompts"] for piece in pieces if piece}) > 1:
-            yield "the catalogue or the rows' context has changed"
+def _changed_traits(old: Candidate, new: Candidate) -> dict[str, tuple[object, object]]:
+    pairs = {trait: (old.traits[trait], after) for trait, after in new.traits.items() if not trait.endswith("template")}
+    return {trait: (before, after) for trait, (before, after) in pairs.items() if before != after}
+
+
+def _context_changed(run: Run, old: Candidate, new: Candidate) -> bool:
+    """Whether the same templates and settings gave other prompts for the same rows."""
+    if run.reference is None or old.traits != new.traits or run.why_unpaired():
+        return False
+    pieces = [r.manifest.piece(c.name, r.config.sources[0]) for r, c in ((run.reference, old), (run, new))]
+    return len({piece.inputs["prompts"] for piece in pieces if piece}) > 1
 
 
 def _figures(operations: Operations | None) -> dict[str, float]:
@@ -118,7 +118,7 @@ def _figures(operations: Operations | None) -> dict[str, float]:
     return {figure: value for figure, value in figures.items() if isinstance(value, float)}
 
 
-def _cause(shifts: dict[str, Shift]) -> str | None:
+def _slowdowns(shifts: dict[str, Shift]) -> tuple[Slowdown, ...] | None:
     def growth(figure: str) -> float:
         shift = shifts.get(figure)
         return shift.after / shift.before - 1 if shift and shift.before else 0
@@ -126,11 +126,10 @@ def _cause(shifts: dict[str, Shift]) -> str | None:
     if max(growth(LATENCY), growth(WITH_RETRIES)) <= NOTICEABLE:
         return None
     throttling = shifts[THROTTLED].after - shifts[THROTTLED].before
-    causes = {
-        "longer answers": growth(OUTPUT) > NOTICEABLE,
-        "slower generation": growth(PACE) < -NOTICEABLE,
-        "a later first token": growth(FIRST_TOKEN) > NOTICEABLE,
-        "more throttling": throttling > NOTICEABLE_THROTTLING,
+    causes: dict[Slowdown, bool] = {
+        "output": growth(OUTPUT) > NOTICEABLE,
+        "pace": growth(PACE) < -NOTICEABLE,
+        "first_token": growth(FIRST_TOKEN) > NOTICEABLE,
+        "throttling": throttling > NOTICEABLE_THROTTLING,
     }
-    found = [cause for cause, present in causes.items() if present]
-    return f"Slower, through {listed(found)}." if found else "The slowest calls are slower; typical ones are not."
+    return tuple(cause for cause, present in causes.items() if present)

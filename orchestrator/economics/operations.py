@@ -4,14 +4,12 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from orchestrator.common.text import counted
-from orchestrator.common.wording import listed, money, number
 from orchestrator.config.keys.value_keys import ValueSettings
 from orchestrator.economics.meter import Meter
 from orchestrator.economics.quota_demand import Load, quota_of
 from orchestrator.economics.tokens import separated, total_input
 from orchestrator.records.evidence import Evidence
-from orchestrator.records.readings import Cost, Counts, Operations, Performance, Spread, Step
+from orchestrator.records.readings import CacheInInput, Cost, Counts, Operations, Performance, Spread
 from orchestrator.stats.measure import Measure, finite
 from orchestrator.stats.series import HIGH, LOW, Series
 
@@ -23,7 +21,8 @@ def operations_of(meter: Meter, load: Load | None, answers: Evidence, value: Val
         performance=performance,
         cost=_cost(meter, performance[0], value),
         quota=quota_of(meter, load) if load else None,
-        notes=tuple(_notes(meter)),
+        places=tuple(sorted({attempt.place for attempt in meter.answered.values()})),
+        cache_in_input=_cache_in_input(meter),
     )
 
 
@@ -54,6 +53,7 @@ def _counts(meter: Meter, evidence: Evidence) -> Counts:
         throttles=faults.count("throttled"),
         errors=len(faults) - faults.count("throttled"),
         outcomes=dict(outcomes.most_common()),
+        broken_off=faults.count("timeout") + faults.count("broken_stream"),
     )
 
 
@@ -108,67 +108,24 @@ def _spread(whole: Series, category: str | None) -> Spread | None:
 
 
 def _cost(meter: Meter, whole: Performance, value: ValueSettings | None) -> Cost:
-    rates, includes = meter.candidate.settings.usd_per_million, meter.candidate.settings.input_includes_cache
-    per_call = whole.cost.mean if whole.cost else None
-    if rates is None or per_call is None:
-        unknown = Step(label="Cost a call", working=_why(meter), result="unknown")
-        return Cost(per_call=None, per_week=None, run=None, steps=(unknown,))
-    per_usd = value.per_usd if value else None
-
-    def both(usd: float) -> str:
-        own = f" ({money(usd * per_usd, value.currency)})" if value and per_usd else ""
-        return money(usd, "USD") + own
-
-    inputs, reads, writes, outputs = (
-        (spread and spread.mean) or 0.0
-        for spread in (
-            whole.input_tokens,
-            whole.cache_read_tokens,
-            whole.cache_write_tokens,
-            whole.output_tokens,
-        )
-    )
-    kinds = (
-        (inputs - reads - writes, "input", rates.input),
-        (reads, "cache read", rates.cache_read),
-        (writes, "cache write", rates.cache_write),
-        (outputs, "output", rates.output),
-    )
-    terms = " + ".join(f"{number(tokens)} {kind} x {rate:g}" for tokens, kind, rate in kinds if tokens)
-    dated = f"rates of {rates.as_of}" if rates.as_of else "undated rates"
-    steps = [Step(label="Cost a call", working=f"({terms}) / 1,000,000, {dated}", result=both(per_call))]
-    per_week = value.calls_per_week * per_call if value else None
-    if value and per_week is not None:
-        working = f"{number(value.calls_per_week)} calls x {money(per_call, 'USD')}"
-        steps.append(Step(label="Cost a week", working=working, result=both(per_week)))
+    if (per_call := whole.cost.mean if whole.cost else None) is None:
+        return Cost(per_call=None, per_week=None, run=None, note=_why(meter))
+    includes, per_usd = meter.candidate.settings.input_includes_cache, value.per_usd if value else None
     paid = [meter.cost(separated(attempt.usage, includes)) for attempt in meter.attempts if attempt.usage]
-    spent = None if None in paid else sum(cost or 0 for cost in paid)
-    working = f"{counted(len(paid), 'metered call')}; jobs are not metered"
-    steps.append(Step(label="Cost of the run", working=working, result="unknown" if spent is None else both(spent)))
-    currency = value.currency if value and per_usd else None
     return Cost(
         per_call=per_call,
-        per_week=per_week,
-        run=spent,
-        currency=currency,
+        per_week=value.calls_per_week * per_call if value else None,
+        run=None if None in paid else sum(cost or 0 for cost in paid),
+        currency=value.currency if value and per_usd else None,
         per_usd=per_usd,
-        steps=tuple(steps),
+        metered_calls=len(paid),
     )
 
 
-def _notes(meter: Meter) -> list[str]:
-    notes, settings = [], meter.candidate.settings
-    if len(places := sorted({attempt.place for attempt in meter.answered.values()})) > 1:
-        notes.append(f"These times were taken from more than one place: {listed(places)}.")
-    if unmetered := sum(attempt.fault in ("timeout", "broken_stream") for attempt in meter.attempts):
-        notes.append(f"{counted(unmetered, 'attempt')} broke off without a token count, and may be billed.")
+def _cache_in_input(meter: Meter) -> CacheInInput | None:
     cached = [a.usage for a in meter.answered.values() if a.usage and a.usage.cache_read + a.usage.cache_write]
-    if cached and settings.input_includes_cache is None:
-        if any(separated(usage, None) != usage for usage in cached):
-            notes.append("The service's totals show that input includes cached tokens, so they count once.")
-        elif meter.target.model.startswith("openai."):
-            notes.append(
-                "This model family may count cached tokens in its input too, which would double them here. "
-                "Check, and set the candidate's input_includes_cache."
-            )
-    return notes
+    if not cached or meter.candidate.settings.input_includes_cache is not None:
+        return None
+    if any(separated(usage, None) != usage for usage in cached):
+        return "shown"
+    return "possible" if meter.target.model.startswith("openai.") else None

@@ -1,14 +1,13 @@
 """Production's peak minute against a model's quota, and the `max_tokens` that would ease it."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from orchestrator.common.wording import number, percent
 from orchestrator.config.settings import Settings
 from orchestrator.economics.meter import Meter
-from orchestrator.economics.tokens import BURNDOWN_AS_OF, burndown_rate, settled_tokens, total_input
+from orchestrator.economics.tokens import burndown_rate, settled_tokens, total_input
 from orchestrator.records.jobs import Limits
-from orchestrator.records.readings import Demand, Quota, Step
+from orchestrator.records.readings import Demand, Quota, QuotaInputs
 from orchestrator.stats.measure import Measure
 from orchestrator.stats.series import HIGH, LOW, Series
 
@@ -85,56 +84,24 @@ def quota_of(meter: Meter, load: Load) -> Quota:
     p99 = Series.of(meter.sample, outputs, top=cap).percentile(LOW, 0.99)
     advised = max(50, 50 * math.ceil(p99 * ADVICE_MARGIN / 50))
     cut = Series.of(meter.sample, {row: float(tokens > advised) for row, tokens in outputs.items()})
-    quota = Quota(
+    configured = load.demand(cap)
+    inputs = QuotaInputs(
+        input_tokens=float(load.inputs.mean(HIGH)),
+        charged_input_tokens=_at_most(meter.tokens(lambda usage: usage.input + usage.cache_write)),
+        output_tokens=_at_most(meter.tokens(lambda usage: usage.output)),
+        p99_output_tokens=p99,
+        peak_calls_per_minute=load.per_minute,
+        use_and_limit=load.shares(configured.reserved_per_call, configured.settled_per_call),
+        limits_source=load.limits.source,
+    )
+    return Quota(
         burndown=load.burndown,
-        configured=load.demand(cap),
+        configured=configured,
         advised=load.demand(advised),
         advised_cuts=float(cut.mean(LOW)),
+        inputs=inputs,
     )
-    return replace(quota, steps=tuple(_steps(meter, load, quota, p99)))
 
 
-def _steps(meter: Meter, load: Load, quota: Quota, p99: float) -> list[Step]:
-    now, inputs = quota.configured, number(float(load.inputs.mean(HIGH)))
-    steps = [
-        Step(
-            label="Reserved a call",
-            working=f"{inputs} input + {now.max_tokens:,} max_tokens",
-            result=number(now.reserved_per_call),
-        ),
-        _settled_step(meter, load, now),
-    ]
-    for label, per_call in (("Reserved", now.reserved_per_call), ("Settled", now.settled_per_call)):
-        if load.per_minute and per_call:
-            working = f"{number(load.per_minute)} calls x {number(per_call)}"
-            steps.append(Step(label=f"{label} a minute", working=working, result=number(load.per_minute * per_call)))
-    for name, (used, limit) in load.shares(now.reserved_per_call, now.settled_per_call).items():
-        working = f"{number(used)} / {number(limit)} ({load.limits.source})"
-        steps.append(Step(label=f"Share of {name}", working=working, result=percent(used / limit)))
-    advice = (
-        f"p99 output {number(p99)} x {ADVICE_MARGIN}, rounded up to 50; "
-        f"it would have cut {percent(quota.advised_cuts)} of these answers"
-    )
-    steps.append(Step(label="Advised max_tokens", working=advice, result=f"{quota.advised.max_tokens:,}"))
-    if load.per_minute and quota.advised.reserved_per_minute:
-        steps.append(
-            Step(
-                label="Reserved a minute, as advised",
-                working=f"{number(load.per_minute)} calls x ({inputs} + {quota.advised.max_tokens:,})",
-                result=number(quota.advised.reserved_per_minute),
-            )
-        )
-    return steps
-
-
-def _settled_step(meter: Meter, load: Load, now: Demand) -> Step:
-    charged = meter.tokens(lambda usage: usage.input + usage.cache_write)
-    output = meter.tokens(lambda usage: usage.output)
-    if not (load.burndown and charged and output and now.settled_per_call is not None):
-        return Step(label="Settled a call", working="this model's burndown is not known", result="unknown")
-    source = "as configured" if meter.candidate.settings.quota.burndown else f"table of {BURNDOWN_AS_OF}"
-    working = (
-        f"{number(float(charged.mean(HIGH)))} input, cache reads aside, + "
-        f"{number(float(output.mean(HIGH)))} output x {number(load.burndown)} burndown ({source})"
-    )
-    return Step(label="Settled a call", working=working, result=number(now.settled_per_call))
+def _at_most(tokens: Series | None) -> float:
+    return float(tokens.mean(HIGH)) if tokens else math.inf

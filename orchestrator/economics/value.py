@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 
-from orchestrator.common.wording import money, number, percent
 from orchestrator.config.keys.value_keys import ValueSettings
-from orchestrator.metrics.figures import estimate, figure, interval
 from orchestrator.records.evidence import BASELINE
-from orchestrator.records.readings import Step, Value, Worth
+from orchestrator.records.readings import Value, Worth
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.measure import Measure, exact
 from orchestrator.stats.series import HIGH, LOW, Number
@@ -65,7 +63,6 @@ def value_of(run: Run, candidate: str, settings: ValueSettings) -> Value | None:
         investment=settings.investment,
         from_match=from_match,
         from_missing=_worth(run, candidate, "missing", settings),
-        assumption=settings.assumption,
     )
 
 
@@ -94,50 +91,13 @@ def _worth(run: Run, candidate: str, metric: str, settings: ValueSettings) -> Wo
     lift, conversion = found
     if not (calls := conversion.calls_per_week) or not (per_unit := conversion.per_unit):
         return None
-    measured = run.find(BASELINE, metric, "baseline") is not None
-    baseline, currency = float(conversion.baseline), settings.currency
-    gain, annual = lift.reading(), lift.linear(times=per_unit).reading()
-    points = figure(metric, gain.estimate, change=True)
-    ours = percent(baseline + conversion.sign * float(lift.low))
-    theirs = f"{percent(baseline)} baseline ({'same rows' if measured else 'stated, taken as exact'})"
-    if settings.misses_per_week:
-        scaled = percent(float(conversion.baseline_misses))
-        avoided = f"{number(settings.misses_per_week)} misses today x {points} / {scaled}"
-    else:
-        share = f" x {percent(settings.share_of_calls)} of calls" if settings.share_of_calls else ""
-        avoided = f"{number(settings.calls_per_week)} calls{share} x {points}"
-    weekly = number(float(calls * lift.low))
-    steps = [
-        Step(
-            label=f"Lift in {metric}",
-            working=f"{ours} - {theirs}" if conversion.sign > 0 else f"{theirs} - {ours}",
-            result=estimate(metric, gain, change=True),
-        ),
-        Step(label="Misses avoided a week", working=avoided, result=weekly),
-        Step(
-            label="Value a year",
-            working=f"{weekly} x {money(settings.cost_per_miss, currency)} x {number(settings.weeks_per_year)} weeks",
-            result=estimate("annual_value", annual, currency=currency),
-        ),
-        Step(
-            label="Its 95% bounds",
-            working=f"the same, at {interval(metric, gain, change=True)}",
-            result=interval("annual_value", annual, currency=currency),
-        ),
-    ]
-    break_even = conversion.rate_worth(settings.investment)
-    if break_even is not None and settings.investment:
-        working = (
-            f"{percent(baseline)} {'+' if conversion.sign > 0 else '-'} {money(settings.investment, currency)} / "
-            f"{money(float(per_unit) / 100, currency)} a point"
-        )
-        steps.append(Step(label=f"Break-even {metric}", working=working, result=percent(break_even)))
     return Worth(
         metric=metric,
-        baseline=baseline,
-        baseline_measured=measured,
-        lift=gain,
-        annual=annual,
-        break_even=break_even,
-        steps=tuple(steps),
+        baseline=float(conversion.baseline),
+        baseline_measured=run.find(BASELINE, metric, "baseline") is not None,
+        lift=lift.reading(),
+        annual=lift.linear(times=per_unit).reading(),
+        break_even=conversion.rate_worth(settings.investment),
+        calls_per_week=float(calls),
+        per_point=float(per_unit) / 100,
     )

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Literal
 
 from orchestrator.records.evidence import Source
 from orchestrator.records.readings import Reading
+
+Slowdown = Literal["output", "pace", "first_token", "throttling"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +42,15 @@ class Difference(Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Confound:
+    """Two candidates whose difference cannot be put down to one thing."""
+
+    first: str
+    second: str
+    traits: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Agreement:
     """A judge's full marks against `match` or people's marks, on the very answers that it judged.
 
@@ -68,20 +80,37 @@ class Shift:
 
 @dataclass(frozen=True, kw_only=True)
 class CandidateChange:
-    """One candidate against the reference run's `other`. `cause` says why its latency moved, if it did."""
+    """One candidate against the reference run's `other`.
+
+    `traits` has each changed setting, before and after. `slowdowns` is None unless its calls are slower.
+    `settings` and `cause` say the same in words.
+    """
 
     candidate: str
     other: str
     prompt_diff: str
-    settings: tuple[str, ...]
+    traits: dict[str, tuple[object, object]]
+    context_changed: bool
     differences: tuple[Difference, ...]
     shifts: tuple[Shift, ...]
-    cause: str | None
+    slowdowns: tuple[Slowdown, ...] | None
+    settings: tuple[str, ...] = ()
+    cause: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Omission:
+    """What could not be compared. For times, `routes` has each run's place and Region, the earlier first."""
+
+    kind: Literal["scores", "metric", "candidate", "times"]
+    subject: str = ""
+    why: str = ""
+    routes: tuple[tuple[str, str], ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    """A run against an earlier one. `notes` says what could not be compared, and why."""
+    """A run against an earlier one. `notes` says its `omissions` in words."""
 
     run: str
     reference: str
@@ -89,4 +118,5 @@ class Comparison:
     sandbox: bool
     paired: bool
     candidates: tuple[CandidateChange, ...]
+    omissions: tuple[Omission, ...] = ()
     notes: tuple[str, ...] = ()

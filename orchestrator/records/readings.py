@@ -1,6 +1,9 @@
 """Figures measured on one candidate. None always means unknown, never zero."""
 
 from dataclasses import dataclass
+from typing import Literal
+
+CacheInInput = Literal["shown", "possible"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,13 +56,17 @@ class Performance:
 
 @dataclass(frozen=True, kw_only=True)
 class Counts:
-    """`requests` are rows asked about and `attempts` calls on the wire; `outcomes` sums to `requests`."""
+    """`requests` are rows asked about and `attempts` calls on the wire; `outcomes` sums to `requests`.
+
+    An attempt that has `broken_off` gave no token count.
+    """
 
     requests: int
     attempts: int
     throttles: int
     errors: int
     outcomes: dict[str, int]
+    broken_off: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,13 +80,15 @@ class Step:
 
 @dataclass(frozen=True, kw_only=True)
 class Cost:
-    """Harness spend in USD, and in the user's `currency` where an exchange rate is given."""
+    """Harness spend in USD, and in the user's `currency` at a given exchange rate. `note` says why it is unknown."""
 
     per_call: float | None
     per_week: float | None
     run: float | None
     currency: str | None = None
     per_usd: float | None = None
+    metered_calls: int = 0
+    note: str | None = None
     steps: tuple[Step, ...] = ()
 
 
@@ -96,6 +105,19 @@ class Demand:
 
 
 @dataclass(frozen=True, kw_only=True)
+class QuotaInputs:
+    """What the demand was worked out from. Tokens are of one call, and the charged ones leave out cache reads."""
+
+    input_tokens: float
+    charged_input_tokens: float
+    output_tokens: float
+    p99_output_tokens: float
+    peak_calls_per_minute: float | None
+    use_and_limit: dict[str, tuple[float, float]]
+    limits_source: str
+
+
+@dataclass(frozen=True, kw_only=True)
 class Quota:
     """Demand as configured and at the advised `max_tokens`, which cuts `advised_cuts` of the answers."""
 
@@ -103,23 +125,32 @@ class Quota:
     configured: Demand
     advised: Demand
     advised_cuts: float
+    inputs: QuotaInputs | None = None
     steps: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Operations:
-    """All that the harness measured. `performance` starts with the whole, then has each category."""
+    """All that the harness measured. `performance` starts with the whole, then has each category.
+
+    `cache_in_input` is set where the service's input count is shown to, or may, include cached tokens.
+    """
 
     counts: Counts
     performance: tuple[Performance, ...]
     cost: Cost
     quota: Quota | None
+    places: tuple[str, ...] = ()
+    cache_in_input: CacheInInput | None = None
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class Worth:
-    """The lift over the baseline on one metric, as money a year. Higher is better in both."""
+    """The lift over the baseline on one metric, as money a year. Higher is better in both.
+
+    Each point of lift avoids a hundredth of `calls_per_week` in misses, and is worth `per_point` a year.
+    """
 
     metric: str
     baseline: float
@@ -127,7 +158,9 @@ class Worth:
     lift: Reading
     annual: Reading
     break_even: float | None
-    steps: tuple[Step, ...]
+    calls_per_week: float = 0
+    per_point: float = 0
+    steps: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,4 +171,4 @@ class Value:
     investment: float | None
     from_match: Worth
     from_missing: Worth | None
-    assumption: str
+    assumption: str = ""

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
-from orchestrator.decision.findings import Findings, findings_of
+from orchestrator.decision.findings import Findings
 from orchestrator.records.verdict import Verdict
 from orchestrator.report.formats.forms import render
+from orchestrator.report.wording.worded_findings import findings_of
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 

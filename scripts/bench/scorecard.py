@@ -13,8 +13,8 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-from orchestrator.decision.findings import findings_of
 from orchestrator.report.formats.forms import render
+from orchestrator.report.wording.worded_findings import findings_of
 from tests.report.chromium import launch
 from tests.report.runs import make_run, sized_run
 

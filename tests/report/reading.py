@@ -8,9 +8,9 @@ from xml.etree import ElementTree
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from orchestrator.decision.findings import findings_of
 from orchestrator.report.formats.forms import render
 from orchestrator.report.formats.terminal import print_scorecard
+from orchestrator.report.wording.worded_findings import findings_of
 
 HOSTILE = """</script><img src=x onerror="alert(1)"><!-- &amp; [bold red]a[/] [b](https://x.test) | `c` *d* :smile:"""
 

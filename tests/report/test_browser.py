@@ -8,9 +8,9 @@ from dataclasses import replace
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from orchestrator.decision.findings import findings_of
 from orchestrator.records.evidence import Answer
 from orchestrator.report.formats.forms import render
+from orchestrator.report.wording.worded_findings import findings_of
 from tests.report import chromium
 from tests.report.reading import HOSTILE
 from tests.report.runs import crowded_run, make_run

@@ -6,10 +6,10 @@ from datetime import timedelta
 
 import pytest
 
-from orchestrator.decision.findings import findings_of
 from orchestrator.records.evidence import Evidence, Score
 from orchestrator.records.manifest import Acceptance, Look, Signature, TrendPoint
 from orchestrator.report.formats.forms import render
+from orchestrator.report.wording.worded_findings import findings_of
 from tests.report.reading import documents, lacking
 from tests.report.runs import CHECKS, NOW, RIGHT, make_run
 

@@ -11,11 +11,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.decision.findings import findings_of
 from orchestrator.records.readings import Reading
 from orchestrator.report.axis import Axis
 from orchestrator.report.formats.forms import Form, render
 from orchestrator.report.formats.markdown import escape
+from orchestrator.report.wording.worded_findings import findings_of
 from tests.project import JUDGED, history
 from tests.report.reading import HOSTILE, Page, from_markdown, junit, lacking, sheet, squeezed
 from tests.report.runs import CHECKS, make_run

@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from rich.cells import cell_len
 
-from orchestrator.decision.findings import findings_of
 from orchestrator.report.formats.terminal import print_comparison
+from orchestrator.report.wording.worded_findings import findings_of
 from tests.report.reading import printed, squeezed
 from tests.report.runs import crowded_run, make_run
 

@@ -1,0 +1,23 @@
+"""A run's findings, with every sentence filled in from its facts."""
+
+from dataclasses import replace
+
+from orchestrator.common.wording import listed
+from orchestrator.decision.findings import Findings, facts_of
+from orchestrator.report.wording.comparison_wording import worded_comparison
+from orchestrator.report.wording.verdict_wording import worded_verdict
+from orchestrator.scoring.scored_run import Run
+
+
+def findings_of(run: Run, *, against: Run | None = None) -> Findings:
+    """With `against`, the comparison is with that run. The verdict keeps to the run's own reference."""
+    facts = facts_of(run, against=against)
+    confounds = (
+        f"{c.first} and {c.second} differ in more than one thing: {listed(list(c.traits))}." for c in facts.confounds
+    )
+    return replace(
+        facts,
+        verdict=worded_verdict(facts.verdict, run),
+        comparison=facts.comparison and worded_comparison(facts.comparison),
+        notes=(*confounds, *(note for evidence in run.evidence for note in evidence.notes)),
+    )
