@@ -55,11 +55,11 @@ def _lessons(workspace: Workspace) -> list[Lesson]:
         # Signed rows run without their history. The models then know nothing, and score accordingly.
         rows = []
     taught: list[tuple[AnswerFormat, list[Example]]] = []
-    lessons = []
+    lessons, labels = [], draw.working.labels if draw else None
     for candidate in config.candidates:
         examples = next((known for form, known in taught if form == candidate.answer), None)
         if examples is None:
             examples = [Example(row.text, reference_response(row, candidate.answer)) for row in rows]
             taught.append((candidate.answer, examples))
-        lessons.append(Lesson(frame(candidate, root, context=config.settings.history.context), examples))
+        lessons.append(Lesson(frame(candidate, root, context=config.settings.history.context, labels=labels), examples))
     return lessons

@@ -17,7 +17,9 @@ def decide(run: Run) -> Verdict:
     manifest = run.manifest
     criterion = None if manifest.explore else run.config.settings.criterion
     candidates = {name: _candidate_verdict(run, name) for name in run.config.settings.candidates}
-    undecided = no_verdict(manifest, criterion.rule if criterion else None)
+    undecided = replace(
+        no_verdict(manifest, criterion.rule if criterion else None), coverage=run.sample.census.coverage
+    )
     if criterion is None:
         return replace(undecided, candidates=candidates)
     deciding = {undecided.accepted: candidates[undecided.accepted]} if undecided.accepted else candidates
@@ -52,6 +54,7 @@ def no_verdict(manifest: Manifest, rule: Rule | None) -> Verdict:
         first_look=earlier_tries.first_look(manifest),
         variants_tried=len(set(manifest.variants.values())) + earlier_tries.other_variants(manifest),
         signed_after_results=earlier_tries.signed_after_results(manifest),
+        list_ceilings=manifest.list_ceilings,
         candidates={},
     )
 

@@ -102,7 +102,8 @@ class Manifest:
     """`run.json`, written before the first paid call.
 
     `signatures` runs from the first to the one in force, and `looks` holds the earlier uses of either
-    slice. `traffic_now` has the history's shares if the file has changed since the draw.
+    slice. `traffic_now` has the history's shares if the file has changed since the draw. `list_ceilings` has
+    the most that a candidate can match with the labels in its prompt, where that is not everything.
     """
 
     format: int = FORMAT
@@ -124,6 +125,7 @@ class Manifest:
     accepted: Acceptance | None = None
     trend: tuple[TrendPoint, ...] = ()
     traffic_now: dict[str, float] = field(default_factory=dict)
+    list_ceilings: dict[str, float] = field(default_factory=dict)
 
     def look(self) -> Look:
         return Look(

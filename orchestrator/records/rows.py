@@ -11,6 +11,15 @@ from orchestrator.common.version import FORMAT
 
 Slice = Literal["working", "holdout"]
 
+_NOT_CASES = (
+    "above the header",
+    "combined with an earlier row",
+    "empty row",
+    "note below the table",
+    "repeated header",
+    "totals row",
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -66,16 +75,30 @@ class Census:
     second_trips: int = 0
     second_trips_known: int = 0
 
+    @property
+    def left_out(self) -> dict[str, int]:
+        """The cases that could not be drawn, by reason."""
+        return {reason: rows for reason, rows in self.set_aside.items() if reason not in _NOT_CASES}
+
+    @property
+    def coverage(self) -> float:
+        """The share of the history's cases that a sample stands for."""
+        return self.usable / (self.usable + sum(self.left_out.values())) if self.usable else 0.0
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sample:
-    """The rows that one run is measured on: the working sample or the hold-out."""
+    """The rows that one run is measured on: the working sample or the hold-out.
+
+    `labels` is the list that templates see, where `sample.label_list` asks for one.
+    """
 
     slice: Slice
     drawn_at: dt.datetime
     census: Census
     strata: tuple[Stratum, ...]
     rows: tuple[Row, ...]
+    labels: tuple[str, ...] | None = None
 
     @cached_property
     def shares(self) -> dict[str, Fraction]:

@@ -1,6 +1,6 @@
 """The verdict, as `verdict.json` holds it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from orchestrator.common.version import FORMAT
@@ -55,6 +55,7 @@ class Verdict:
 
     `provisional` marks a verdict on the working sample while a hold-out waits. `first_look` is None
     except on the hold-out. `variants_tried` counts the candidate and prompt pairs ever tried on these rows.
+    `coverage` is the share of the history's cases that the verdict speaks for. `list_ceilings` is the manifest's.
     """
 
     format: int = FORMAT
@@ -71,6 +72,8 @@ class Verdict:
     first_look: bool | None = None
     variants_tried: int = 0
     signed_after_results: bool = False
+    coverage: float | None = None
+    list_ceilings: dict[str, float] = field(default_factory=dict)
     candidates: dict[str, CandidateVerdict]
     waiting: tuple[str, ...] = ()
 

@@ -11,6 +11,7 @@ from orchestrator.common.text import digest, stated
 from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
 from orchestrator.dataset.history.shortlist import traffic_now
+from orchestrator.dataset.prompts.ceilings import list_ceilings
 from orchestrator.dataset.prompts.rendering import catalogue_of
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.progress import Progress
@@ -70,6 +71,7 @@ def open_run(
         looks=earlier_looks(workspace, draw),
         trend=trend(earlier, wanted),
         traffic_now=traffic_now(config, workspace.root, sample),
+        list_ceilings=list_ceilings(config, workspace.root, sample),
     )
     inherit_reviews([run for run in earlier if run.manifest.sample_hash == wanted.sample_hash], folder)
     workspace.add_look(manifest.look())

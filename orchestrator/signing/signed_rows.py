@@ -97,11 +97,13 @@ def is_signed(workspace: Workspace, draw: Draw) -> bool:
 def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tuple[Prompt, ...]]:
     """By candidate. Candidates with the same templates share one rendering."""
     rendered: dict[object, tuple[Prompt, ...]] = {}
-    prompts, context = {}, workspace.config.settings.history.context
+    prompts, context, sample = {}, workspace.config.settings.history.context, draw.sample(side)
     for candidate in workspace.config.candidates:
         if (key := (candidate.system, candidate.user, candidate.catalogue)) not in rendered:
             require_no_leak(candidate, workspace.root, (*draw.working.rows, *draw.holdout.rows))
-            rendered[key] = render_prompts(candidate, workspace.root, draw.sample(side).rows, context=context)
+            rendered[key] = render_prompts(
+                candidate, workspace.root, sample.rows, context=context, labels=sample.labels
+            )
         prompts[candidate.name] = rendered[key]
     return prompts
 

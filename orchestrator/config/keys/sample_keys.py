@@ -22,6 +22,9 @@ class SampleSettings:
     holdout: Annotated[int, Meta(ge=0, le=MAX_SAMPLE_ROWS), about("Further rows, kept from prompt work.")] = 0
     seed: Annotated[int, about("The same seed draws the same rows.")] = 0
     since: Annotated[date | None, about("Leaves out earlier and undated rows. Needs `history.columns.date`.")] = None
+    label_list: Annotated[
+        Count | None, about("Templates see `labels`: up to this many of the commonest, none from the hold-out.")
+    ] = None
     allocation: Annotated[
         Literal["proportional", "decisive"],
         about("Rows in proportion to traffic, or where they do most to settle the criterion."),

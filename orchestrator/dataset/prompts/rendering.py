@@ -1,4 +1,4 @@
-"""Rendering prompts. A template is given the text, the named context and the catalogue, and nothing else."""
+"""Rendering prompts. A template sees only the text, the named context, the catalogue and the labels."""
 
 import traceback
 from collections import Counter
@@ -25,11 +25,16 @@ _TOO_LONG = f"the prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characte
 
 
 def render_prompts(
-    candidate: Candidate, root: Path, rows: Iterable[Row], *, context: Iterable[str]
+    candidate: Candidate,
+    root: Path,
+    rows: Iterable[Row],
+    *,
+    context: Iterable[str],
+    labels: Sequence[str] | None = None,
 ) -> tuple[Prompt, ...]:
     """One prompt for each row, in order. `context` names the variables of `history.context`."""
     context = tuple(context)
-    system, user = _templates(candidate, root, context, StrictUndefined)
+    system, user = _templates(candidate, root, context, labels, StrictUndefined)
     prompts = []
     for row in rows:
         if absent := [name for name in context if name not in row.context]:
@@ -68,18 +73,25 @@ def catalogue_gap(candidate: Candidate, root: Path, rows: Sequence[Row]) -> str 
     )
 
 
+def offered_labels(candidate: Candidate, root: Path, labels: Sequence[str] | None) -> set[str]:
+    """In canonical form: each cell of the catalogue, and the sample's `labels` if a template lists them."""
+    trees = map(ImmutableSandboxedEnvironment().parse, (candidate.system, candidate.user))
+    lists_them = any(node.name == "labels" for tree in trees for node in tree.find_all(nodes.Name))
+    return _catalogue_cells(candidate, root).union(map(canonical, labels) if labels and lists_them else ())
+
+
 def _catalogue_cells(candidate: Candidate, root: Path) -> set[str]:
     return {canonical(cell) for entry in catalogue_of(candidate, root) for cell in entry.values()}
 
 
-def frame(candidate: Candidate, root: Path, *, context: Iterable[str]) -> str:
+def frame(candidate: Candidate, root: Path, *, context: Iterable[str], labels: Sequence[str] | None = None) -> str:
     """What a candidate's prompts have in common: the prompt for an empty text and context.
 
     A template that cannot do without a real row, such as one that divides by a cell, stands as written.
     """
     blank = dict.fromkeys(("text", *context), "")
     parts = []
-    for template in _templates(candidate, root, tuple(blank)[1:], ChainableUndefined):
+    for template in _templates(candidate, root, tuple(blank)[1:], labels, ChainableUndefined):
         try:
             parts.append(template.render(blank, ""))
         except InputError:
@@ -148,13 +160,21 @@ class _Template:
                 advice = f"{suggestion(node.name, known)} Name further columns in `history.context`."
                 if node.name == "catalogue":
                     advice = "Name its file in `prompt.catalogue`."
+                elif node.name == "labels":
+                    advice = "Set `sample.label_list` to the most labels that it may hold."
                 raise InputError(f'{self.name}:{node.lineno}: there is no variable "{node.name}". {advice}')
 
 
 def _templates(
-    candidate: Candidate, root: Path, context: tuple[str, ...], undefined: type[Undefined]
+    candidate: Candidate, root: Path, context: tuple[str, ...], labels: Sequence[str] | None, undefined: type[Undefined]
 ) -> tuple[_Template, _Template]:
-    shared = {"catalogue": list(map(_Entry, catalogue_of(candidate, root)))} if candidate.catalogue else {}
+    shared: dict[str, object] = {}
+    if candidate.catalogue:
+        shared["catalogue"] = list(map(_Entry, catalogue_of(candidate, root)))
+    if labels is not None:
+        if "labels" in context:
+            raise InputError("`history.context` and `sample.label_list` both define `labels`. Rename the first.")
+        shared["labels"] = labels
     known = ("text", *context)
     system = _Template(candidate.prompt.system or "", candidate.system, known, shared, undefined)
     user = _Template(candidate.prompt.user or "", candidate.user, known, shared, undefined)

@@ -13,6 +13,7 @@ from orchestrator.common.text import counted, digest, stated
 from orchestrator.config.config import Config
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.history.shortlist import read_history
+from orchestrator.dataset.sampling.label_list import with_label_list
 from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
 from orchestrator.dataset.sampling.sides import SIDES, Sides, with_repeats
 from orchestrator.planning.allocation import Rates, allocate
@@ -71,7 +72,7 @@ def draw_sample(
     working, holdout = (
         Sample(slice=side, drawn_at=at, census=history.census, strata=strata, rows=rows[side]) for side in SIDES
     )
-    return Draw(recipe=recipe(config), working=working, holdout=holdout), ledger
+    return with_label_list(config, root, Draw(recipe=recipe(config), working=working, holdout=holdout), ledger), ledger
 
 
 def draw_rows(

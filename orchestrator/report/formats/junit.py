@@ -8,6 +8,7 @@ from orchestrator.report.blocks import details
 from orchestrator.report.phrases import gap, one_line
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.headline import Standing, qualified
+from orchestrator.report.sections.reach import floored_percent
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -22,6 +23,7 @@ def write(report: Report) -> str:
             "run": report.findings.verdict.run,
             "run verdict": headline.summary,
             "verdict": qualified(standing.verdict, standing.qualifiers),
+            "history covered": floored_percent(report.findings.run.sample.census.coverage),
             **{flag.label: flag.text for flag in headline.flags},
         }
         properties = _add(suite, "properties")

@@ -24,7 +24,7 @@ def write(report: Report) -> str:
     metrics = dict.fromkeys(metric for found in evidence for metric in found.scores)
     noted = {m for found in evidence for m, scores in found.scores.items() if any(s.note for s in scores.values())}
     notes = [f"{metric} note" for metric in metrics if metric in noted]
-    columns = [*_DESCRIPTION, *_ANSWER, *metrics, *notes, *(_METERED if run.attempts else ())]
+    columns = [*_DESCRIPTION, *_ANSWER, *metrics, *notes, *(_METERED if run.attempts else ()), "history_covered"]
     sheet = io.StringIO()
     # Quoted throughout, so that no guess at the separator can split a text into a cell that is a formula.
     writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
@@ -37,6 +37,7 @@ def write(report: Report) -> str:
 def _lines(run: Run, evidence: Evidence) -> Iterator[Line]:
     sample, separator = run.sample, run.config.settings.history.list_separator or ";"
     metered = _metered(run, evidence.candidate) if evidence.source == "harness" else {}
+    coverage = sample.census.coverage
     for row in sample.rows:
         if evidence.scope is not None and row.id not in evidence.scope:
             continue
@@ -50,6 +51,7 @@ def _lines(run: Run, evidence: Evidence) -> Iterator[Line]:
             "truth": separator.join(row.truth),
             "candidate": evidence.candidate,
             "source": evidence.source,
+            "history_covered": coverage,
         }
         if answer := evidence.answers.get(row.id):
             line |= {"answer": answer.text, "items": separator.join(answer.items), "problem": answer.problem}

@@ -19,6 +19,7 @@ from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Cell, Notes, Section, Table, View, cells, details, section
 from orchestrator.report.phrases import ABSENT, BASELINE_NAME, SOURCES, category_name, meaning, row_count, shortened
 from orchestrator.report.run_report import Report, Scores
+from orchestrator.report.sections.reach import NEARLY_WHOLE, floored_percent
 
 QUOTE_LENGTH = 160
 
@@ -198,6 +199,8 @@ def _describe(scores: Scores, category: str | None, *, non_empty: bool) -> tuple
     sample = scores.findings.run.sample
     stratum = next((stratum for stratum in sample.strata if stratum.category == category), None)
     name = Cell(category_name(category), ("weighted by share",))
+    if (coverage := sample.census.coverage) < NEARLY_WHOLE:
+        name = Cell("Traffic covered", (f"{floored_percent(coverage)} of the history", *name.details))
     if stratum:
         pooled = f"pools {len(stratum.pooled)}" if stratum.pooled else None
         name = Cell(stratum.category, details("exempt" if stratum.exempt else None, pooled))

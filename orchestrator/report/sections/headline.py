@@ -10,6 +10,7 @@ from orchestrator.decision.checks import decision_of, sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Outcome, Verdict
 from orchestrator.report.phrases import SOURCES, day, moment
+from orchestrator.report.sections.reach import NEARLY_WHOLE, ceilings_sentence, floored_percent, left_out
 
 NOTICEABLE_DRIFT = 0.02
 """The change in a category's share of traffic that earns a warning, and not just a line of provenance."""
@@ -68,7 +69,8 @@ def headline_of(findings: Findings, *, texts: bool) -> Headline:
     choice = sum(candidate.verdict == "GO" for candidate in verdict.candidates.values()) > 1
     return Headline(
         name=run.manifest.name,
-        about=f"Run {verdict.run}, {moment(run.manifest.at)}, {counted(len(run.sample.rows), 'row')} of the {side}",
+        about=f"Run {verdict.run}, {moment(run.manifest.at)}, {counted(len(run.sample.rows), 'row')} of the {side}, "
+        f"which covers {floored_percent(run.sample.census.coverage)} of the history",
         sandbox=verdict.sandbox,
         verdict=verdict.verdict or "NO VERDICT",
         qualifiers=qualifiers,
@@ -140,6 +142,10 @@ def _flags(findings: Findings) -> Iterator[Flag]:
         yield Flag("SIGNED AFTER RESULTS", f"The criterion was signed{again} when scores already existed.")
     elif verdict.verdict and len(manifest.signatures) > 1:
         yield Flag("SIGNED AGAIN", f"The criterion has been signed {len(manifest.signatures)} times.")
+    if (census := findings.run.sample.census).coverage < NEARLY_WHOLE:
+        yield Flag("PART OF THE HISTORY", left_out(census))
+    if verdict.list_ceilings:
+        yield Flag("LABELS NOT LISTED", ceilings_sentence(verdict.list_ceilings))
     if reused := _reused(findings):
         yield Flag("EVIDENCE REUSED", f"Not measured afresh: {reused}.")
     if drifted := _drifted(findings):
