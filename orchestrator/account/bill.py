@@ -75,8 +75,8 @@ def _spend(aws: Aws, config: Config, window: Window) -> tuple[dict[str, float], 
 
 def _cost(candidate: Candidate, attempts: Sequence[Attempt]) -> float | None:
     settings = candidate.settings
-    used = [separated(attempt.usage, settings.input_includes_cache) for attempt in attempts if attempt.usage]
-    if not used and any(map(unanswered, attempts)):
+    used = [separated(attempt.metered, settings.input_includes_cache) for attempt in attempts if attempt.metered]
+    if any(a.usage and not a.metered for a in attempts) or (not used and any(map(unanswered, attempts))):
         return None
     costs = [cost for usage in used if (cost := cost_usd(usage, settings.usd_per_million)) is not None]
     return sum(costs) if len(costs) == len(used) else None

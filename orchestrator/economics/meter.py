@@ -43,10 +43,19 @@ class Meter:
         return {row: attempt for row, attempt in self.deciding.items() if not attempt.fault}
 
     @cached_property
+    def lost(self) -> dict[str | None, float]:
+        """By row, the seconds spent on the candidate's own faults. Throttles and our pauses stay out."""
+        lost: dict[str | None, float] = {}
+        for attempt in self.attempts:
+            if attempt.fault in CANDIDATE_FAULTS:
+                lost[attempt.row] = lost.get(attempt.row, 0) + attempt.elapsed
+        return lost
+
+    @cached_property
     def usage(self) -> dict[str, Usage]:
         """By row, with cached tokens counted once."""
         includes = self.candidate.settings.input_includes_cache
-        return {row: separated(a.usage, includes) for row, a in self.answered.items() if a.usage}
+        return {row: separated(a.metered, includes) for row, a in self.answered.items() if a.metered}
 
     @cached_property
     def dearest(self) -> Usage:
@@ -54,14 +63,18 @@ class Meter:
         longest = max(map(total_input, self.usage.values()), default=0)
         return Usage(input=longest, output=self.candidate.max_tokens)
 
+    @property
+    def why_unmetered(self) -> str:
+        return "every reply reported zero tokens" if self.answered else "no call was answered"
+
     def cost(self, usage: Usage) -> float | None:
         return cost_usd(usage, self.candidate.settings.usd_per_million)
 
     def seconds(self, timer: Callable[[Attempt], float | None]) -> dict[str, float]:
-        """A time for each row. One that never came, through the candidate's fault, took for ever."""
+        """A time for each row, with what its candidate's faults lost. One that never came took for ever."""
         times = {row: math.inf for row, a in self.deciding.items() if a.fault in CANDIDATE_FAULTS}
         for row, attempt in self.answered.items():
-            times[row] = math.inf if (seconds := timer(attempt)) is None else seconds
+            times[row] = math.inf if (seconds := timer(attempt)) is None else seconds + self.lost.get(row, 0)
         return times
 
     def tokens(self, charge: Callable[[Usage], float | None]) -> Series | None:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from orchestrator.config.keys.value_keys import ValueSettings
-from orchestrator.economics.meter import Meter
+from orchestrator.economics.meter import CANDIDATE_FAULTS, Meter
 from orchestrator.economics.quota_demand import Load, quota_of
 from orchestrator.economics.tokens import separated, total_input
 from orchestrator.records.evidence import Evidence
@@ -35,7 +35,7 @@ def cost_per_call(meter: Meter, category: str | None) -> Measure:
 
 def _why(meter: Meter) -> str:
     if not meter.usage:
-        return "no call was answered"
+        return meter.why_unmetered
     if meter.candidate.settings.usd_per_million:
         return "calls used the cache, so usd_per_million needs cache_read and cache_write"
     return "the candidate has no usd_per_million"
@@ -53,6 +53,7 @@ def _counts(meter: Meter, evidence: Evidence) -> Counts:
         throttles=faults.count("throttled"),
         errors=len(faults) - faults.count("throttled"),
         outcomes=dict(outcomes.most_common()),
+        zero_tokens=len(meter.answered) - len(meter.usage),
         broken_off=faults.count("timeout") + faults.count("broken_stream"),
     )
 
@@ -61,7 +62,8 @@ def _performance(meter: Meter) -> tuple[Performance, ...]:
     usage, answered = meter.usage, meter.answered
     wasted: dict[str | None, float] = defaultdict(float)
     for attempt in meter.attempts:
-        wasted[attempt.row] += attempt.backoff + (attempt.elapsed if attempt.fault else 0)
+        blameless = attempt.fault and attempt.fault not in CANDIDATE_FAULTS
+        wasted[attempt.row] += attempt.backoff + (attempt.elapsed if blameless else 0)
     streamed = any(attempt.first_token is not None for attempt in answered.values())
     costs = {row: meter.cost(used) for row, used in usage.items()}
     figures: dict[str, Mapping[str, float | None]] = {
@@ -111,7 +113,7 @@ def _cost(meter: Meter, whole: Performance, value: ValueSettings | None) -> Cost
     if (per_call := whole.cost.mean if whole.cost else None) is None:
         return Cost(per_call=None, per_week=None, run=None, note=_why(meter))
     includes, per_usd = meter.candidate.settings.input_includes_cache, value.per_usd if value else None
-    paid = [meter.cost(separated(attempt.usage, includes)) for attempt in meter.attempts if attempt.usage]
+    paid = [a.metered and meter.cost(separated(a.metered, includes)) for a in meter.attempts if a.usage]
     return Cost(
         per_call=per_call,
         per_week=value.calls_per_week * per_call if value else None,

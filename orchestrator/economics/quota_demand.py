@@ -53,7 +53,7 @@ class Load:
 
 
 def load_of(meter: Meter, settings: Settings) -> Load | None:
-    """None when no call was answered."""
+    """None when no reply counted its tokens."""
     if (inputs := meter.tokens(total_input)) is None:
         return None
     burndown = meter.candidate.settings.quota.burndown or burndown_rate(meter.target.model)
@@ -70,7 +70,7 @@ def load_of(meter: Meter, settings: Settings) -> Load | None:
 
 def quota_share(meter: Meter, load: Load | None) -> Measure:
     if load is None:
-        return Measure.unknown(Series.of(meter.sample, {}), "no call was answered")
+        return Measure.unknown(Series.of(meter.sample, {}), meter.why_unmetered)
     low, high = (load.demand(meter.candidate.max_tokens, side).share for side in (LOW, HIGH))
     if low is None or high is None:
         lacking = "tokens_per_minute" if load.burndown else "burndown"

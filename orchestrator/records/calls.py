@@ -44,3 +44,11 @@ class Attempt:
     error: str | None = None
     final: bool = False
     backoff: float = 0.0
+
+    @property
+    def metered(self) -> Usage | None:
+        """Its usage, unless that counts no tokens for the prompt or for the text: unknown is never zero."""
+        usage = self.usage
+        if usage and usage.input + usage.cache_read + usage.cache_write and (usage.output or not self.text):
+            return usage
+        return None

@@ -38,7 +38,7 @@ class Performance:
     """Tokens, seconds and USD for one category, or for the traffic-weighted whole.
 
     `input_tokens` includes cache reads and writes. `latency` is our own time for the attempt that
-    succeeded; `with_retries` adds the failed attempts and the pauses after them.
+    succeeded and for the model's own timeouts and errors before it; `with_retries` adds other failures and pauses.
     """
 
     category: str | None
@@ -58,7 +58,7 @@ class Performance:
 class Counts:
     """`requests` are rows asked about and `attempts` calls on the wire; `outcomes` sums to `requests`.
 
-    An attempt that has `broken_off` gave no token count.
+    An attempt that has `broken_off` gave no token count, and an answer with `zero_tokens` none to believe.
     """
 
     requests: int
@@ -67,6 +67,7 @@ class Counts:
     errors: int
     outcomes: dict[str, int]
     broken_off: int = 0
+    zero_tokens: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -92,6 +92,8 @@ def _notes(operations: Operations) -> Iterator[str]:
         yield f"These times were taken from more than one place: {listed(list(operations.places))}."
     if broken := operations.counts.broken_off:
         yield f"{counted(broken, 'attempt')} broke off without a token count, and may be billed."
+    if zeros := operations.counts.zero_tokens:
+        yield f"{counted(zeros, 'reply', 'replies')} reported zero tokens, and so had an unknown cost."
     if operations.cache_in_input == "shown":
         yield "The service's totals show that input includes cached tokens, so they count once."
     elif operations.cache_in_input == "possible":
