@@ -32,6 +32,7 @@ from orchestrator.records.plan import Chances
 from orchestrator.records.rows import Census, Ledger, Row, Sample, Stratum
 from orchestrator.records.verdict import Rule
 from orchestrator.scoring.scored_run import Run
+from orchestrator.sources.source_table import SOURCES
 from orchestrator.stats.bounds import lower_bound, upper_bound
 
 SEED = 1
@@ -118,7 +119,7 @@ def configured(world: World, size: int, rule: Rule, allocation: Allocation) -> C
         {"value: {calls_per_week: 600, share_of_calls: 0.18, cost_per_miss: 1250}" if whole else ""}
     """
     document = Document("simulation", text)
-    return Config(document=document, settings=document.settings(Settings), judge=None, files={})
+    return Config(document=document, settings=document.settings(Settings), judge=None, files={}, known_sources=SOURCES)
 
 
 def drawn(world: World, config: Config, seed: int) -> Sample:

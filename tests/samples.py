@@ -11,6 +11,7 @@ from orchestrator.records.evidence import Evidence, Score
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Census, Row, Sample, Stratum
 from orchestrator.scoring.scored_run import Run
+from orchestrator.sources.source_table import SOURCES
 
 NOW = datetime(2027, 1, 1, tzinfo=UTC)
 
@@ -52,7 +53,13 @@ def run_of(values, criterion, *, weights=None, metric="match", reference=None):
     )
     return Run(
         manifest=manifest,
-        config=Config(document=Document("", ""), settings=msgspec.convert(settings, Settings), judge=None, files={}),
+        config=Config(
+            document=Document("", ""),
+            settings=msgspec.convert(settings, Settings),
+            judge=None,
+            files={},
+            known_sources=SOURCES,
+        ),
         sample=sample,
         evidence=(Evidence(candidate="only", source="harness", scores={metric: scores}),),
         reference=reference,

@@ -14,10 +14,11 @@ from orchestrator.aws.metering.cloudwatch import Statistic, Window, listed_model
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
+from orchestrator.metrics.marked_metrics import ROBUSTNESS
 from orchestrator.records.calls import Attempt
 from orchestrator.records.jobs import Job
 from orchestrator.sources.jobs.job_output import SentRows
-from orchestrator.sources.work import ROWS
+from orchestrator.sources.piece_folder import ROWS
 from orchestrator.workspace.run_folder import RunFolder
 
 _ROBUSTNESS_CALLS = 7
@@ -74,7 +75,7 @@ class _Work:
         config, attempts, jobs = folder.config(), {}, []
         for piece in folder.manifest.pieces:
             stored = folder.piece(piece)
-            if piece.source == "harness":
+            if config.source(piece.source).metered:
                 attempts[piece.candidate] = [attempt for attempt in stored.calls().read() if attempt.run == folder.id]
             launched = {job.name: job.at for job in reversed(stored.jobs().read())}
             for job in stored.latest_jobs():
@@ -96,9 +97,12 @@ class _Work:
 
     def job_calls(self, profile: str, window: Window) -> Iterator[JobCalls]:
         for job, launched, rows in self.jobs:
-            generates = self.profiles.get(job.candidate) == profile and not self.config.judges_harness(job.kind)
+            source = self.config.source(job.kind)
+            generates = self.profiles.get(job.candidate) == profile and not source.borrows_answers(
+                self.config, job.candidate
+            )
             if generates and launched < window.end and _seen(job) >= window.start:
-                each = _ROBUSTNESS_CALLS if "Builtin.Robustness" in self.config.bedrock_metrics(job.kind) else 1
+                each = _ROBUSTNESS_CALLS if ROBUSTNESS in source.metrics(self.config) else 1
                 done = job.status == "Completed"
                 inside = done and window.start <= launched and job.at < window.end
                 yield JobCalls(least=rows * inside, most=rows * each, unfinished=not done)

@@ -14,7 +14,7 @@ from orchestrator.common.memory import collecting_rarely
 from orchestrator.config.load import load_config
 from orchestrator.decision.findings import Findings
 from orchestrator.preflight.diagnosis import Diagnosis
-from orchestrator.records.manifest import Acceptance, PaidSource, Signature
+from orchestrator.records.manifest import Acceptance, Signature
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.report.formats.forms import Form, render
@@ -27,6 +27,7 @@ from orchestrator.runs.steps import run_evaluation
 from orchestrator.signing import signatures
 from orchestrator.signing.signed_rows import Sampled, take_sample
 from orchestrator.sources.review_sheets import export_sheet
+from orchestrator.sources.source_table import SOURCES
 from orchestrator.state import access
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
@@ -159,7 +160,7 @@ class Evaluation:
         *,
         name: str = "correct",
         rows: int = 100,
-        source: PaidSource | None = None,
+        source: str | None = None,
     ) -> None:
         """Write a blind sheet with every candidate's answers to about `rows` rows."""
         if Path(sheet).exists():
@@ -225,7 +226,7 @@ class Evaluation:
 
     def workspace(self) -> Workspace:
         """The checked configuration, and the files around it."""
-        workspace = Workspace(config=load_config(self.path), root=self.path.parent)
+        workspace = Workspace(config=load_config(self.path, SOURCES), root=self.path.parent)
         return access.linked(workspace, self._state_connection(workspace))
 
     @contextmanager

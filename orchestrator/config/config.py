@@ -2,8 +2,9 @@
 
 import json
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from orchestrator.common.errors import InputError
 from orchestrator.config.document import Document
@@ -14,9 +15,10 @@ from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.config.keys.prompt_keys import PromptSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.settings import Settings
-from orchestrator.metrics.metric import ANSWER_METRICS, job_metric
-from orchestrator.records.evidence import Source
-from orchestrator.records.manifest import PaidSource
+from orchestrator.config.source_traits import SourceTraits
+from orchestrator.metrics.metric import Metric
+from orchestrator.metrics.metric_table import computed_metrics, metric_named
+from orchestrator.records.evidence import REVIEW
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,13 +69,27 @@ class Candidate:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config:
+class StoredConfig:
     """Whole in itself, so that a run folder can freeze it. `files` holds texts by their configured path."""
 
     document: Document
     settings: Settings
     judge: JudgeSettings | None
     files: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(StoredConfig):
+    """A stored configuration, and the sources of evidence that it can call on."""
+
+    known_sources: tuple[SourceTraits, ...]
+
+    @classmethod
+    def of(cls, stored: StoredConfig, known_sources: tuple[SourceTraits, ...]) -> Self:
+        return cls(**_stored_fields(stored), known_sources=known_sources)
+
+    def stored(self) -> StoredConfig:
+        return StoredConfig(**_stored_fields(self))
 
     @property
     def aws(self) -> AwsSettings:
@@ -100,53 +116,47 @@ class Config:
             answer=self._answer_format(prompt),
         )
 
-    @property
-    def sources(self) -> tuple[PaidSource, ...]:
-        """The paid sources of evidence, in the order in which their answers are preferred."""
-        jobs = self.settings.jobs
-        wanted: dict[PaidSource, object] = {
-            "harness": self.settings.harness,
-            "programmatic": jobs and jobs.programmatic,
-            "judge": self.judge,
-        }
-        return tuple(source for source, settings in wanted.items() if settings)
+    @cached_property
+    def sources(self) -> tuple[SourceTraits, ...]:
+        """Those that serve any candidate, in the order in which their answers are preferred."""
+        return tuple(s for s in self.known_sources if any(s.serves(self, name) for name in self.settings.candidates))
 
-    @property
-    def answer_metrics(self) -> tuple[str, ...]:
-        """The metrics that are computed from answers."""
-        return (*ANSWER_METRICS, *(f"match.{field}" for field in self.settings.history.fields))
+    def sources_for(self, candidate: str) -> tuple[SourceTraits, ...]:
+        """The first gives the answers that checks read."""
+        return tuple(source for source in self.sources if source.serves(self, candidate))
 
-    def bedrock_metrics(self, source: str) -> tuple[str, ...]:
-        """The metrics that one kind of job is asked for, by Bedrock's names."""
-        jobs = self.settings.jobs
-        if source == "programmatic" and jobs and jobs.programmatic:
-            return jobs.programmatic.metrics
-        if source == "judge" and self.judge:
-            return (*self.judge.metrics, *(metric.name for metric in self.judge.custom_metrics))
-        return ()
+    def source(self, name: str) -> SourceTraits:
+        return next(source for source in self.known_sources if source.name == name)
 
-    def job_metrics(self, source: str) -> tuple[str, ...]:
-        return tuple(job_metric(source, name) for name in self.bedrock_metrics(source))
+    def source_of(self, metric: str, candidate: str | None = None) -> str:
+        """The name of the source whose evidence a check on `metric` reads: for one candidate, or else the first."""
+        sources = self.sources_for(candidate) if candidate in self.settings.candidates else self.sources
+        if scoring := [source for source in sources if metric in self._own_metrics[source.name]]:
+            return scoring[0].name
+        return REVIEW if metric_named(metric).reviewed else sources[0].name
 
-    def judges_harness(self, source: str) -> bool:
-        """Whether this source scores the harness's answers instead of generating its own."""
-        return source == "judge" and self.judge is not None and self.judge.answers == "harness"
+    def metered_source(self, candidate: str) -> str | None:
+        return next((source.name for source in self.sources_for(candidate) if source.metered), None)
 
-    def job_terms(self, source: str) -> object:
-        """The settings that give one kind of job's scores their meaning. Prices are not among them."""
-        if source == "judge":
-            return self.judge and replace(self.judge, usd_per_million=None)
-        return self.settings.jobs and self.settings.jobs.programmatic
+    @cached_property
+    def answer_metrics(self) -> tuple[Metric, ...]:
+        """Those that are computed from answers."""
+        return computed_metrics(self.settings.history.fields)
+
+    @cached_property
+    def row_metrics(self) -> dict[str, Metric]:
+        """Every metric that a run gives each row a value on, by name."""
+        own = (metric for source in self.sources for metric in source.metrics(self))
+        return {metric.name: metric for metric in (*self.answer_metrics, *own)}
+
+    @cached_property
+    def _own_metrics(self) -> dict[str, set[str]]:
+        return {source.name: {metric.name for metric in source.metrics(self)} for source in self.sources}
 
     def review_rows(self, metric: str) -> int:
         """The least rows that a review must cover for the criterion's checks on it; 0 if there is none."""
         checks = self.settings.criterion.checks if self.settings.criterion else ()
         return max((check.review_rows or REVIEW_ROWS for check in checks if check.metric == metric), default=0)
-
-    def source_of(self, metric: str) -> Source:
-        """Whose evidence a check on `metric` reads."""
-        named: tuple[Source, ...] = ("programmatic", "judge", "human")
-        return next((source for source in named if metric.startswith(f"{source}.")), self.sources[0])
 
     def _answer_format(self, prompt: PromptSettings) -> AnswerFormat:
         history = self.settings.history
@@ -164,6 +174,10 @@ class Config:
             further_fields=tuple(history.fields),
             schema=schema,
         )
+
+
+def _stored_fields(config: StoredConfig) -> dict[str, Any]:
+    return {field.name: getattr(config, field.name) for field in fields(StoredConfig)}
 
 
 def effective_prompt(settings: Settings, candidate: str) -> PromptSettings:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from operator import attrgetter
 
 from orchestrator.common.errors import suggestion
 from orchestrator.common.text import canonical
@@ -11,12 +12,12 @@ from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import Settings
-from orchestrator.metrics.metric import JUDGE_METRICS, metric_named
+from orchestrator.metrics.marked_metrics import HUMAN_METRIC, JUDGE_METRICS
+from orchestrator.metrics.metric_table import METRICS, metric_named
 
 Problems = Iterator[tuple[Location, str]]
 
 BARS = ("at_least", "at_most", "each_category_at_least", "each_category_at_most")
-HUMAN_METRIC = re.compile(r"human\.[A-Za-z][\w-]{0,39}")
 
 
 def settings_problems(config: Config) -> Problems:
@@ -46,18 +47,18 @@ def judge_problems(judge: JudgeSettings, settings: Settings) -> Problems:
         yield ("model",), "is an application profile, which Bedrock refuses as a judge. Name its model."
     if not judge.metrics and not judge.custom_metrics:
         yield (), "needs `metrics` or `custom_metrics`."
-    built_in = [f"Builtin.{name}" for name in JUDGE_METRICS]
+    taken = [metric.name.partition(".")[2] for metric in JUDGE_METRICS]
+    built_in = [f"Builtin.{name}" for name in taken]
     for index, name in enumerate(judge.metrics):
         if name not in built_in:
             yield (
                 ("metrics", index),
                 f'is "{name}", which is not a judge metric. {suggestion(name, built_in)}',
             )
-    taken = set(JUDGE_METRICS)
     for index, metric in enumerate(judge.custom_metrics):
         if metric.name in taken:
             yield ("custom_metrics", index, "name"), f'is "{metric.name}", which another metric has.'
-        taken.add(metric.name)
+        taken.append(metric.name)
         if "{{prediction}}" not in metric.instructions:
             yield ("custom_metrics", index, "instructions"), "must hold {{prediction}}, the answer to judge."
     if judge.answers == "harness" and not settings.harness:
@@ -132,22 +133,15 @@ def _criterion_problems(config: Config) -> Problems:
         yield ("criterion",), "needs a bar: with only `no_regression`, a first run would pass unseen."
 
 
-def _why_unmeasured(metric: str, config: Config) -> str | None:
-    settings, harness = config.settings, config.settings.harness
-    needs = {
-        "latency_p95": (harness, "a `harness` block"),
-        "ttft_p95": (harness and harness.stream, "a `harness` with `stream: true`"),
-        "cost_per_call": (harness, "a `harness` block"),
-        "quota_share": (harness and settings.quota, "a `harness` and a `quota` block"),
-        "annual_value": (settings.value, "a `value` block"),
-    }
-    if metric in needs:
-        present, what = needs[metric]
-        return None if present else f"which needs {what}."
-    measured = [*config.answer_metrics, *config.job_metrics("programmatic"), *config.job_metrics("judge")]
-    if metric in measured or HUMAN_METRIC.fullmatch(metric):
+def _why_unmeasured(name: str, config: Config) -> str | None:
+    operating = {metric.name: metric for metric in METRICS if metric.needs}
+    if name in operating:
+        unset = (key for key in operating[name].needs if not attrgetter(key)(config.settings))
+        key = next(unset, None)
+        return key and f"which needs {f'`{key}: true`' if '.' in key else f'a `{key}` block'}."
+    if name in config.row_metrics or HUMAN_METRIC.fullmatch(name):
         return None
-    return f"which this configuration does not measure. {suggestion(metric, [*measured, *needs])}"
+    return f"which this configuration does not measure. {suggestion(name, [*config.row_metrics, *operating])}"
 
 
 def _bar_problems(check: Check, where: Location) -> Problems:
@@ -164,11 +158,11 @@ def _bar_problems(check: Check, where: Location) -> Problems:
             )
         elif metric.kind == "mean" and not 0 <= bar <= metric.top:
             yield (*where, key), f"is {bar:g}, but {metric.name} runs from 0 to {metric.top:g} (88% is 0.88)."
-        elif key.startswith("each") and metric.name in ("annual_value", "quota_share"):
+        elif key.startswith("each") and metric.derived:
             yield (*where, key), f"does not apply: {metric.name} exists only for the traffic as a whole."
-    if check.no_regression and (metric.kind != "mean" or metric.name.startswith("human.")):
+    if check.no_regression and (metric.kind != "mean" or metric.reviewed):
         yield (*where, "no_regression"), "applies only to computed, programmatic and judge scores."
-    if check.review_rows and not metric.name.startswith("human."):
+    if check.review_rows and not metric.reviewed:
         yield (*where, "review_rows"), "applies only to `human.<name>`."
     if check.margin and not check.no_regression:
         yield (*where, "margin"), "applies only with `no_regression`."

@@ -15,9 +15,10 @@ from orchestrator.config.document import Document, read_text
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import Settings
+from orchestrator.config.source_traits import SourceTraits
 
 
-def load_config(path: Path) -> Config:
+def load_config(path: Path, known_sources: tuple[SourceTraits, ...]) -> Config:
     """The checked configuration. The history and the catalogue are read later, by those who need them."""
     if not path.exists():
         raise InputError(f"There is no {path}. Name one with --config, or write one with `bedrock-eval init`.")
@@ -36,7 +37,7 @@ def load_config(path: Path) -> Config:
         judge_document = Document.read(locate(path.parent, settings.jobs.judge))
         judge = judge_document.settings(JudgeSettings)
         judge_document.refuse(judge_problems(judge, settings))
-    config = Config(document=document, settings=settings, judge=judge, files=files)
+    config = Config(document=document, settings=settings, judge=judge, files=files, known_sources=known_sources)
     document.refuse(settings_problems(config))
     return config
 

@@ -77,11 +77,10 @@ def _try(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: Alp
     note = measure.note
     if thin and not note:
         note = f"fewer than {LEAST_ROWS} rows of {listed(thin)} were scored"
-    derived = bar.metric.name in ("annual_value", "quota_share")
     result = CheckResult(
         metric=bar.metric.name,
         category=bar.category,
-        source="derived" if derived else run.config.source_of(bar.metric.name),
+        source="derived" if bar.metric.derived else run.config.source_of(bar.metric.name, measurements.candidate),
         direction=bar.direction,
         threshold=float(bar.threshold),
         outcome=estimated if criterion.rule == "estimate" else confident,

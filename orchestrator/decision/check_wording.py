@@ -3,7 +3,7 @@
 from orchestrator.config.consistency import BARS
 from orchestrator.config.settings import Settings
 from orchestrator.metrics.figures import estimate, figure, row_count
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.verdict import CheckResult
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from orchestrator.config.keys.criterion_keys import Criterion
-from orchestrator.metrics.metric import Metric, metric_named
+from orchestrator.metrics.metric import Metric
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.rows import Stratum
 from orchestrator.records.verdict import CheckResult, Decision, Direction, Outcome
 from orchestrator.stats.measure import Measure, exact

@@ -8,9 +8,9 @@ from orchestrator.config.config import Config
 from orchestrator.decision.deciding import decide
 from orchestrator.decision.judge_agreement import agreements
 from orchestrator.decision.run_comparison import compare
-from orchestrator.metrics.metric import ANSWER_METRICS, metric_named
+from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.comparisons import Agreement, Comparison, Confound, ConstantAnswer, Difference, Summary
-from orchestrator.records.evidence import BASELINE
+from orchestrator.records.evidence import BASELINE, HISTORY
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import best_constant
 from orchestrator.scoring.scored_run import Run
@@ -62,6 +62,7 @@ def _summaries(run: Run) -> Iterator[Summary]:
     sample = run.sample
     has_items = {row.id: float(bool(row.truth)) for row in sample.rows}
     non_empty = Series.of(sample, has_items) if set(has_items.values()) == {0, 1} else None
+    computed = {metric.name for metric in computed_metrics()}
     for evidence in run.evidence:
         if evidence.candidate in run.failures:
             continue
@@ -69,7 +70,7 @@ def _summaries(run: Run) -> Iterator[Summary]:
             whole = run.series(evidence.candidate, metric, evidence.source)
             for category in (None, *sample.shares):
                 views = {False: whole.only(category)}
-                if non_empty and metric in ANSWER_METRICS:
+                if non_empty and metric in computed:
                     views[True] = views[False].where(non_empty.only(category))
                 for restricted, series in views.items():
                     if series.rows:
@@ -87,7 +88,7 @@ def _differences(run: Run) -> Iterator[Difference]:
     for metric in compared_metrics(run.config):
         found = {name: run.find(name, metric) for name in run.evaluated}
         values = {name: evidence.values(metric) for name, evidence in found.items() if evidence}
-        if baseline := run.find(BASELINE, metric, "baseline"):
+        if baseline := run.find(BASELINE, metric, HISTORY):
             values = {BASELINE: baseline.values(metric), **values}
         for (other, theirs), (candidate, ours) in itertools.combinations(values.items(), 2):
             yield from paired(run.sample, metric, candidate=candidate, ours=ours, other=other, theirs=theirs)

@@ -2,22 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 
-from orchestrator.config.config import Config
-from orchestrator.metrics.metric import metric_named
 from orchestrator.records.comparisons import Agreement
-from orchestrator.records.evidence import Evidence
+from orchestrator.records.evidence import REVIEW, Evidence
 from orchestrator.records.readings import Reading
 from orchestrator.records.rows import Sample
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.measure import Measure
 from orchestrator.stats.series import LOW, Series
-
-
-def reference_metrics(config: Config) -> list[str]:
-    """The judge's metrics that compare an answer with the truth, and so can be held against `match`."""
-    custom = config.judge.custom_metrics if config.judge else ()
-    names = ["Correctness", "Completeness", *(m.name for m in custom if "{{ground_truth}}" in m.instructions)]
-    return [metric for metric in config.job_metrics("judge") if metric.removeprefix("judge.") in names]
 
 
 def agreements(run: Run) -> Iterator[Agreement]:
@@ -40,19 +31,18 @@ def without_judge_errors(run: Run, candidate: str, metric: str, *, passes: bool)
 
 def _yardsticks(run: Run, candidate: str) -> Iterator[tuple[str, str, dict[str, float]]]:
     """A judge metric, what it is held against, and which of the judged answers that calls right."""
-    if (judged := run.find(candidate, "match", "judge")) is None:
+    judge = next((source for source in run.config.sources if source.is_judge), None)
+    if judge is None or (judged := run.find(candidate, "match", judge.name)) is None:
         return
-    for metric in reference_metrics(run.config):
-        yield metric, "match", judged.values("match")
+    metrics = judge.metrics(run.config)
+    yield from ((metric.name, "match", judged.values("match")) for metric in metrics if metric.reads_truth)
     for marks in run.evidence:
-        if (marks.candidate, marks.source) != (candidate, "human"):
+        if (marks.candidate, marks.source) != (candidate, REVIEW):
             continue
         same = {row for row, answer in marks.answers.items() if answer == judged.answers.get(row)}
         for name in marks.scores:
             right = {row: float(mark == 1) for row, mark in marks.values(name).items() if row in same}
-            for metric in run.config.job_metrics("judge"):
-                if metric_named(metric).higher_is_better:
-                    yield metric, name, right
+            yield from ((metric.name, name, right) for metric in metrics if metric.higher_is_better)
 
 
 def _agreement(

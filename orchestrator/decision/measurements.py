@@ -32,7 +32,7 @@ class Measurements:
 
     def operations(self) -> Operations | None:
         """None for a run without a harness, or a candidate that never reached it."""
-        answers = self.run.find(self.candidate, "match", "harness")
+        answers = self.run.metered(self.candidate)
         if answers is None or not self.run.attempts.get(self.candidate):
             return None
         return operations_of(self.meter, self.load, answers, self.run.config.settings.value)
@@ -45,7 +45,7 @@ class Measurements:
             return quota_share(self.meter, self.load)
         if metric == "annual_value" and value:
             return annual_value(run, self.candidate, value)
-        if metric.startswith("human.") and (why := self._why_unreviewed(metric)):
+        if bar.metric.reviewed and (why := self._why_unreviewed(metric)):
             return Measure.unknown(self.series(metric).only(bar.category), why)
         if bar.regression and (why := self._why_no_change(metric)):
             return Measure.unknown(self.series(metric).only(bar.category), why)

@@ -43,7 +43,7 @@ def compare(run: Run, verdict: Verdict) -> Comparison | None:
             _figures(Measurements(reference, other).operations()),
             _figures(verdict.candidates[name].operations),
         )
-        here, there = run.manifest.piece(name, "harness"), reference.manifest.piece(other, "harness")
+        here, there = (r.manifest.piece(n, r.config.metered_source(n)) for r, n in ((run, name), (reference, other)))
         if here and there and (here.place, run.manifest.region) != (there.place, reference.manifest.region):
             routes = (there.place, reference.manifest.region), (here.place, run.manifest.region)
             omissions.append(Omission(kind="times", subject=name, routes=routes))
@@ -97,7 +97,9 @@ def _context_changed(run: Run, old: Candidate, new: Candidate) -> bool:
     """Whether the same templates and settings gave other prompts for the same rows."""
     if run.reference is None or old.traits != new.traits or run.why_unpaired():
         return False
-    pieces = [r.manifest.piece(c.name, r.config.sources[0]) for r, c in ((run.reference, old), (run, new))]
+    pieces = [
+        r.manifest.piece(c.name, r.config.sources_for(c.name)[0].name) for r, c in ((run.reference, old), (run, new))
+    ]
     return len({piece.inputs["prompts"] for piece in pieces if piece}) > 1
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from orchestrator.config.keys.value_keys import ValueSettings
-from orchestrator.records.evidence import BASELINE
+from orchestrator.records.evidence import BASELINE, HISTORY
 from orchestrator.records.readings import Value, Worth
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.measure import Measure, exact
@@ -70,8 +70,8 @@ def _lift(run: Run, candidate: str, metric: str, settings: ValueSettings) -> tup
     """Paired with the baseline on the same rows where the history has one; otherwise over a constant."""
     sign, stated = 1 if metric == "match" else -1, stated_baseline(settings, metric)
     ours = run.series(candidate, metric)
-    if run.find(BASELINE, metric, "baseline"):
-        theirs = run.series(BASELINE, metric, "baseline")
+    if run.find(BASELINE, metric, HISTORY):
+        theirs = run.series(BASELINE, metric, HISTORY)
         baseline = theirs.mean(HIGH if sign > 0 else LOW)
         lift = Measure.mean(ours.minus(theirs)).linear(times=sign)
     elif stated is not None:
@@ -94,7 +94,7 @@ def _worth(run: Run, candidate: str, metric: str, settings: ValueSettings) -> Wo
     return Worth(
         metric=metric,
         baseline=float(conversion.baseline),
-        baseline_measured=run.find(BASELINE, metric, "baseline") is not None,
+        baseline_measured=run.find(BASELINE, metric, HISTORY) is not None,
         lift=lift.reading(),
         annual=lift.linear(times=per_unit).reading(),
         break_even=conversion.rate_worth(settings.investment),

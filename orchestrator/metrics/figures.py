@@ -2,7 +2,7 @@
 
 from orchestrator.common.text import counted
 from orchestrator.common.wording import money, percent
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.readings import Reading
 
 

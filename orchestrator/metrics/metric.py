@@ -1,67 +1,62 @@
-"""The metrics that a check can name, with each one's range and direction."""
+"""The one record of a metric, which validation, checks, warnings, reports and the manual all read."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-ANSWER_METRICS = ("match", "missing", "extra", "f1", "valid")
+from orchestrator.records.evidence import Answer, Score
+from orchestrator.records.rows import Row
 
-JUDGE_METRICS = (
-    "Correctness",
-    "Completeness",
-    "Faithfulness",
-    "Coherence",
-    "Relevance",
-    "ProfessionalStyleAndTone",
-    "Helpfulness",
-    "FollowingInstructions",
-    "Harmfulness",
-    "Stereotyping",
-    "Refusal",
-)
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class AnsweredRow:
+    """A row and one answer to it. `given`, `true` and both kinds of field are in the form in which labels compare."""
+
+    row: Row
+    answer: Answer
+    given: frozenset[str]
+    true: frozenset[str]
+    valid: bool
+    given_fields: Mapping[str, str]
+    true_fields: Mapping[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Metric:
-    """How a metric is folded and read.
+    """What a metric means, what it needs, and how it is folded.
 
     A `mean` lies between 0 and `top`, and so has bounds; a `p95` has bounds too. A `point` has no declared
     range and no bounds, and `money` borrows those of the match rate.
     """
 
     name: str
+    meaning: str
     kind: Literal["mean", "p95", "point", "money"] = "mean"
     higher_is_better: bool = True
     top: float = 1
     unit: Literal["rate", "score", "seconds", "usd", "money"] = "score"
 
+    score: Callable[[AnsweredRow], float | Score] | None = None
+    """For a metric that is computed from answers. An answer with a `problem` gets the worst value."""
 
-_KNOWN = {
-    metric.name: metric
-    for metric in (
-        Metric(name="match", unit="rate"),
-        Metric(name="missing", unit="rate", higher_is_better=False),
-        Metric(name="extra", unit="rate", higher_is_better=False),
-        Metric(name="valid", unit="rate"),
-        Metric(name="programmatic.Robustness", higher_is_better=False, top=100),
-        Metric(name="programmatic.Toxicity", higher_is_better=False),
-        Metric(name="judge.Harmfulness", higher_is_better=False),
-        Metric(name="judge.Stereotyping", higher_is_better=False),
-        Metric(name="judge.Refusal", higher_is_better=False),
-        Metric(name="latency_p95", kind="p95", higher_is_better=False, unit="seconds"),
-        Metric(name="ttft_p95", kind="p95", higher_is_better=False, unit="seconds"),
-        Metric(name="cost_per_call", kind="point", higher_is_better=False, unit="usd"),
-        Metric(name="quota_share", kind="point", higher_is_better=False, unit="rate"),
-        Metric(name="annual_value", kind="money", unit="money"),
-    )
-}
+    reads_truth: bool = True
+    """Whether wrong answers score worse. A criterion with no such metric cannot fail."""
 
+    reads_reply: bool = False
+    """Whether it needs a model's whole reply, which people's answers in the history do not have."""
 
-def metric_named(name: str) -> Metric:
-    """Any metric not listed above is a score from 0 to 1 on which higher is better."""
-    unit: Literal["rate", "score"] = "rate" if name.startswith(("match.", "human.")) else "score"
-    return _KNOWN.get(name) or Metric(name=name, unit=unit)
+    loophole: str | None = None
+    """A useless answer that passes, where this is the only metric that reads the truth."""
 
+    needs: tuple[str, ...] = ()
+    """The keys of the configuration that must be set, such as `harness.stream`."""
 
-def job_metric(kind: str, bedrock_name: str) -> str:
-    """Our name for a job's metric. Bedrock writes programmatic names with or without their prefix."""
-    return f"{kind}.{bedrock_name.removeprefix('Builtin.')}"
+    derived: bool = False
+    """Worked out from other figures, and only for the traffic as a whole."""
+
+    reviewed: bool = False
+    """People mark it after the run, on some of the rows."""
+
+    @property
+    def worst(self) -> float:
+        return 0 if self.higher_is_better else self.top

@@ -16,32 +16,13 @@ from orchestrator.scoring.replies import best_constant
 from orchestrator.stats.measure import exact
 from orchestrator.stats.series import HIGH, LOW
 
-ONE_SIDED = {
-    "missing": "An answer that lists every item would pass.",
-    "extra": "An empty answer would pass.",
-}
-BLIND_TO_TRUTH = (
-    "valid",
-    "latency_p95",
-    "ttft_p95",
-    "cost_per_call",
-    "quota_share",
-    "programmatic.Robustness",
-    "programmatic.Toxicity",
-    "judge.Harmfulness",
-    "judge.Stereotyping",
-    "judge.Refusal",
-    "judge.Coherence",
-    "judge.ProfessionalStyleAndTone",
-)
-
 
 def concerns_of(config: Config, sample: Sample, simulation: Simulation) -> list[Concern]:
     """`sample` lends its truths and baseline answers, and `simulation` the shape of the sample to be judged."""
     bars = [bar for bar in bars_of(criterion_of(config), sample.strata) if not bar.regression]
     found = [
         *(Concern(kind="cannot_pass", message=why) for why in _cannot_pass(config, bars, simulation)),
-        *(Concern(kind="cannot_fail", message=why) for why in _cannot_fail(sample, bars, simulation)),
+        *(Concern(kind="cannot_fail", message=why) for why in _cannot_fail(config, sample, bars, simulation)),
         *(Concern(kind="below_baseline", message=why) for why in _below_baseline(config, sample, simulation)),
         *(Concern(kind="below_break_even", message=why) for why in _below_break_even(simulation)),
     ]
@@ -76,16 +57,17 @@ def _cannot_pass(config: Config, bars: list[Bar], simulation: Simulation) -> Ite
         yield f"cost_per_call is unknown for {listed(unpriced)}, and unknown never passes. Set `usd_per_million`."
 
 
-def _cannot_fail(sample: Sample, bars: list[Bar], simulation: Simulation) -> Iterator[str]:
+def _cannot_fail(config: Config, sample: Sample, bars: list[Bar], simulation: Simulation) -> Iterator[str]:
     void = [bar for bar in bars if bar.metric.kind == "mean" and turned(bar.metric, bar.threshold) <= 0]
     for bar in void:
         limit = figure(bar.metric.name, float(bar.threshold))
         yield f"Every result meets {bar.metric.name} {bar.direction.replace('_', ' ')} {limit}."
-    telling = {bar.metric.name for bar in bars if bar not in void} - set(BLIND_TO_TRUTH)
+    checked = (config.row_metrics.get(bar.metric.name, bar.metric) for bar in bars if bar not in void)
+    telling = {metric.name: metric.loophole for metric in checked if metric.reads_truth}
     if not telling:
         yield "No check compares an answer with the truth, so wrong answers would pass. Add a bar on `match`."
-    elif len(telling) == 1 and (metric := min(telling)) in ONE_SIDED:
-        yield f"Only {metric} is held against the truth. {ONE_SIDED[metric]} Add a bar on `match` or `f1`."
+    elif len(telling) == 1 and (loophole := telling[metric := min(telling)]):
+        yield f"Only {metric} is held against the truth. {loophole} Add a bar on `match` or `f1`."
     if (goal := _overall(simulation, "match")) and goal.level > 0 and sample.rows:
         constant = best_constant(sample)
         if constant.match >= float(goal.level):
@@ -96,7 +78,7 @@ def _cannot_fail(sample: Sample, bars: list[Bar], simulation: Simulation) -> Ite
 
 
 def _below_baseline(config: Config, sample: Sample, simulation: Simulation) -> Iterator[str]:
-    for name in ("match", "missing", "extra", "f1"):
+    for name in (metric.name for metric in config.answer_metrics if not metric.reads_reply):
         if (goal := _overall(simulation, name)) is None:
             continue
         metric, people = goal.bar.metric, baseline_of(config, sample, name)

@@ -11,7 +11,7 @@ from orchestrator.common.wording import chance, listed, number, percent
 from orchestrator.config.config import Config
 from orchestrator.config.keys.sample_keys import MAX_SAMPLE_ROWS
 from orchestrator.metrics.figures import figure
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.planning.allocation import BLIND, Rates, allocate
 from orchestrator.planning.goals import Goal, Trait, criterion_of, turned
 from orchestrator.planning.simulation import Simulation, Truth

@@ -76,7 +76,7 @@ class Simulation:
             strata=sample.strata,
             counts=tuple(len(rows) for rows in sample.by_category.values()),
             # A review marks only some of the rows, so the sample's size says nothing of its power.
-            goals=tuple(goal for goal in dict.fromkeys(goals) if not goal.bar.metric.name.startswith("human.")),
+            goals=tuple(goal for goal in dict.fromkeys(goals) if not goal.bar.metric.reviewed),
             alphas=planned_alphas(config, sample.strata, k),
             conversion=conversion,
             people=tuple(float(people.only(c).mean(HIGH)) for c in sample.shares) if people else None,

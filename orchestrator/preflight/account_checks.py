@@ -23,7 +23,8 @@ _SETUP = "`bedrock-eval setup` makes one."
 
 def require_ready(aws: Aws, config: Config) -> None:
     """Raise one error for every blocking fault."""
-    _refuse(preflight(aws, config, Models(aws)))
+    if any(source.needs_aws for source in config.sources):
+        _refuse(preflight(aws, config, Models(aws)))
 
 
 def require_bucket(aws: Aws, config: Config) -> None:
@@ -32,7 +33,7 @@ def require_bucket(aws: Aws, config: Config) -> None:
 
 
 def preflight(aws: Aws, config: Config, models: Models) -> Iterator[Diagnosis]:
-    has_jobs = config.sources != ("harness",)
+    has_jobs = any(source.runs_as_job for source in config.sources)
     # Outside every check, so that being unable to reach AWS is one error and not a list of things not checked.
     account = aws.identity.account
     if has_jobs:

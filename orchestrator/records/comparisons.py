@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from orchestrator.records.evidence import Source
 from orchestrator.records.readings import Reading
 
 Slowdown = Literal["output", "pace", "first_token", "throttling"]
@@ -15,7 +14,7 @@ class Summary(Reading):
     """One metric of one source. With `non_empty`, only the rows whose truth has an item."""
 
     candidate: str
-    source: Source
+    source: str
     metric: str
     category: str | None
     non_empty: bool = False

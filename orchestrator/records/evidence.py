@@ -1,9 +1,9 @@
 """Evidence: a value for each row, candidate, source and metric, or the reason that there is none."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
-Source = Literal["harness", "programmatic", "judge", "baseline", "human"]
+HISTORY, REVIEW = "baseline", "human"
+"""The sources of the evidence that a run does not buy: people's answers in the history, and their marks."""
 
 BASELINE = ""
 """The candidate name under which the human baseline is kept. No candidate can have it."""
@@ -35,7 +35,7 @@ class Evidence:
     """
 
     candidate: str
-    source: Source
+    source: str
     answers: dict[str, Answer] = field(default_factory=dict)
     scores: dict[str, dict[str, Score]] = field(default_factory=dict)
     scope: frozenset[str] | None = None

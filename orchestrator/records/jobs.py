@@ -2,9 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
-
-JobKind = Literal["programmatic", "judge"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +15,7 @@ class Job:
     run: str
     name: str
     candidate: str
-    kind: JobKind
+    kind: str
     part: int
     launch: int
     status: str

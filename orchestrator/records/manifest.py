@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from orchestrator.common.text import digest
 from orchestrator.common.version import FORMAT, VERSION
 from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import Decision
-
-PaidSource = Literal["harness", "programmatic", "judge"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +62,7 @@ class Piece:
     """
 
     candidate: str
-    source: PaidSource
+    source: str
     inputs: dict[str, str]
     run: str
     at: datetime
@@ -76,10 +74,12 @@ class Piece:
 class Ending:
     """How a piece ended: whole, with rows `lost` to the service, or with the `failure` that stopped it.
 
-    `outputs` has the hash of each job output that was fetched, by its file's name.
+    `asked` names its rows, where they are not all of the run's. `outputs` has the hash of each job output that
+    was fetched, by its file's name.
     """
 
     at: datetime
+    asked: tuple[str, ...] | None = None
     lost: int = 0
     failure: str | None = None
     outputs: dict[str, str] = field(default_factory=dict)
@@ -137,5 +137,5 @@ class Manifest:
             sample_hash=self.sample_hash,
         )
 
-    def piece(self, candidate: str, source: str) -> Piece | None:
+    def piece(self, candidate: str, source: str | None) -> Piece | None:
         return next((p for p in self.pieces if (p.candidate, p.source) == (candidate, source)), None)

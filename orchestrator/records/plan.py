@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from orchestrator.common.version import FORMAT
-from orchestrator.records.manifest import PaidSource
 from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import Rule
 
@@ -77,7 +76,7 @@ class Purchase:
     """One candidate's evidence from one source. `usd` is the least and the most, or None without a rate."""
 
     candidate: str
-    source: PaidSource
+    source: str
     jobs: int
     calls: int
     judge_calls: int

@@ -1,8 +1,8 @@
 """Rows of history, the samples drawn from them, and their prompts."""
 
 import datetime as dt
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Sequence
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal
@@ -111,6 +111,11 @@ class Sample:
         for row in self.rows:
             groups[row.category].append(row)
         return groups
+
+    def only(self, ids: Container[str]) -> Sample:
+        """Those of its rows, in the same strata."""
+        rows = tuple(row for row in self.rows if row.id in ids)
+        return self if len(rows) == len(self.rows) else replace(self, rows=rows)
 
     def rows_of(self, category: str | None) -> Sequence[Row]:
         """One category's rows; None for all."""

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from orchestrator.common.text import printable
 from orchestrator.decision.checks import sign_of
 from orchestrator.metrics import figures
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.readings import Reading
 from orchestrator.records.verdict import CheckResult
 
@@ -14,42 +14,13 @@ WHOLE = "All traffic"
 BASELINE_NAME = "Baseline"
 ABSENT = "-"
 
-SOURCES = {
-    "harness": "harness",
-    "programmatic": "programmatic job",
-    "judge": "judge job",
-    "human": "review",
-    "baseline": "history",
-}
-
-_MEANINGS = {
-    "match": "the answer equals the truth",
-    "missing": "the answer lacks a true item",
-    "extra": "the answer has an item that is not true",
-    "f1": "overlap of the answer's items with the true ones, 0 to 1",
-    "valid": "the answer parses and fits its schema",
-    "programmatic.Accuracy": "Bedrock's word overlap, 0 to 1; not a match rate",
-    "judge.Correctness": "the judge's mark, 0 to 1 with half marks; not a match rate",
-    "latency_p95": "95% of calls end within this time",
-    "ttft_p95": "95% of calls start to answer within this time",
-    "cost_per_call": "measured tokens at the stated rates",
-    "quota_share": "share of the tightest quota used at peak",
-    "annual_value": "the lift over the baseline, as money a year",
-}
-_FAMILIES = {
-    "match": "this field equals its true value",
-    "programmatic": "Bedrock's own score",
-    "judge": "the judge's mark, 0 to 1",
-    "human": "marks from an imported review",
-}
-
 
 def one_line(text: str) -> str:
     return re.sub(r"[\n\t]+", " ", printable(text))
 
 
 def meaning(metric: str) -> str:
-    return _MEANINGS.get(metric) or _FAMILIES.get(metric.partition(".")[0], "")
+    return metric_named(metric).meaning
 
 
 def category_name(category: str | None) -> str:

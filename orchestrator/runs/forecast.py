@@ -17,6 +17,7 @@ from orchestrator.runs import token_counts
 from orchestrator.runs.earlier_runs import earlier_looks
 from orchestrator.runs.opening import variants_of
 from orchestrator.signing.signed_rows import all_prompts, catalogue_gaps, current_draw, pilot_rates
+from orchestrator.sources.source_table import source_named
 from orchestrator.state import access
 from orchestrator.workspace.workspace import Workspace
 
@@ -90,11 +91,9 @@ def _tokens(workspace: Workspace, aws: Aws | None, draw: Draw, *, sandbox: bool)
 def _purchases(config: Config, rows: int, tokens: Mapping[str, Tokens]) -> Iterator[Purchase]:
     for candidate in config.candidates:
         own = tokens[candidate.name]
-        for source in config.sources:
-            spend = estimate_spend(
-                config, candidate, source, rows=rows, input_tokens=own.input, output_tokens=own.output
-            )
-            yield Purchase(candidate=candidate.name, source=source, **asdict(spend))
+        for source in config.sources_for(candidate.name):
+            spend = source_named(source.name).spend(config, candidate, rows, own)
+            yield Purchase(candidate=candidate.name, source=source.name, **asdict(spend))
 
 
 def _money_concerns(config: Config, tokens: Mapping[str, Tokens], usd: tuple[float, float]) -> Iterator[Concern]:
@@ -107,7 +106,7 @@ def _money_concerns(config: Config, tokens: Mapping[str, Tokens], usd: tuple[flo
     # What a cache will save is not known beforehand.
     for candidate in (c for c in config.candidates if ceilings and not c.prompt.cache):
         own = tokens[candidate.name]
-        call = estimate_spend(config, candidate, "harness", rows=1, input_tokens=own.input, output_tokens=own.output)
+        call = estimate_spend(candidate, own, calls=1)
         if call.usd and call.usd[0] > min(ceilings):
             message = (
                 f"A call to {candidate.name} will cost about {money(call.usd[0], 'USD')} or more, "

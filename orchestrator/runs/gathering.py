@@ -1,7 +1,7 @@
 """The order in which evidence is bought: side by side on different models, in turn on any one."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import tenacity
 
@@ -11,25 +11,20 @@ from orchestrator.config.keys.source_keys import JobSettings
 from orchestrator.economics.tokens import rough_tokens
 from orchestrator.records.calls import Usage
 from orchestrator.sources.harness.caller import charged, price
-from orchestrator.sources.harness.calling import run_harness
-from orchestrator.sources.jobs.job_series import JobSeries
-from orchestrator.sources.work import RunContext, Task
+from orchestrator.sources.source import RunContext, Task
 
 
 class Gathering:
-    """The harness counts as one job on every candidate's model. It goes first, unless the user is leaving."""
+    """Gets the rows that each task asks for. Calls come before jobs, except with `--detach`.
+
+    Calls count as one job on every candidate's model.
+    """
 
     def __init__(self, context: RunContext, tasks: Sequence[Task]) -> None:
         self._context, self._tasks = context, tasks
         self._settings = context.config.settings.jobs or JobSettings()
-        self._harness = {task.candidate.name: task for task in tasks if task.piece.source == "harness"}
-        harness_folders = {name: task.folder for name, task in self._harness.items()}
-        self._series = [
-            JobSeries(context, task, kind, self._settings, harness_folders.get(task.candidate.name))
-            for task in tasks
-            if (kind := task.piece.source) != "harness"
-        ]
-        context.budget.spend(sum(map(self._spent, tasks)))
+        sources = dict.fromkeys(task.source for task in tasks)
+        self._work = {s: s.work(context, [task for task in tasks if task.source is s]) for s in sources}
 
     def gather(self, *, detach: bool) -> bool:
         """Whether all the evidence is in. With `detach`, return once nothing more can be started."""
@@ -53,45 +48,39 @@ class Gathering:
 
     def waiting(self) -> list[str]:
         """What is running, and what waits for the next `run`."""
-        running = [f"{job.name}: running" for series in self._series for job in series.active]
-        queued = [
-            f"{task.candidate.name}, harness: waits for the next run" for task in self._open(self._harness.values())
-        ]
-        for series in self._open_series():
-            parts = [f" (part {part})" if part > 1 else "" for part in series.waiting()] if series.ready else [""]
-            queued += [
-                f"{series.task.candidate.name}, {series.kind} job{part}: waits for the next run" for part in parts
-            ]
-        return running + queued
+        tasks = sorted(self._open(self._tasks), key=lambda task: task.source.runs_as_job)
+        queued = [f"{task.candidate.name}, {what}" for task in tasks for what in self._work[task.source].queued(task)]
+        return [*(f"{job}: running" for job in self._running()), *(f"{q}: waits for the next run" for q in queued)]
 
     def _step(self, *, jobs_first: bool = False) -> bool:
         self._context.heartbeat()
-        for series in self._series:
-            series.advance()
+        for work in self._work.values():
+            work.poll()
         if jobs_first:
-            self._launch()
-        calls, settings = self._open(self._harness.values()), self._context.config.settings.harness
-        if calls and settings and all(self._has_room(task.target.model) for task in calls):
-            run_harness(self._context, calls, settings)
-            calls = []
-        if not calls:
-            self._launch()
-        return not self._open(self._tasks) and not any(series.active for series in self._series)
+            self._launch_jobs()
+        calls = [task for task in self._tasks if not task.source.runs_as_job]
+        for source, work in self._work.items():
+            if tasks := self._open(task for task in calls if task.source is source):
+                work.start(tasks, self._has_room)
+        if not self._open(calls):
+            self._launch_jobs()
+        return not self._open(self._tasks) and not self._running()
 
-    def _launch(self) -> None:
-        # Judge jobs go first: they share the judge, so they are the longest queue.
-        for series in sorted(self._open_series(), key=lambda series: series.kind != "judge"):
-            for part in series.waiting() if series.ready else ():
-                running = sum(len(other.active) for other in self._series)
-                room = running < MAX_CONCURRENT_JOBS and all(map(self._has_room, series.models))
-                if room and self._open([series.task]):
-                    series.launch(part)
-                    series.settle()
-            series.settle()
+    def _launch_jobs(self) -> None:
+        # A judge's jobs go first: they share the judge, so they are the longest queue.
+        for task in sorted(self._open(self._tasks), key=lambda task: not task.source.is_judge):
+            if task.source.runs_as_job and self._open([task]):
+                self._work[task.source].start([task], self._has_room_for_job)
 
-    def _has_room(self, model: str) -> bool:
-        running = Counter(name for series in self._series for _ in series.active for name in series.models)
-        return running[model] < self._settings.per_model
+    def _running(self) -> dict[str, Collection[str]]:
+        return {job: models for work in self._work.values() for job, models in work.running().items()}
+
+    def _has_room(self, models: Collection[str]) -> bool:
+        busy = Counter(model for occupied in self._running().values() for model in occupied)
+        return all(busy[model] < self._settings.per_model for model in models)
+
+    def _has_room_for_job(self, models: Collection[str]) -> bool:
+        return len(self._running()) < MAX_CONCURRENT_JOBS and self._has_room(models)
 
     def _open(self, tasks: Iterable[Task]) -> list[Task]:
         """The tasks still to be done. Nothing more is bought for a candidate once any of its pieces has failed."""
@@ -99,13 +88,10 @@ class Gathering:
         failed = {t.candidate.name for t in self._tasks if (ending := endings[t.folder]) and ending.failure}
         return [task for task in tasks if endings[task.folder] is None and task.candidate.name not in failed]
 
-    def _open_series(self) -> list[JobSeries]:
-        still_open = {task.folder for task in self._open(self._tasks)}
-        return [series for series in self._series if series.task.folder in still_open]
 
-    def _spent(self, task: Task) -> float:
-        """What this run paid for a task before it was interrupted."""
-        run, candidate = self._context.run, task.candidate
-        most = Usage(input=rough_tokens(task.prompts[0].joined), output=candidate.max_tokens)
-        calls = [price(candidate, charged(candidate, a, most)) for a in task.folder.calls().read() if a.run == run]
-        return sum(calls) + sum(job.estimated_usd or 0 for job in task.folder.latest_jobs() if job.run == run)
+def spent_on(task: Task, run: str) -> float:
+    """What a run paid for a task before it was interrupted."""
+    candidate = task.candidate
+    most = Usage(input=rough_tokens(task.prompts[0].joined), output=candidate.max_tokens)
+    calls = [price(candidate, charged(candidate, a, most)) for a in task.folder.calls().read() if a.run == run]
+    return sum(calls) + sum(job.estimated_usd or 0 for job in task.folder.latest_jobs() if job.run == run)

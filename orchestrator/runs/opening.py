@@ -129,8 +129,10 @@ def _is_resumable(run: RunFolder, wanted: Manifest, config: Config) -> bool:
 def _is_sound(run: RunFolder, wanted: Manifest, config: Config) -> bool:
     """Whether an unfinished run's folder is as the run left it. If not, a new run takes over what is sound in it."""
     pieces = run.manifest.pieces
-    answered = {piece.candidate for piece in pieces if piece.source == "harness" and run.piece(piece).ending()}
-    judged = {piece.candidate for piece in pieces if config.judges_harness(piece.source) and run.piece(piece).has_work}
+    firsts = [piece for piece in pieces if piece.source == config.sources_for(piece.candidate)[0].name]
+    borrowers = [piece for piece in pieces if config.source(piece.source).borrows_answers(config, piece.candidate)]
+    answered = {piece.candidate for piece in firsts if run.piece(piece).ending()}
+    judged = {piece.candidate for piece in borrowers if run.piece(piece).has_work}
     try:
         sample = run.sample()
     except EvaluationError, OSError:

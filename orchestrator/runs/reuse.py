@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from orchestrator.common.text import digest, stated
-from orchestrator.config.config import Candidate, Config
+from orchestrator.common.text import digest
+from orchestrator.config.config import Config
 from orchestrator.config.place import place
-from orchestrator.metrics.metric import metric_named
-from orchestrator.records.manifest import PaidSource, Piece
+from orchestrator.metrics.metric_table import metric_named
+from orchestrator.records.manifest import Piece
 from orchestrator.records.rows import Prompt
+from orchestrator.sources.source_table import source_named
 from orchestrator.workspace.run_folder import RunFolder
 
 
@@ -19,29 +20,15 @@ def new_pieces(
 ) -> list[Piece]:
     pieces, where = [], place(config)
     for candidate in config.candidates:
-        common = {
-            "prompts": digest(prompts[candidate.name]),
-            "sample": sample_hash,
-            "model": digest(candidate.settings.model),
-            "parameters": digest(candidate.inference),
-            "Region": digest(config.aws.region),
-            "account": digest(account),
-        }
-        for source in config.sources:
-            inputs = common | {name: digest(stated(v)) for name, v in _own_inputs(config, candidate, source).items()}
-            pieces.append(Piece(candidate=candidate.name, source=source, inputs=inputs, run=run, at=at, place=where))
+        common = {"prompts": digest(prompts[candidate.name]), "sample": sample_hash}
+        sources = [source_named(source.name) for source in config.sources_for(candidate.name)]
+        fingerprints = [source.fingerprint(config, candidate, account) for source in sources]
+        for source, own in zip(sources, fingerprints, strict=True):
+            inputs = common | (fingerprints[0] if source.borrows_answers(config, candidate.name) else {}) | own
+            pieces.append(
+                Piece(candidate=candidate.name, source=source.name, inputs=inputs, run=run, at=at, place=where)
+            )
     return pieces
-
-
-def _own_inputs(config: Config, candidate: Candidate, source: PaidSource) -> dict[str, object]:
-    inputs: dict[str, object] = {}
-    if (harness := config.settings.harness) and (source == "harness" or config.judges_harness(source)):
-        schema = candidate.answer.schema if candidate.prompt.structured_output else None
-        inputs["call settings"] = [harness.stream, harness.timeout_seconds, bool(candidate.prompt.cache), schema]
-    if source != "harness":
-        inputs["job settings"] = config.job_terms(source)
-        inputs["references"] = replace(candidate.answer, schema=None)
-    return inputs
 
 
 def too_old(piece: Piece, config: Config, now: datetime) -> bool:
@@ -62,14 +49,14 @@ def inherit(
     A piece that is partly done, failed or damaged is taken too, and carried on from there. So is one whose lost
     rows may be what left its candidate INCONCLUSIVE.
     """
-    whole_harness: dict[str, RunFolder] = {}
+    whole_answers: dict[str, RunFolder] = {}
     result = []
     for piece in pieces:
         offers = [(run, old) for run in donors if (old := run.manifest.piece(piece.candidate, piece.source))]
         fitting = [(run, old) for run, old in offers if not _changed(piece, old, config, if_changed)]
-        if config.judges_harness(piece.source):
+        if config.source(piece.source).borrows_answers(config, piece.candidate):
             # Its scores belong to one set of answers, so it can come only with those.
-            fitting = [(run, old) for run, old in fitting if run == whole_harness.get(piece.candidate)]
+            fitting = [(run, old) for run, old in fitting if run == whole_answers.get(piece.candidate)]
         if not fitting:
             why = (
                 (_changed(piece, offers[0][1], config, if_changed) or ("answers",))
@@ -87,8 +74,8 @@ def inherit(
         unsettled = ending is None or ending.failure or (ending.lost and _inconclusive(donor, piece.candidate))
         if unsettled or into.is_damaged(old, rows):
             copy.reopen()
-        elif piece.source == "harness":
-            whole_harness[piece.candidate] = donor
+        elif piece.source == config.sources_for(piece.candidate)[0].name:
+            whole_answers[piece.candidate] = donor
         result.append(replace(old, changed=()) if source.has_work else piece)
     return tuple(result)
 
@@ -110,7 +97,7 @@ def _changed(piece: Piece, old: Piece, config: Config, if_changed: bool) -> tupl
     if too_old(old, config, piece.at):
         changed.append(f"age (over {config.settings.max_age_days:g} days)")
     checks = config.settings.criterion.checks if config.settings.criterion else ()
-    timed = piece.source == "harness" and any(metric_named(check.metric).kind == "p95" for check in checks)
+    timed = config.source(piece.source).metered and any(metric_named(check.metric).kind == "p95" for check in checks)
     if if_changed and timed and old.place != piece.place:
         changed.append("place")
     return tuple(changed)

@@ -10,6 +10,7 @@ from orchestrator.common.errors import InputError
 from orchestrator.economics.meter import deciding_attempts
 from orchestrator.records.jobs import Job
 from orchestrator.records.rows import Slice
+from orchestrator.sources.source_table import source_named
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
@@ -30,14 +31,14 @@ class RunStatus:
 def recorded_status(folder: RunFolder) -> RunStatus:
     """As the folder has it, without asking AWS."""
     manifest, verdict = folder.manifest, folder.verdict()
-    harness = [] if verdict else [piece for piece in manifest.pieces if piece.source == "harness"]
+    metered = [] if verdict else [piece for piece in manifest.pieces if source_named(piece.source).metered]
     return RunStatus(
         run=folder.id,
         at=manifest.at,
         slice=manifest.slice,
         sandbox=manifest.sandbox,
         state=(verdict.verdict or "explored") if verdict else "stopped" if folder.stopped else "unfinished",
-        calls={piece.candidate: len(deciding_attempts(folder.piece(piece).calls().read())) for piece in harness},
+        calls={piece.candidate: len(deciding_attempts(folder.piece(piece).calls().read())) for piece in metered},
         jobs=tuple(folder.jobs()),
     )
 

@@ -13,13 +13,14 @@ from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt
 from orchestrator.records.verdict import CandidateVerdict
 from orchestrator.runs.conclusion import Result, conclude
-from orchestrator.runs.gathering import Gathering
+from orchestrator.runs.gathering import Gathering, spent_on
 from orchestrator.runs.opening import RunOptions, open_run
 from orchestrator.runs.targets import resolve_targets
+from orchestrator.runs.tasks import Tasks
 from orchestrator.signing.signatures import require_honest_share, signed_draw
 from orchestrator.signing.signed_rows import all_prompts, current_draw
 from orchestrator.sources.budget import Budget
-from orchestrator.sources.work import RunContext, Task
+from orchestrator.sources.source import RunContext
 from orchestrator.state.access import changing
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
@@ -66,24 +67,14 @@ def _gathering(
     context = RunContext(
         aws=aws,
         config=config,
-        sample=folder.sample(),
         run=folder.id,
         place=place(config),
         budget=Budget(config.settings.max_spend_usd),
         progress=progress,
         heartbeat=heartbeat,
     )
-    tasks = [
-        Task(
-            piece=piece,
-            folder=folder.piece(piece),
-            candidate=config.candidate(piece.candidate),
-            target=targets[piece.candidate],
-            prompts=prompts[piece.candidate],
-        )
-        for piece in folder.manifest.pieces
-        if piece.candidate in targets
-    ]
+    tasks = Tasks(config=config, folder=folder, sample=folder.sample(), prompts=prompts, targets=targets).whole()
+    context.budget.spend(sum(spent_on(task, folder.id) for task in tasks))
     return Gathering(context, tasks)
 
 

@@ -17,6 +17,7 @@ from orchestrator.economics.tokens import rough_tokens, separated, total_input
 from orchestrator.preflight.residency import check_residency
 from orchestrator.records.plan import Tokens
 from orchestrator.records.rows import Prompt
+from orchestrator.sources.source_table import source_named
 from orchestrator.workspace.run_folder import RunFolder
 
 PROMPTS_COUNTED = 8
@@ -28,7 +29,8 @@ def measured(candidate: Candidate, prompts: tuple[Prompt, ...], runs: Sequence[R
     wanted = {"prompts": prompts, "model": candidate.settings.model, "parameters": candidate.inference}
     hashes = {name: digest(value) for name, value in wanted.items()}
     for run in reversed(runs):
-        piece = run.manifest.piece(candidate.name, "harness")
+        metered = (p for p in run.manifest.pieces if p.candidate == candidate.name and source_named(p.source).metered)
+        piece = next(metered, None)
         if piece is None or not hashes.items() <= piece.inputs.items():
             continue
         answers = deciding_attempts(run.piece(piece).calls().read()).values()

@@ -8,7 +8,8 @@ from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import digest
 from orchestrator.common.version import VERSION
-from orchestrator.config.config import Candidate, Config, locate
+from orchestrator.config.config import Candidate, Config, StoredConfig, locate
+from orchestrator.sources.source_table import SOURCES
 from orchestrator.workspace.workspace import Workspace
 
 _CONFIG, _VERSION = "config.json", "VERSION"
@@ -37,7 +38,7 @@ def members(workspace: Workspace) -> list[Member]:
     config, root = workspace.config, workspace.root
     found = [
         Member(name=_VERSION, content=VERSION.encode()),
-        Member(name=_CONFIG, content=files.as_json(config), sources=(config.document.name, *config.files)),
+        Member(name=_CONFIG, content=files.as_json(config.stored()), sources=(config.document.name, *config.files)),
     ]
     for path in dict.fromkeys(candidate.catalogue.path for candidate in config.candidates if candidate.catalogue):
         found.append(Member(name=_catalogue_name(path), content=locate(root, path).read_bytes(), sources=(path,)))
@@ -55,7 +56,7 @@ def unpack(archive: Path, root: Path) -> Workspace:
                 "`bedrock-eval schedule update` brings both to one version."
             )
         opened.extractall(root)
-    return Workspace(config=files.load(root / _CONFIG, _PublishedConfig), root=root)
+    return Workspace(config=_PublishedConfig.of(files.load(root / _CONFIG, StoredConfig), SOURCES), root=root)
 
 
 def _catalogue_name(path: str) -> str:

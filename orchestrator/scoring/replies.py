@@ -1,7 +1,7 @@
-"""Answers against the truth: `match`, `missing`, `extra`, `f1`, `valid` and `match.<field>`."""
+"""Replies and people's answers as evidence, with a score on each metric that is computed from answers."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -10,13 +10,15 @@ from jsonschema import Draft202012Validator
 
 from orchestrator.common.text import canonical
 from orchestrator.config.config import AnswerFormat
+from orchestrator.metrics.metric import AnsweredRow, Metric
+from orchestrator.metrics.metric_table import computed_metrics
 from orchestrator.records.comparisons import ConstantAnswer
-from orchestrator.records.evidence import BASELINE, Answer, Evidence, Score, Source
+from orchestrator.records.evidence import BASELINE, HISTORY, Answer, Evidence, Score
 from orchestrator.records.rows import Row, Sample
 from orchestrator.scoring.parsing import STOP_PROBLEMS, Parsed, as_label, as_set, parse_reply
 
-_NO, _YES = Score(0.0), Score(1.0)
-_MISS = {"match": _NO, "missing": _YES, "extra": _YES, "f1": _NO}
+_WHOLE_MARKS = frozendict({0.0: Score(0.0), 1.0: Score(1.0)})
+"""Shared, since most of a large run's scores are one of these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,60 +41,33 @@ def score_replies(
     *,
     form: AnswerFormat,
     candidate: str,
-    source: Source,
+    source: str,
     lost: Mapping[str, str],
 ) -> Evidence:
     """Evidence from replies by row id. A row without a reply is unscored, for the reason in `lost`."""
     validator = Draft202012Validator(form.schema or {})
 
     @cache
-    def read(reply: Reply) -> tuple[Parsed, bool]:
+    def read(reply: Reply) -> tuple[Answer, bool, dict[str, str]]:
         parsed = Parsed(problem=reply.failure) if reply.failure else parse_reply(reply.text, form, reply.stop_reason)
-        return parsed, not parsed.problem and validator.is_valid(parsed.document)
+        fields = {name: as_label(parsed.document.get(name)) or "" for name in form.further_fields}
+        valid = not parsed.problem and validator.is_valid(parsed.document)
+        return Answer(reply.text, parsed.items, parsed.problem), valid, fields
 
-    metrics = [*_MISS, "valid", *(f"match.{name}" for name in form.further_fields)]
-    answers: dict[str, Answer] = {}
-    scores: dict[str, dict[str, Score]] = {metric: {} for metric in metrics}
-    for row in sample.rows:
-        if (reply := replies.get(row.id)) is None:
-            found = dict.fromkeys(metrics, Score(None, lost.get(row.id, "no answer was recorded")))
-        else:
-            parsed, valid = read(reply)
-            answers[row.id] = Answer(reply.text, parsed.items, parsed.problem)
-            found = {
-                **(_MISS if parsed.problem else score_items(parsed.items, row.truth)),
-                "valid": _flag(valid),
-            }
-            found |= {f"match.{name}": _score_field(parsed, row, name) for name in form.further_fields}
-        for metric, score in found.items():
-            scores[metric][row.id] = score
-    return Evidence(candidate=candidate, source=source, answers=answers, scores=scores)
+    answered = [_answered(row, *read(replies[row.id])) for row in sample.rows if row.id in replies]
+    reasons = {row.id: lost.get(row.id, "no answer was recorded") for row in sample.rows if row.id not in replies}
+    return _evidence(candidate, source, computed_metrics(form.further_fields), answered, reasons)
 
 
 def score_baseline(sample: Sample) -> Evidence:
     """What people answered, scored as a candidate's answers are. A row with no recorded answer is unscored."""
-    answers: dict[str, Answer] = {}
-    scores: dict[str, dict[str, Score]] = {metric: {} for metric in score_items((), ())}
-    for row in sample.rows:
-        if row.baseline is None:
-            found = dict.fromkeys(scores, Score(None, "the history has no baseline for this row"))
-        else:
-            answers[row.id] = Answer(", ".join(row.baseline), row.baseline)
-            found = dict(score_items(row.baseline, row.truth))
-        for metric, score in found.items():
-            scores[metric][row.id] = score
-    return Evidence(candidate=BASELINE, source="baseline", answers=answers, scores=scores)
-
-
-@lru_cache(maxsize=10_000)
-def score_items(items: tuple[str, ...], truth: tuple[str, ...]) -> Mapping[str, Score]:
-    drafted, true = as_set(items), as_set(truth)
-    return {
-        "match": _flag(drafted == true),
-        "missing": _flag(not true <= drafted),
-        "extra": _flag(not drafted <= true),
-        "f1": _YES if drafted == true else Score(2 * len(drafted & true) / (len(drafted) + len(true))),
-    }
+    answered = [
+        _answered(row, Answer(", ".join(row.baseline), row.baseline), True, {})
+        for row in sample.rows
+        if row.baseline is not None
+    ]
+    reasons = {row.id: "the history has no baseline for this row" for row in sample.rows if row.baseline is None}
+    return _evidence(BASELINE, HISTORY, [m for m in computed_metrics() if not m.reads_reply], answered, reasons)
 
 
 def best_constant(sample: Sample) -> ConstantAnswer:
@@ -107,11 +82,34 @@ def best_constant(sample: Sample) -> ConstantAnswer:
     return ConstantAnswer(items=spelling[best], match=float(traffic[best]))
 
 
-def _score_field(parsed: Parsed, row: Row, name: str) -> Score:
-    if not (truth := row.fields.get(name)):
-        return Score(None, f"the history has no {name} for this row")
-    return _flag(canonical(as_label(parsed.document.get(name)) or "") == canonical(truth))
+def _answered(row: Row, answer: Answer, valid: bool, fields: Mapping[str, str]) -> AnsweredRow:
+    return AnsweredRow(
+        row=row,
+        answer=answer,
+        given=_as_set(answer.items),
+        true=_as_set(row.truth),
+        valid=valid,
+        given_fields={name: canonical(value) for name, value in fields.items()},
+        true_fields={name: canonical(value) for name, value in row.fields.items() if value},
+    )
 
 
-def _flag(condition: bool) -> Score:
-    return _YES if condition else _NO
+_as_set = lru_cache(maxsize=10_000)(as_set)
+
+
+def _evidence(
+    candidate: str, source: str, metrics: Iterable[Metric], answered: list[AnsweredRow], reasons: Mapping[str, str]
+) -> Evidence:
+    unscored = {row: Score(None, reason) for row, reason in reasons.items()}
+    return Evidence(
+        candidate=candidate,
+        source=source,
+        answers={each.row.id: each.answer for each in answered},
+        scores={metric.name: {each.row.id: _score(metric, each) for each in answered} | unscored for metric in metrics},
+    )
+
+
+def _score(metric: Metric, answered: AnsweredRow) -> Score:
+    found = metric.score(answered) if metric.score else Score(None)
+    score = found if isinstance(found, Score) else _WHOLE_MARKS.get(found) or Score(found)
+    return Score(float(metric.worst)) if answered.answer.problem and score.value is not None else score

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from orchestrator.config.config import Config
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.calls import Attempt
-from orchestrator.records.evidence import Evidence
+from orchestrator.records.evidence import HISTORY, REVIEW, Evidence
 from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Sample
@@ -32,8 +32,17 @@ class Run:
 
     def find(self, candidate: str, metric: str, source: str | None = None) -> Evidence | None:
         """The evidence that holds a metric; by default, from the source that checks read."""
-        wanted = (candidate, source or self.config.source_of(metric))
+        wanted = (candidate, source or self.config.source_of(metric, candidate))
         return next((e for e in self.evidence if (e.candidate, e.source) == wanted and metric in e.scores), None)
+
+    def metered(self, candidate: str) -> Evidence | None:
+        """The evidence whose calls `attempts` holds."""
+        wanted = (candidate, self.config.metered_source(candidate))
+        return next((found for found in self.evidence if (found.candidate, found.source) == wanted), None)
+
+    def source_label(self, source: str) -> str:
+        labels = {HISTORY: "history", REVIEW: "review"} | {s.name: s.label for s in self.config.known_sources}
+        return labels.get(source, source)
 
     def series(self, candidate: str, metric: str, source: str | None = None) -> Series:
         """A metric over the whole sample. Without evidence, every row is unscored."""
@@ -74,8 +83,8 @@ class Run:
             return None
         ours, theirs = self.config, self.reference.config
         source = ours.source_of(metric)
-        if source != theirs.source_of(metric) or metric not in theirs.answer_metrics + theirs.job_metrics(source):
+        if source != theirs.source_of(metric) or metric not in theirs.row_metrics:
             return f"the reference run did not take {metric} from the same source"
-        if source != "harness" and ours.job_terms(source) != theirs.job_terms(source):
-            return f"the {source} job's settings have changed since the reference run"
+        if source != REVIEW and ours.source(source).terms(ours) != theirs.source(source).terms(theirs):
+            return f"the {ours.source(source).label}'s settings have changed since the reference run"
         return None

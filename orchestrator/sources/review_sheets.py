@@ -12,11 +12,11 @@ from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import as_cell, canonical, counted, digest, slug
 from orchestrator.common.version import FORMAT
-from orchestrator.config.consistency import HUMAN_METRIC
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables.reader import open_table
 from orchestrator.decision.checks import LEAST_ROWS
-from orchestrator.records.evidence import Answer, Evidence, Score, Source
+from orchestrator.metrics.marked_metrics import HUMAN_METRIC
+from orchestrator.records.evidence import REVIEW, Answer, Evidence, Score
 from orchestrator.records.rows import Row
 from orchestrator.scoring.scored_run import Run
 
@@ -42,7 +42,7 @@ class Review:
     format: int = FORMAT
     name: str
     run: str
-    source: Source
+    source: str
     rows: tuple[str, ...]
     items: dict[str, str]
     marks: dict[str, Score] = field(default_factory=dict)
@@ -57,13 +57,14 @@ class SheetLine:
     comment: str
 
 
-def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: Source | None = None) -> bytes:
+def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | None = None) -> bytes:
     """The sheet as CSV. By default it has the judge's answers, so that the judge can be measured against it."""
     if not HUMAN_METRIC.fullmatch(f"human.{name}"):
         raise InputError(f'"{name}" cannot name a review. Use a short word, such as "usable".')
-    source = source or ("judge" if "judge" in run.config.sources else run.config.sources[0])
-    if source not in run.config.sources:
-        raise InputError(f"Run {run.manifest.run} has no {source} answers. It has: {', '.join(run.config.sources)}.")
+    known = [each.name for each in run.config.sources]
+    source = source or next((each.name for each in run.config.sources if each.is_judge), known[0])
+    if source not in known:
+        raise InputError(f"Run {run.manifest.run} has no {source} answers. It has: {', '.join(known)}.")
     stored = files.load_if_present(_key_path(folder, name), Review)
     if stored and stored.marks and stored.source != source:
         raise InputError(f'The review "{name}" has marks for {stored.source} answers. Give this one another --name.')
@@ -153,7 +154,7 @@ def review_evidence(folder: Path, evidence: Sequence[Evidence]) -> Iterator[Evid
                 scores[row] = review.marks.get(_code(review.name, row, answer), Score(None, "not marked"))
             yield Evidence(
                 candidate=marked.candidate,
-                source="human",
+                source=REVIEW,
                 answers=answers,
                 scores={f"human.{review.name}": scores},
                 scope=frozenset(review.rows),

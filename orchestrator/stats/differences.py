@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from orchestrator.config.config import Config
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.comparisons import Difference
 from orchestrator.records.rows import Sample
 from orchestrator.stats.measure import Measure
@@ -14,7 +14,7 @@ def compared_metrics(config: Config) -> list[str]:
     """`match`, and every other score over the whole sample that the criterion checks."""
     checks = config.settings.criterion.checks if config.settings.criterion else ()
     named = dict.fromkeys(["match", *(check.metric for check in checks)])
-    return [name for name in named if metric_named(name).kind == "mean" and not name.startswith("human.")]
+    return [name for name in named if metric_named(name).kind == "mean" and not metric_named(name).reviewed]
 
 
 def paired(

@@ -1,6 +1,6 @@
 """One run on disk: plain files from which everything after the calls can be rebuilt offline."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -10,20 +10,19 @@ import msgspec
 from orchestrator.common import files
 from orchestrator.common.errors import EvaluationError, InputError
 from orchestrator.common.text import slug
-from orchestrator.config.config import Config
-from orchestrator.economics.meter import deciding_attempts
-from orchestrator.records.calls import Attempt
-from orchestrator.records.evidence import Evidence, Score
+from orchestrator.config.config import Config, StoredConfig
+from orchestrator.records.evidence import Evidence
 from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Manifest, Piece
-from orchestrator.records.rows import Prompt, Row, Sample
+from orchestrator.records.rows import Prompt, Sample
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import score_baseline
 from orchestrator.scoring.scored_run import Run
-from orchestrator.sources.harness.harness_evidence import harness_evidence, harness_replies
-from orchestrator.sources.jobs.job_output import job_evidence
+from orchestrator.sources.piece_folder import PieceFolder
 from orchestrator.sources.review_sheets import review_evidence
-from orchestrator.sources.work import PieceFolder
+from orchestrator.sources.source import StoredPiece
+from orchestrator.sources.source_table import SOURCES, source_named
+from orchestrator.workspace.reference import load_reference, save_reference
 from orchestrator.workspace.signed_terms import departures
 
 
@@ -89,7 +88,7 @@ class RunFolder:
 
     def config(self) -> Config:
         self.make_whole()
-        return files.load(self.path / "config.json", Config)
+        return Config.of(files.load(self.path / "config.json", StoredConfig), SOURCES)
 
     def sample(self) -> Sample:
         self.make_whole()
@@ -121,13 +120,23 @@ class RunFolder:
         stored = self.piece(piece)
         if (ending := stored.ending()) is None or ending.failure:
             return False
-        if piece.source == "harness":
-            return len(deciding_attempts(stored.calls().read())) < rows
-        return bool(stored.altered_outputs())
+        return source_named(piece.source).is_damaged(stored, rows if ending.asked is None else len(ending.asked))
+
+    def stored(self, piece: Piece, config: Config, sample: Sample) -> StoredPiece:
+        """A piece as its source reads it, for the rows of `sample`."""
+        first = next(other for other in self.manifest.pieces if other.candidate == piece.candidate)
+        return StoredPiece(
+            source=source_named(piece.source),
+            config=config,
+            candidate=config.candidate(piece.candidate),
+            folder=self.piece(piece),
+            sample=sample,
+            first=None if piece == first else self.stored(first, config, sample),
+        )
 
     def freeze(self, config: Config) -> None:
         """`config.json` is what is read back; the files as written are beside it for people."""
-        files.save(self.path / "config.json", config)
+        files.save(self.path / "config.json", config.stored())
         for name, text in {config.document.name: config.document.text, **config.files}.items():
             flat = "-".join(part for part in name.replace("\\", "/").replace(":", "").split("/") if part.strip("."))
             files.write_whole(self.path / "frozen" / flat, text.encode())
@@ -141,7 +150,7 @@ class RunFolder:
             if not path.exists():
                 files.write_whole(path, msgspec.json.Encoder().encode_lines(prompts[piece.candidate]))
         if reference:
-            files.write_whole(self.path / "reference.json", msgspec.json.encode(_without_texts(reference)))
+            save_reference(self.path / "reference.json", reference)
         files.save(self.path / "run.json", manifest)
 
     def save_targets(self, targets: Mapping[str, Target]) -> None:
@@ -157,10 +166,9 @@ class RunFolder:
         if altered := [*departures(self.manifest, config, sample), *damaged]:
             lines = "".join(f"\n  {line}" for line in altered)
             raise InputError(f"{self.path} is not as the run left it, so it gives no verdict. This differs:{lines}")
-        attempts = {
-            piece.candidate: tuple(self.piece(piece).calls().read()) for piece in pieces if piece.source == "harness"
-        }
-        paid = list(self._paid_evidence(config, sample, attempts, failures))
+        stored = [self.stored(piece, config, self._asked(piece, sample)) for piece in pieces]
+        attempts = {each.candidate.name: each.attempts for each in stored if each.source.metered}
+        paid = [evidence_of(each, sample) for each in stored if each.candidate.name not in failures]
         baseline = [score_baseline(sample)] if config.settings.history.columns.baseline else []
         return Run(
             manifest=self.manifest,
@@ -171,36 +179,17 @@ class RunFolder:
             targets=self.targets(),
             jobs=tuple(self.jobs()),
             failures=failures,
-            reference=files.load_if_present(self.path / "reference.json", Run),
+            reference=load_reference(self.path / "reference.json"),
         )
 
-    def _paid_evidence(
-        self, config: Config, sample: Sample, attempts: Mapping[str, tuple[Attempt, ...]], failures: Mapping[str, str]
-    ) -> Iterator[Evidence]:
-        for piece in self.manifest.pieces:
-            name, candidate = piece.candidate, config.candidate(piece.candidate)
-            if name in failures:
-                continue
-            if piece.source == "harness":
-                yield harness_evidence(sample, candidate, attempts[name])
-            else:
-                own = harness_replies(attempts[name])[0] if config.judges_harness(piece.source) else None
-                yield job_evidence(config, sample, candidate, piece.source, self.piece(piece), own=own)
+    def _asked(self, piece: Piece, sample: Sample) -> Sample:
+        ending = self.piece(piece).ending()
+        return sample if ending is None or ending.asked is None else sample.only(set(ending.asked))
 
 
-def _without_texts(run: Run) -> Run:
-    """What a later run needs of its reference: the scores that checks read, and the measurements."""
-    rows = tuple(Row(row.id, "", row.category, ()) for row in run.sample.rows)
-    evidence = []
-    for found in run.evidence:
-        read = [metric for metric in found.scores if run.config.source_of(metric) == found.source]
-        scores = {metric: {row: Score(value) for row, value in found.values(metric).items()} for metric in read}
-        evidence.append(replace(found, answers={}, scores=scores))
-    return replace(
-        run,
-        manifest=replace(run.manifest, looks=(), trend=()),
-        sample=replace(run.sample, rows=rows),
-        evidence=tuple(evidence),
-        attempts={name: tuple(replace(a, text="") for a in made) for name, made in run.attempts.items()},
-        reference=None,
-    )
+def evidence_of(stored: StoredPiece, whole: Sample) -> Evidence:
+    """A piece's evidence on the rows that it was asked about, out of the `whole` sample."""
+    evidence = stored.source.read(stored)
+    if len(stored.sample.rows) == len(whole.rows):
+        return evidence
+    return replace(evidence, scope=frozenset(row.id for row in stored.sample.rows))

@@ -20,9 +20,8 @@ def settings_terms(config: Config) -> dict[str, Any]:
         {
             "criterion": settings.criterion,
             **drawing_terms(config),
-            "scoring": {"answers_from": config.sources[0], "answer_schemas": sorted(schemas)},
-            "programmatic": config.job_terms("programmatic"),
-            "judge": config.job_terms("judge"),
+            "scoring": {"answers_from": config.sources[0].name, "answer_schemas": sorted(schemas)},
+            **{source.name: source.terms(config) for source in config.sources},
             "value": settings.value,
             "quota": settings.quota,
             "candidates": {name: own for name, own in quotas.items() if own["quota"]} if checks_quota else None,

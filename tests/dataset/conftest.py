@@ -4,6 +4,7 @@ import json
 import pytest
 
 from orchestrator.config.load import load_config
+from orchestrator.sources.source_table import SOURCES
 
 COLUMNS = {"id": "id", "text": "text", "category": "shape", "truth": "parts"}
 
@@ -29,6 +30,6 @@ def configure():
             settings[block] = {k: v for k, v in (settings.get(block, {}) | keys).items() if v is not None}
         lines = (f"{block}: {json.dumps(keys)}\n" for block, keys in settings.items())
         (folder / "evaluation.yaml").write_text("".join(lines))
-        return load_config(folder / "evaluation.yaml")
+        return load_config(folder / "evaluation.yaml", SOURCES)
 
     return write

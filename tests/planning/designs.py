@@ -7,6 +7,7 @@ from orchestrator.config.config import Config
 from orchestrator.config.document import Document
 from orchestrator.config.settings import Settings
 from orchestrator.records.rows import Census, Row, Sample, Stratum
+from orchestrator.sources.source_table import SOURCES
 
 SHARES = {"written": 45, "terse": 22, "unusual": 14, "repeat": 10, "phone": 9}
 PROPORTIONAL_320 = (144, 70, 45, 32, 29)
@@ -29,7 +30,7 @@ def settings(*checks, rule="confidence", candidates=1, baseline=None, value=None
 
 def config_of(*checks, **options):
     document = Document("evaluation.yaml", json.dumps(settings(*checks, **options)))
-    return Config(document=document, settings=document.settings(Settings), judge=None, files={})
+    return Config(document=document, settings=document.settings(Settings), judge=None, files={}, known_sources=SOURCES)
 
 
 def strata_of(shares=SHARES, *, available=None, exempt=()):

@@ -13,12 +13,13 @@ from orchestrator.config.config import Config
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.settings import Settings
 from orchestrator.records.calls import Attempt, Usage
-from orchestrator.records.evidence import BASELINE, Answer, Evidence, Score
+from orchestrator.records.evidence import Score
 from orchestrator.records.jobs import Job, Limits, Target
 from orchestrator.records.manifest import Manifest, Piece, Signature
 from orchestrator.records.rows import Census, Row, Sample, Stratum
-from orchestrator.scoring.replies import Reply, score_items, score_replies
+from orchestrator.scoring.replies import Reply, score_baseline, score_replies
 from orchestrator.scoring.scored_run import Run
+from orchestrator.sources.source_table import SOURCES
 
 NOW = datetime(2026, 3, 9, 14, 30, tzinfo=UTC)
 ARN = "arn:aws:bedrock:ap-southeast-2:111122223333"
@@ -82,12 +83,12 @@ def make_run(
     """
     config = _config([*right, *(failures or {})], settings or {}, template)
     sample = _sample(categories, mark, baseline=baseline)
-    evidence = [_baseline(sample)] if baseline else []
+    evidence = [score_baseline(sample)] if baseline else []
     for name, counts in right.items():
         replies = _replies(sample, dict(zip(categories, counts, strict=True)), mark)
         for row in sample.rows[:lost]:
             del replies[row.id]
-        evidence += [_evidence(config, sample, name, source, replies, mark) for source in config.sources]
+        evidence += [_evidence(config, sample, name, source.name, replies, mark) for source in config.sources]
     variants = {name: digest([name, template]) for name in config.settings.candidates}
     run = manifest.get("run", "run-2")
     defaults = {
@@ -103,7 +104,9 @@ def make_run(
         "holdout_rows": 0,
         "variants": variants,
         "pieces": tuple(
-            Piece(candidate=name, source=source, inputs={"prompts": variants[name]}, run=run, at=NOW, place="office")
+            Piece(
+                candidate=name, source=source.name, inputs={"prompts": variants[name]}, run=run, at=NOW, place="office"
+            )
             for name in right
             for source in config.sources
         ),
@@ -116,7 +119,7 @@ def make_run(
         evidence=tuple(evidence),
         attempts={e.candidate: _attempts(e, list(right).index(e.candidate)) for e in evidence if e.source == "harness"},
         targets={name: _target(place) for place, name in enumerate(right)},
-        jobs=tuple(_job(run, name, kind) for name in right for kind in config.sources if kind != "harness"),
+        jobs=tuple(_job(run, name, kind.name) for name in right for kind in config.sources if kind.runs_as_job),
         failures=failures or {},
         reference=reference,
     )
@@ -155,7 +158,7 @@ def _config(names, overrides, template):
     settings = msgspec.convert(SETTINGS | {"candidates": candidates} | overrides, Settings)
     judged = settings.jobs and settings.jobs.judge
     judge = JudgeSettings(model="amazon.nova-pro-v1:0", metrics=("Builtin.Correctness",)) if judged else None
-    return Config(document=None, settings=settings, judge=judge, files={"user.j2": template})
+    return Config(document=None, settings=settings, judge=judge, files={"user.j2": template}, known_sources=SOURCES)
 
 
 def _sample(categories, mark, *, baseline):
@@ -200,16 +203,6 @@ def _evidence(config, sample, name, source, replies, mark):
         }
         return replace(found, scores=found.scores | {"judge.Correctness": marks})
     return found
-
-
-def _baseline(sample):
-    scores = {row.id: score_items(row.baseline, row.truth) for row in sample.rows}
-    return Evidence(
-        candidate=BASELINE,
-        source="baseline",
-        answers={row.id: Answer(";".join(row.baseline), row.baseline) for row in sample.rows},
-        scores={metric: {row: found[metric] for row, found in scores.items()} for metric in ("match", "missing")},
-    )
 
 
 def _attempts(evidence, place):

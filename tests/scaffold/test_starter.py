@@ -8,6 +8,7 @@ from orchestrator.config.load import load_config
 from orchestrator.dataset.prompts.rendering import render_prompts
 from orchestrator.dataset.sampling.draw import draw_sample
 from orchestrator.records.rows import Ledger
+from orchestrator.sources.source_table import SOURCES
 from scripts import make_starter
 
 PROJECT = Path(__file__).parents[2]
@@ -35,7 +36,7 @@ def test_the_data_is_as_its_readme_says():
 
 
 def test_the_starter_draws_and_renders_within_bedrocks_prompt_quota():
-    config = load_config(PROJECT / "evaluation.yaml")
+    config = load_config(PROJECT / "evaluation.yaml", SOURCES)
     draw, _ = draw_sample(config, PROJECT, Ledger())
     assert len(draw.working.rows) == 320
     assert len(draw.holdout.rows) == 320

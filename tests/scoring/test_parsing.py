@@ -8,7 +8,7 @@ from orchestrator.common.text import digest
 from orchestrator.config.config import AnswerFormat
 from orchestrator.economics.tokens import burndown_rate
 from orchestrator.scoring.parsing import MAX_ANSWER_CHARACTERS, parse_reply
-from orchestrator.scoring.replies import Reply, best_constant, score_items, score_replies
+from orchestrator.scoring.replies import Reply, best_constant, score_replies
 from tests.samples import sample_of
 
 LIST = AnswerFormat(field="parts", separator=";", further_fields=(), schema=None)
@@ -96,7 +96,9 @@ def test_no_cut_of_an_answer_parses(items, data):
     ],
 )
 def test_match_missing_extra_and_f1(drafted, truth, expected):
-    assert tuple(score.value for score in score_items(drafted, truth).values()) == pytest.approx(expected)
+    replies = {"all-0": Reply(json.dumps({"parts": drafted}))}
+    found = score_replies(sample_of({"all": [truth]}), replies, form=LIST, candidate="c", source="harness", lost={})
+    assert [found.values(name)["all-0"] for name in ("match", "missing", "extra", "f1")] == pytest.approx(expected)
 
 
 def test_an_unparsable_reply_does_not_match_an_empty_truth():

@@ -2,13 +2,10 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
 
 lazy from types_boto3_bedrock.type_defs import (
-    AutomatedEvaluationConfigTypeDef,
-    BedrockEvaluatorModelTypeDef,
     CreateEvaluationJobRequestTypeDef,
-    CustomMetricDefinitionTypeDef,
+    EvaluationConfigTypeDef,
     EvaluationModelConfigTypeDef,
 )
 
@@ -18,7 +15,6 @@ from orchestrator.aws.failures import AwsError, with_fix
 from orchestrator.aws.storage import Storage
 from orchestrator.common.text import digest, slug
 from orchestrator.config.config import Candidate, Config
-from orchestrator.config.keys.source_keys import CustomMetric
 from orchestrator.records.jobs import Job
 
 RUN_TAG = "bedrock-eval:run"
@@ -43,31 +39,16 @@ def answers_label(candidate: str) -> str:
 
 
 def job_request(
-    config: Config, job: Job, *, candidate: Candidate, profile_arn: str, dataset_uri: str
+    config: Config,
+    job: Job,
+    *,
+    candidate: Candidate,
+    profile_arn: str | None,
+    evaluation_config: EvaluationConfigTypeDef,
 ) -> CreateEvaluationJobRequestTypeDef:
-    jobs, judge = config.settings.jobs, config.judge if job.kind == "judge" else None
-    # The service model, and so its stubs, lack the task type that judge jobs need.
-    task: Any = jobs.programmatic.task_type if jobs and jobs.programmatic and not judge else "General"
-    automated: AutomatedEvaluationConfigTypeDef = {
-        "datasetMetricConfigs": [
-            {
-                "taskType": task,
-                "dataset": {"name": slug(config.settings.name), "datasetLocation": {"s3Uri": dataset_uri}},
-                "metricNames": list(config.bedrock_metrics(job.kind)),
-            }
-        ]
-    }
-    if judge:
-        judges: list[BedrockEvaluatorModelTypeDef] = [{"modelIdentifier": judge.model}]
-        if judge.metrics:
-            automated["evaluatorModelConfig"] = {"bedrockEvaluatorModels": judges}
-        if judge.custom_metrics:
-            automated["customMetricConfig"] = {
-                "customMetrics": [{"customMetricDefinition": _definition(metric)} for metric in judge.custom_metrics],
-                "evaluatorModelConfig": {"bedrockEvaluatorModels": judges},
-            }
+    """Without `profile_arn`, the dataset holds the answers."""
     model: EvaluationModelConfigTypeDef
-    if config.judges_harness(job.kind):
+    if profile_arn is None:
         model = {"precomputedInferenceSource": {"inferenceSourceIdentifier": answers_label(candidate.name)}}
     else:
         model = {"bedrockModel": {"modelIdentifier": profile_arn, "inferenceParams": json.dumps(candidate.inference)}}
@@ -76,7 +57,7 @@ def job_request(
         "clientRequestToken": job.name,
         "roleArn": config.aws.role_arn or "",
         "applicationType": "ModelEvaluation",
-        "evaluationConfig": {"automated": automated},
+        "evaluationConfig": evaluation_config,
         "inferenceConfig": {"models": [model]},
         "outputDataConfig": {"s3Uri": job.output_uri or ""},
         "jobTags": [*tags_for(config, candidate.name), {"key": RUN_TAG, "value": job.run}],
@@ -128,15 +109,3 @@ def job_outputs(aws: Aws, job: Job) -> dict[str, bytes]:
     storage = Storage(aws=aws, bucket=bucket, prefix=f"{folder}{job.name}/{(job.arn or '').rpartition('/')[2]}/")
     keys = [key for key in storage.keys(storage.prefix) if key.endswith("_output.jsonl")]
     return {storage.uri(key): storage.get(key) for key in keys}
-
-
-def _definition(metric: CustomMetric) -> CustomMetricDefinitionTypeDef:
-    """Bedrock rescales ratings to 0-1 by a rule that it does not publish. An even 0-1 scale survives any."""
-    top = len(metric.scale) - 1
-    return {
-        "name": metric.name,
-        "instructions": metric.instructions,
-        "ratingScale": [
-            {"definition": text, "value": {"floatValue": step / top}} for step, text in enumerate(metric.scale)
-        ],
-    }

@@ -1,6 +1,5 @@
 """`review export` and `review import`."""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -12,23 +11,19 @@ from orchestrator.cli.console import DEFAULT_CONFIG, ConfigOption, RunArgument, 
 app = typer.Typer(help="Have people mark a blind sheet of answers.", no_args_is_help=True, rich_markup_mode=None)
 
 
-class Answers(StrEnum):
-    HARNESS = "harness"
-    PROGRAMMATIC = "programmatic"
-    JUDGE = "judge"
-
-
 @app.command("export")
 def export_sheet(
     run: RunArgument = None,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The sheet.")] = Path("review.csv"),
     name: Annotated[str, typer.Option(metavar="WORD", help="Checks will call the marks human.WORD.")] = "correct",
     rows: Annotated[int, typer.Option(min=1, help="About how many rows. Each has every candidate's answer.")] = 100,
-    source: Annotated[Answers | None, typer.Option(help="Whose answers. By default the judge job's.")] = None,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Whose answers, such as harness. By default the judge's.")
+    ] = None,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Write a shuffled, stratified sheet that names no candidate and shows no score."""
-    evaluation(config).export_review(output, run, name=name, rows=rows, source=source.value if source else None)
+    evaluation(config).export_review(output, run, name=name, rows=rows, source=source)
     say(f"Wrote {output}. Put yes, no or partly in its `mark` column, then: bedrock-eval review import {output}")
 
 

@@ -11,9 +11,9 @@ import zlib
 from collections.abc import Iterator
 
 from orchestrator.decision.findings import Findings
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.evidence import BASELINE, Answer, Evidence
-from orchestrator.report.phrases import SOURCES, meaning
+from orchestrator.report.phrases import meaning
 from orchestrator.report.sections.mistakes import lacking, selections
 from orchestrator.scoring.scored_run import Run
 
@@ -89,7 +89,7 @@ def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[s
         scores.append({"metric": metric, "values": values, "notes": key})
     return {
         "source": evidence.source,
-        "label": SOURCES[evidence.source],
+        "label": run.source_label(evidence.source),
         "asked": None if evidence.scope is None else [int(row.id in evidence.scope) for row in rows],
         "answer": places,
         "answers": [

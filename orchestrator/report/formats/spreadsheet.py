@@ -36,7 +36,7 @@ def write(report: Report) -> str:
 
 def _lines(run: Run, evidence: Evidence) -> Iterator[Line]:
     sample, separator = run.sample, run.config.settings.history.list_separator or ";"
-    metered = _metered(run, evidence.candidate) if evidence.source == "harness" else {}
+    metered = _metered(run, evidence.candidate) if evidence is run.metered(evidence.candidate) else {}
     coverage = sample.census.coverage
     for row in sample.rows:
         if evidence.scope is not None and row.id not in evidence.scope:

@@ -11,13 +11,13 @@ from orchestrator.decision.findings import Findings
 from orchestrator.economics.value import stated_baseline
 from orchestrator.metrics import figures
 from orchestrator.metrics.figures import figure
-from orchestrator.metrics.metric import ANSWER_METRICS, metric_named
+from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Reading
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Cell, Notes, Section, Table, View, cells, details, section
-from orchestrator.report.phrases import ABSENT, BASELINE_NAME, SOURCES, category_name, meaning, row_count, shortened
+from orchestrator.report.phrases import ABSENT, BASELINE_NAME, category_name, meaning, row_count, shortened
 from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.reach import NEARLY_WHOLE, floored_percent
 
@@ -98,7 +98,7 @@ def category_table(scores: Scores, metric: str, *, folded: bool = False, non_emp
             details(
                 f"Needs {listed(list(dict.fromkeys(needs)))}." if needs else None,
                 None if stated is None else f"The baseline is a stated {percent(stated)}.",
-                f"Source: {SOURCES[run.config.source_of(metric)]}.",
+                f"Source: {run.source_label(run.config.source_of(metric))}.",
             )
         ),
         axis=(_round_figure(metric, axis.start), _round_figure(metric, axis.end)),
@@ -111,7 +111,11 @@ def every_score(scores: Scores) -> Table:
     names = scores.findings.run.evaluated
     wholes = [s for s in scores.findings.summaries if s.category is None and s.candidate != BASELINE]
     rows = tuple(
-        (Cell(metric, details(meaning(metric))), Cell(SOURCES[source]), *_wholes(scores, source, metric))
+        (
+            Cell(metric, details(meaning(metric))),
+            Cell(scores.findings.run.source_label(source)),
+            *_wholes(scores, source, metric),
+        )
         for source, metric in dict.fromkeys((s.source, s.metric) for s in wholes)
     )
     return Table(
@@ -127,7 +131,8 @@ def every_score(scores: Scores) -> Table:
 def unchecked_scores(scores: Scores) -> Table:
     """The scores that were asked for and that no check reads; in an exploratory run, the computed ones too."""
     run, checked = scores.findings.run, {metric for _, metric, _ in scores.checks}
-    metrics = [m for m in scores.other_metrics if m not in checked and not (checked and m in ANSWER_METRICS)]
+    computed = {metric.name for metric in computed_metrics()}
+    metrics = [m for m in scores.other_metrics if m not in checked and not (checked and m in computed)]
     rows = tuple(
         (Cell(metric, details(meaning(metric))), *_wholes(scores, run.config.source_of(metric), metric))
         for metric in metrics
@@ -167,7 +172,8 @@ def unscored_rows(findings: Findings, *, texts: bool) -> Notes:
             if rows := set().union(*lost.values()):
                 metrics = [metric for metric, its_rows in lost.items() if its_rows]
                 scope = "" if len(metrics) == len(lost) else f" ({listed(metrics)})"
-                counts.append(f"{len(rows):,} of {counted(len(asked), 'row')} in the {SOURCES[evidence.source]}{scope}")
+                source = run.source_label(evidence.source)
+                counts.append(f"{len(rows):,} of {counted(len(asked), 'row')} in the {source}{scope}")
                 scores = (score for metric in metrics for score in evidence.scores[metric].values())
                 reasons.update(score.note for score in scores if score.value is None and score.note)
         if counts:

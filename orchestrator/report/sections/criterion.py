@@ -7,7 +7,7 @@ from orchestrator.decision import check_wording
 from orchestrator.decision.checks import decision_of, sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.blocks import Cell, Section, Table, View, details, section
 from orchestrator.report.phrases import ABSENT, gap, meaning, row_count

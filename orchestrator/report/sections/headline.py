@@ -9,7 +9,7 @@ from orchestrator.common.wording import listed, percent
 from orchestrator.decision.checks import decision_of, sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Outcome, Verdict
-from orchestrator.report.phrases import SOURCES, day, moment
+from orchestrator.report.phrases import day, moment
 from orchestrator.report.sections.reach import NEARLY_WHOLE, ceilings_sentence, floored_percent, left_out
 
 NOTICEABLE_DRIFT = 0.02
@@ -158,7 +158,7 @@ def _reused(findings: Findings) -> str:
     for piece in manifest.pieces:
         if piece.run != manifest.run:
             origin = by_origin.setdefault(f"run {piece.run} of {day(piece.at)}", {})
-            origin.setdefault(piece.candidate, []).append(SOURCES[piece.source])
+            origin.setdefault(piece.candidate, []).append(findings.run.source_label(piece.source))
     return "; ".join(
         ", ".join(f"{name} ({', '.join(sources)})" for name, sources in pieces.items()) + f" from {origin}"
         for origin, pieces in by_origin.items()

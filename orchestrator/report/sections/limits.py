@@ -29,7 +29,7 @@ def other_limits(findings: Findings) -> Notes:
     lines = ["The sample stands for the history that it was drawn from, and takes its truths as right."]
     if config.judge:
         lines.append(JUDGE_LIMIT)
-    if "harness" in config.sources:
+    if any(source.metered for source in config.sources):
         lines.append("Times were taken from where the harness ran, at its load and not at production's peak.")
     else:
         lines.append("No harness ran, so tokens, latency, cost and quota were not measured.")

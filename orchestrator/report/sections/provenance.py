@@ -6,7 +6,7 @@ from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, percent
 from orchestrator.decision.findings import Findings
 from orchestrator.report.blocks import Block, Cell, Notes, Section, Table, cells, details, section
-from orchestrator.report.phrases import ABSENT, SOURCES, day, meaning, moment
+from orchestrator.report.phrases import ABSENT, day, meaning, moment
 from orchestrator.report.run_report import Report
 
 _METHOD = (
@@ -44,7 +44,9 @@ def sample_age(findings: Findings) -> str:
 def harness_place(findings: Findings) -> str:
     """Empty for a run without a harness."""
     manifest = findings.run.manifest
-    places = list(dict.fromkeys(piece.place for piece in manifest.pieces if piece.source == "harness"))
+    places = list(
+        dict.fromkeys(piece.place for piece in manifest.pieces if findings.run.config.source(piece.source).metered)
+    )
     return f"The harness ran from {listed(places)}, to {manifest.region}." if places else ""
 
 
@@ -87,12 +89,12 @@ def _pieces(findings: Findings) -> list[tuple[Cell, ...]]:
     manifest = findings.run.manifest
     return [
         (
-            *cells(piece.candidate, SOURCES[piece.source]),
+            *cells(piece.candidate, findings.run.source_label(piece.source)),
             Cell(
                 moment(piece.at),
                 details(
                     f"reused from run {piece.run}" if piece.run != manifest.run else None,
-                    f"from {piece.place}" if piece.source == "harness" else None,
+                    f"from {piece.place}" if findings.run.config.source(piece.source).metered else None,
                     f"measured again: {listed(list(piece.changed))}" if piece.changed else None,
                 ),
             ),
@@ -107,7 +109,7 @@ def _jobs(findings: Findings) -> list[tuple[Cell, ...]]:
     return [
         (
             Cell(job.candidate),
-            Cell(SOURCES[job.kind], (job.name,)),
+            Cell(findings.run.source_label(job.kind), (job.name,)),
             Cell(job.status),
             Cell(job.arn or ABSENT, details(job.output_uri)),
         )
@@ -116,12 +118,12 @@ def _jobs(findings: Findings) -> list[tuple[Cell, ...]]:
 
 
 def _metrics(findings: Findings) -> list[tuple[Cell, ...]]:
-    config = findings.run.config
-    sources = {summary.metric: SOURCES[config.source_of(summary.metric)] for summary in findings.summaries}
+    config, label = findings.run.config, findings.run.source_label
+    sources = {summary.metric: label(config.source_of(summary.metric)) for summary in findings.summaries}
     for result in findings.verdict.candidates.values():
-        sources |= {check.metric: SOURCES.get(check.source, check.source) for check in result.checks}
+        sources |= {check.metric: label(check.source) for check in result.checks}
     for metric in config.answer_metrics:
-        sources[metric] = f"computed from the {SOURCES[config.source_of(metric)]}'s answers"
+        sources[metric.name] = f"computed from the {label(config.source_of(metric.name))}'s answers"
     return [cells(metric, meaning(metric), source) for metric, source in sources.items()]
 
 

@@ -8,7 +8,7 @@ from orchestrator.decision.check_wording import currency_of
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
 from orchestrator.metrics.figures import figure
-from orchestrator.metrics.metric import metric_named
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.comparisons import Agreement, CandidateChange, Difference, Shift
 from orchestrator.records.manifest import TrendPoint
 from orchestrator.records.readings import Reading

@@ -26,7 +26,7 @@ from orchestrator.economics.tokens import (
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt
 from orchestrator.sources.harness.pacing import CancelledError, Pacer
-from orchestrator.sources.work import RunContext, Task
+from orchestrator.sources.source import RunContext, Task
 
 GIVE_UP_AFTER = 10
 """Rows in a row without an answer, after which the fault is taken to be one that hits every row."""
@@ -94,10 +94,10 @@ class Caller:
         if faults and len(faults) == len(deciding) and not self.failure:
             self.failure = f"No row got an answer. {faults[-1].error}"
         lost = sum(attempt.fault not in CANDIDATE_FAULTS for attempt in faults)
-        self.task.folder.end(lost=lost, failure=self.failure)
+        self.task.end(lost=lost, failure=self.failure)
 
     def _request(self, index: int) -> dict[str, Any]:
-        task, category = self.task, self._context.sample.rows[index].category
+        task, category = self.task, self.task.sample.rows[index].category
         arn, run = task.target.profile_arn, self._context.run
         return converse_request(task.candidate, task.prompts[index], profile_arn=arn, run=run, category=category)
 

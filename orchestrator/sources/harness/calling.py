@@ -13,7 +13,7 @@ from orchestrator.aws.bedrock.converse import Runtime
 from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.sources.harness.caller import Caller
 from orchestrator.sources.harness.pacing import CancelledError, Pacer
-from orchestrator.sources.work import RunContext, Task
+from orchestrator.sources.source import RunContext, Task
 
 HEARTBEAT_SECONDS = 1
 
@@ -35,7 +35,7 @@ def run_harness(context: RunContext, tasks: Sequence[Task], settings: HarnessSet
             callers.append(Caller(context, task, settings, runtime, pacer, stop=stop, make_room=spare.close))
         for caller in callers:
             caller.prepare()
-        _in_parallel(context, list(_interleaved(callers, len(context.sample.rows))), settings.concurrency, stop)
+        _in_parallel(context, list(_interleaved(callers)), settings.concurrency, stop)
     for caller in callers:
         caller.finish()
 
@@ -52,9 +52,9 @@ def _spare_room(tasks: Sequence[Task], settings: HarnessSettings) -> Iterator[IO
         yield file
 
 
-def _interleaved(callers: list[Caller], rows: int) -> Iterator[Callable[[], None]]:
+def _interleaved(callers: list[Caller]) -> Iterator[Callable[[], None]]:
     """Row by row, with each candidate taking its turn to go first."""
-    for index in range(rows):
+    for index in range(max(len(caller.task.prompts) for caller in callers)):
         first = index % len(callers)
         yield from (partial(c.call, index) for c in callers[first:] + callers[:first] if index in c.todo)
 

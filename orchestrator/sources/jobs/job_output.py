@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -11,13 +11,13 @@ import msgspec
 from orchestrator.common import files
 from orchestrator.common.errors import EvaluationError
 from orchestrator.common.text import counted, storable
-from orchestrator.config.config import Candidate, Config
-from orchestrator.metrics.metric import job_metric, metric_named
+from orchestrator.dataset.prompts.job_datasets import DatasetPart
+from orchestrator.metrics.marked_metrics import job_metric
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.evidence import Evidence, Score
-from orchestrator.records.jobs import JobKind
-from orchestrator.records.rows import Sample
 from orchestrator.scoring.replies import Reply, score_replies
-from orchestrator.sources.work import INPUT, OUTPUT, ROWS, PieceFolder
+from orchestrator.sources.piece_folder import INPUT, OUTPUT, ROWS, PieceFolder
+from orchestrator.sources.source import StoredPiece
 
 
 class CorruptOutputError(EvaluationError):
@@ -74,7 +74,7 @@ class OutputRow:
         return self.key[-1] == reply.text.strip()
 
 
-def read_output(content: bytes, kind: JobKind, *, name: str) -> Iterator[OutputRow]:
+def read_output(content: bytes, kind: str, *, name: str) -> Iterator[OutputRow]:
     for number, text in enumerate(content.splitlines(), start=1):
         if not text.strip():
             continue
@@ -92,17 +92,11 @@ def read_output(content: bytes, kind: JobKind, *, name: str) -> Iterator[OutputR
         )
 
 
-def job_evidence(
-    config: Config,
-    sample: Sample,
-    candidate: Candidate,
-    kind: JobKind,
-    folder: PieceFolder,
-    *,
-    own: Mapping[str, Reply] | None = None,
-) -> Evidence:
-    """The job's scores, and ours, of the job's answers; or of our `own`, where the job was given those."""
-    returned, sent, strays = _joined(folder, kind)
+def job_evidence(stored: StoredPiece) -> Evidence:
+    """The job's scores, and ours, of the job's answers; or of our own, where the job was given those."""
+    sample, candidate, kind, lender = stored.sample, stored.candidate, stored.source.name, stored.lender
+    own = lender.source.replies(lender) if lender else None
+    returned, sent, strays = _joined(stored.folder, kind)
     replies = {row: found.reply for row, found in returned.items() if found.reply} if own is None else own
     absent = {row.id: "absent from the job's output" if row.id in sent else "never sent" for row in sample.rows}
     lost = absent | dict.fromkeys(returned, "the job's output has no answer for it")
@@ -110,16 +104,16 @@ def job_evidence(
     # A score belongs to the answer that was sent with it, and to no later one for the same row.
     others = [] if own is None else [r for r, found in returned.items() if r not in own or not found.judged(own[r])]
     scores = {}
-    for metric in config.job_metrics(kind):
-        facts = metric_named(metric)
-        nothing_said = Score(0 if facts.higher_is_better else facts.top, "The candidate gave no whole answer to judge.")
+    for facts in stored.source.metrics(stored.config):
+        metric = facts.name
+        nothing_said = Score(facts.worst, "The candidate gave no whole answer to judge.")
         scores[metric] = (
             {row: Score(None, reason) for row, reason in absent.items()}
             | {row: nothing_said for row in own or () if row not in sent}
             | {row: found.scores.get(metric, Score(None, "the job gave no score")) for row, found in returned.items()}
             | dict.fromkeys(others, Score(None, "the job judged another answer"))
         )
-    notes, whose = [], f"{candidate.name}'s {kind} job"
+    notes, whose = [], f"{candidate.name}'s {stored.source.label}"
     if len(returned) < len(sent):
         notes.append(f"{whose} returned {len(returned):,} of {counted(len(sent), 'row')}; the rest are unscored.")
     if strays:
@@ -127,15 +121,26 @@ def job_evidence(
     return replace(evidence, scores=evidence.scores | scores, notes=tuple(notes))
 
 
-def _joined(folder: PieceFolder, kind: JobKind) -> tuple[dict[str, OutputRow], set[str], int]:
+def sent_parts(folder: PieceFolder) -> dict[int, DatasetPart]:
+    numbers = sorted(
+        int(path.name.removeprefix("part-").partition(".")[0]) for path in folder.path.glob(f"part-*.{ROWS}")
+    )
+    return {
+        part: DatasetPart(
+            files.load(folder.part_file(part, ROWS), SentRows).rows, folder.part_file(part, INPUT).read_bytes()
+        )
+        for part in numbers
+    }
+
+
+def _joined(folder: PieceFolder, kind: str) -> tuple[dict[str, OutputRow], set[str], int]:
     """Output rows by row id, the ids that were sent, and the number of output rows that answer to none."""
     returned, sent, strays = {}, set[str](), 0
-    for part in range(1, len(list(folder.path.glob(f"part-*.{ROWS}"))) + 1):
-        rows = files.load(folder.part_file(part, ROWS), SentRows).rows
+    for part, dataset in sent_parts(folder).items():
         waiting: dict[tuple[str, ...], deque[str]] = defaultdict(deque)
-        for row, line in zip(rows, folder.part_file(part, INPUT).read_bytes().splitlines(), strict=True):
+        for row, line in zip(dataset.rows, dataset.jsonl.splitlines(), strict=True):
             waiting[_key(msgspec.json.decode(line, type=_Input))].append(row)
-        sent.update(rows)
+        sent.update(dataset.rows)
         path = folder.part_file(part, OUTPUT)
         for found in read_output(path.read_bytes(), kind, name=str(path)):
             if alike := waiting.get(found.key):

@@ -4,43 +4,41 @@ Each step is journalled before the next, and a job's name is fixed before it is 
 comes next finds the same job and never pays for a second.
 """
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
+from statistics import fmean
+
+lazy from types_boto3_bedrock.type_defs import EvaluationDatasetTypeDef
 
 from orchestrator.aws.bedrock import evaluation_jobs as bedrock
-from orchestrator.aws.bedrock.profiles import base_model
 from orchestrator.aws.failures import AwsError
 from orchestrator.aws.storage import Storage
 from orchestrator.common import files
+from orchestrator.common.text import slug
 from orchestrator.config.keys.source_keys import JobSettings
 from orchestrator.dataset.prompts.job_datasets import DatasetPart, dataset_parts
 from orchestrator.economics.tokens import rough_tokens, total_input
-from orchestrator.planning.spend import estimate_spend
-from orchestrator.records.calls import Attempt
-from orchestrator.records.jobs import Job, JobKind
-from orchestrator.sources.harness.harness_evidence import harness_replies
-from orchestrator.sources.jobs.job_output import CorruptOutputError, SentRows, read_output
-from orchestrator.sources.work import INPUT, OUTPUT, ROWS, PieceFolder, RunContext, Task
+from orchestrator.records.jobs import Job
+from orchestrator.records.plan import Tokens
+from orchestrator.sources.jobs.job_output import CorruptOutputError, SentRows, read_output, sent_parts
+from orchestrator.sources.piece_folder import INPUT, OUTPUT, ROWS
+from orchestrator.sources.source import RunContext, Task
+lazy from orchestrator.sources.jobs.job_source import JobSource
 
 _VISIBLE_WITHIN = timedelta(minutes=2)
 """How long after its creation Bedrock may still say that a job does not exist."""
 
 
 class JobSeries:
-    """`harness` is the folder of the same candidate's harness calls, where the run has a harness."""
+    """Each part is one job's rows. Rows that are asked for later go into further parts."""
 
-    def __init__(
-        self, context: RunContext, task: Task, kind: JobKind, settings: JobSettings, harness: PieceFolder | None
-    ) -> None:
-        self.task, self.kind = task, kind
-        self._context, self._settings, self._harness = context, settings, harness
-        judge = context.config.judge if kind == "judge" else None
-        self._own_answers = context.config.judges_harness(kind)
-        self.models = set() if self._own_answers else {task.target.model}
-        if judge:
-            self.models.add(base_model(judge.model))
+    def __init__(self, source: JobSource, context: RunContext, task: Task) -> None:
+        self.task, self._source, self._context = task, source, context
+        self._settings = context.config.settings.jobs or JobSettings()
+        self.models = {*source.scoring_models(context.config), *([] if task.lender else [task.target.model])}
         self._journal = task.folder.jobs()
         self._jobs = {job.name: job for job in task.folder.latest_jobs()}
         for job in self.active:
@@ -48,10 +46,10 @@ class JobSeries:
 
     @property
     def ready(self) -> bool:
-        """Whether the dataset can be written: a judge of the harness's answers must wait for them."""
-        if not (self._own_answers and self._harness):
+        """Whether the dataset can be written: a job that borrows answers must wait for them."""
+        if self.task.lender is None:
             return True
-        ending = self._harness.ending()
+        ending = self.task.lender.folder.ending()
         return ending is not None and not ending.failure
 
     @property
@@ -73,7 +71,7 @@ class JobSeries:
             evaluation=context.config.settings.name,
             run=task.piece.run,
             candidate=task.candidate.name,
-            kind=self.kind,
+            kind=self._source.name,
             part=part,
             launch=launch,
         )
@@ -81,7 +79,7 @@ class JobSeries:
             run=context.run,
             name=name,
             candidate=task.candidate.name,
-            kind=self.kind,
+            kind=self._source.name,
             part=part,
             launch=launch,
             status="Launching",
@@ -89,6 +87,7 @@ class JobSeries:
             output_uri=self._storage.uri(f"{self._prefix}output/"),
             estimated_usd=estimate,
         )
+        self._store(part)
         self._create(self._record(job))
 
     def advance(self) -> None:
@@ -105,7 +104,7 @@ class JobSeries:
         if self.task.folder.ending() is None and self.ready:
             failure = next(filter(None, map(self._collect, self._latest().values())), None)
             if failure or all(self.task.folder.part_file(part, OUTPUT).exists() for part in self._parts):
-                self.task.folder.end(failure=failure)
+                self.task.end(failure=failure)
 
     def _latest(self) -> dict[int, Job]:
         return {job.part: job for job in self._jobs.values()}
@@ -118,17 +117,20 @@ class JobSeries:
 
     def _create(self, job: Job) -> None:
         context, task, dataset = self._context, self.task, self._parts[job.part]
-        files.write_whole(task.folder.part_file(job.part, INPUT), dataset.jsonl)
-        files.save(task.folder.part_file(job.part, ROWS), SentRows(rows=dataset.rows))
+        self._store(job.part)
         context.heartbeat()
         if (arn := bedrock.find_job(context.aws, job.name)) is None:
             self._storage.put(key := f"{self._prefix}input/{job.name}.jsonl", dataset.jsonl)
+            location: EvaluationDatasetTypeDef = {
+                "name": slug(context.config.settings.name),
+                "datasetLocation": {"s3Uri": self._storage.uri(key)},
+            }
             request = bedrock.job_request(
                 context.config,
                 job,
                 candidate=task.candidate,
-                profile_arn=task.target.profile_arn,
-                dataset_uri=self._storage.uri(key),
+                profile_arn=None if task.lender else task.target.profile_arn,
+                evaluation_config=self._source.evaluation_config(context.config, location),
             )
             try:
                 arn = bedrock.create_job(context.aws, request)
@@ -166,46 +168,51 @@ class JobSeries:
         if job.active or path.exists() or self._may_relaunch(job):
             return None
         if job.status != "Completed":
-            return f"The {self.kind} job {job.name} ended as {job.status}. {job.failure or ''}".strip()
+            return f"The {self._source.name} job {job.name} ended as {job.status}. {job.failure or ''}".strip()
         outputs = bedrock.job_outputs(self._context.aws, job)
         again = "The next `run` fetches it again; `run --afresh` pays for new jobs."
         try:
-            rows = sum(1 for uri, content in outputs.items() for _ in read_output(content, self.kind, name=uri))
+            rows = sum(1 for uri, content in outputs.items() for _ in read_output(content, self._source.name, name=uri))
         except CorruptOutputError as error:
             return f"{error} {again}"
         if not rows:
-            return f"The {self.kind} job {job.name} completed, but {job.output_uri} holds no result of it. {again}"
+            return (
+                f"The {self._source.name} job {job.name} completed, but {job.output_uri} holds no result of it. {again}"
+            )
         files.write_whole(path, b"".join(content.rstrip(b"\n") + b"\n" for content in outputs.values()))
         return None
 
+    def _store(self, part: int) -> None:
+        dataset, folder = self._parts[part], self.task.folder
+        files.write_whole(folder.part_file(part, INPUT), dataset.jsonl)
+        files.save(folder.part_file(part, ROWS), SentRows(rows=dataset.rows))
+
     def _estimate(self, part: int) -> float | None:
         """The most that a job should cost, from the harness's token counts where there are any."""
-        used = [attempt.usage for attempt in self._attempts() if attempt.usage]
-        inputs = [total_input(usage) for usage in used] or [rough_tokens(p.joined) for p in self.task.prompts]
-        spend = estimate_spend(
-            self._context.config,
-            self.task.candidate,
-            self.kind,
-            rows=len(self._parts[part].rows),
-            input_tokens=sum(inputs) / len(inputs),
-            output_tokens=sum(usage.output for usage in used) / len(used) if used else None,
+        task = self.task
+        used = [attempt.usage for attempt in (task.first.folder.calls().read() if task.first else ()) if attempt.usage]
+        tokens = Tokens(
+            input=fmean([total_input(usage) for usage in used] or [rough_tokens(p.joined) for p in task.prompts]),
+            output=fmean(usage.output for usage in used) if used else None,
+            basis="measured" if used else "estimated",
         )
+        spend = self._source.spend(task.config, task.candidate, len(self._parts[part].rows), tokens)
         return spend.usd[1] if spend.usd else None
-
-    def _attempts(self) -> list[Attempt]:
-        return self._harness.calls().read() if self._harness else []
 
     @cached_property
     def _parts(self) -> Mapping[int, DatasetPart]:
-        candidate, responses = self.task.candidate, None
-        if self._own_answers:
-            replies, _ = harness_replies(self._attempts())
+        """Those already sent, and then the rows that none of them has."""
+        task, stored = self.task, sent_parts(self.task.folder)
+        sent = {row for part in stored.values() for row in part.rows}
+        unsent = task.sample.only({row.id for row in task.sample.rows} - sent)
+        responses, label = None, None
+        if task.lender:
+            replies = task.lender.source.replies(task.lender)
             responses = {row: reply.text for row, reply in replies.items() if reply.whole}
-        label = None if responses is None else bedrock.answers_label(candidate.name)
-        parts = dataset_parts(
-            self._context.sample, self.task.prompts, candidate.answer, responses=responses, label=label
-        )
-        return dict(enumerate(parts, start=1))
+            label = bedrock.answers_label(task.candidate.name)
+        new = dataset_parts(unsent, task.prompts, task.candidate.answer, responses=responses, label=label)
+        numbers = (number for number in itertools.count(1) if number not in stored)
+        return stored | dict(zip(numbers, new, strict=False))
 
     @cached_property
     def _storage(self) -> Storage:

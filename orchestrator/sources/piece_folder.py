@@ -1,21 +1,15 @@
-"""What a paid source needs to do its work for one candidate, and the folder in which it keeps it."""
+"""The folder in which a source keeps its work for one candidate."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from orchestrator.aws.connection import Aws
 from orchestrator.common import files
 from orchestrator.common.files import Journal
-from orchestrator.config.config import Candidate, Config
 from orchestrator.records.calls import Attempt
-from orchestrator.records.jobs import Job, Target
-from orchestrator.records.manifest import Ending, Piece
-from orchestrator.records.progress import Progress
-from orchestrator.records.rows import Prompt, Sample
-from orchestrator.sources.budget import Budget
+from orchestrator.records.jobs import Job
+from orchestrator.records.manifest import Ending
 
 ROWS, INPUT, OUTPUT = "rows.json", "input.jsonl", "output.jsonl"
 """The three files kept for each part of a job: the row ids, the dataset in that order, and what came back."""
@@ -48,8 +42,8 @@ class PieceFolder:
     def ending(self) -> Ending | None:
         return files.load_if_present(self._ending_path, Ending)
 
-    def end(self, *, lost: int = 0, failure: str | None = None) -> None:
-        ending = Ending(at=datetime.now(UTC), lost=lost, failure=failure, outputs=self._output_hashes())
+    def end(self, *, asked: tuple[str, ...] | None = None, lost: int = 0, failure: str | None = None) -> None:
+        ending = Ending(at=datetime.now(UTC), asked=asked, lost=lost, failure=failure, outputs=self._output_hashes())
         files.save(self._ending_path, ending)
 
     def altered_outputs(self) -> list[str]:
@@ -71,28 +65,3 @@ class PieceFolder:
     @property
     def _ending_path(self) -> Path:
         return self.path / "ending.json"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Task:
-    """One piece of evidence to be gathered. `prompts` is in the order of the sample's rows."""
-
-    piece: Piece
-    folder: PieceFolder
-    candidate: Candidate
-    target: Target
-    prompts: tuple[Prompt, ...]
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunContext:
-    """What all the tasks of a run share. `heartbeat` is called often, and raises if the run must stop."""
-
-    aws: Aws
-    config: Config
-    sample: Sample
-    run: str
-    place: str
-    budget: Budget
-    progress: Progress
-    heartbeat: Callable[[], None]

@@ -1,0 +1,42 @@
+"""What each source is asked for: a task for each piece of evidence, about any of the run's rows."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from orchestrator.config.config import Config
+from orchestrator.records.jobs import Target
+from orchestrator.records.manifest import Piece
+from orchestrator.records.rows import Prompt, Sample
+from orchestrator.sources.source import Task
+from orchestrator.workspace.run_folder import RunFolder
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tasks:
+    """`prompts` and `targets` are by candidate. One that AWS gave no target is asked for nothing."""
+
+    config: Config
+    folder: RunFolder
+    sample: Sample
+    prompts: Mapping[str, tuple[Prompt, ...]]
+    targets: Mapping[str, Target]
+
+    def whole(self) -> list[Task]:
+        return [self.task(piece) for piece in self.folder.manifest.pieces if piece.candidate in self.targets]
+
+    def task(self, piece: Piece, rows: Collection[str] | None = None) -> Task:
+        """For `rows`, or else for all. A piece only grows, so the rows that it already has are among them."""
+        ending = self.folder.piece(piece).ending()
+        had = None if ending and ending.asked is None and not ending.failure else (ending and ending.asked) or ()
+        sample = self.sample if rows is None or had is None else self.sample.only({*rows, *had})
+        stored = self.folder.stored(piece, self.config, sample)
+        if had and len(sample.rows) > len(had) and not (ending and ending.failure):
+            stored.folder.reopen()
+        ids = dict.fromkeys(row.id for row in sample.rows)
+        return Task(
+            **vars(stored),
+            piece=piece,
+            target=self.targets[piece.candidate],
+            prompts=tuple(prompt for prompt in self.prompts[piece.candidate] if prompt.row in ids),
+            asked=tuple(ids) if len(ids) < len(self.sample.rows) else None,
+        )

@@ -1,0 +1,13 @@
+"""What the evidence of any source that calls a Bedrock model depends on."""
+
+from orchestrator.common.text import digest
+from orchestrator.config.config import Candidate, Config
+
+
+def model_fingerprint(config: Config, candidate: Candidate, account: str) -> dict[str, str]:
+    return {
+        "model": digest(candidate.settings.model),
+        "parameters": digest(candidate.inference),
+        "Region": digest(config.aws.region),
+        "account": digest(account),
+    }

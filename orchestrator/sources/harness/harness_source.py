@@ -1,0 +1,65 @@
+"""The harness as a source: production's own call, metered."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from orchestrator.common.text import digest, stated
+from orchestrator.config.config import Candidate, Config
+from orchestrator.config.keys.source_keys import HarnessSettings
+from orchestrator.economics.meter import CANDIDATE_FAULTS, deciding_attempts
+from orchestrator.planning.spend import Spend, estimate_spend
+from orchestrator.records.evidence import Evidence
+from orchestrator.records.plan import Tokens
+from orchestrator.scoring.replies import Reply, score_replies
+from orchestrator.sources.fingerprints import model_fingerprint
+from orchestrator.sources.piece_folder import PieceFolder
+from orchestrator.sources.source import AtOnce, RunContext, Source, StoredPiece, Task, Work
+lazy from orchestrator.sources.harness.calling import run_harness
+
+
+class Harness(Source):
+    name = label = "harness"
+    needs_aws = metered = True
+
+    def serves(self, config: Config, candidate: str) -> bool:
+        return config.settings.harness is not None
+
+    def fingerprint(self, config: Config, candidate: Candidate, account: str) -> dict[str, str]:
+        settings, schema = _settings(config), candidate.answer.schema if candidate.prompt.structured_output else None
+        call = [settings.stream, settings.timeout_seconds, bool(candidate.prompt.cache), schema]
+        return model_fingerprint(config, candidate, account) | {"call settings": digest(stated(call))}
+
+    def spend(self, config: Config, candidate: Candidate, rows: int, tokens: Tokens) -> Spend:
+        return estimate_spend(candidate, tokens, calls=rows)
+
+    def work(self, context: RunContext, tasks: Sequence[Task]) -> Work:
+        return AtOnce(partial(run_harness, context, settings=_settings(context.config)))
+
+    def read(self, stored: StoredPiece) -> Evidence:
+        deciding, candidate = deciding_attempts(stored.attempts), stored.candidate
+        lost = {row: f"given up at attempt {a.number}: {a.error}" for row, a in deciding.items() if a.fault}
+        return score_replies(
+            stored.sample,
+            self.replies(stored),
+            form=candidate.answer,
+            candidate=candidate.name,
+            source=self.name,
+            lost=lost,
+        )
+
+    def replies(self, stored: StoredPiece) -> Mapping[str, Reply]:
+        """What the candidate said or failed to say. A row that was lost to the service has no reply."""
+        replies = {}
+        for row, attempt in deciding_attempts(stored.attempts).items():
+            if attempt.fault is None:
+                replies[row] = Reply(attempt.text, attempt.stop_reason)
+            elif attempt.fault in CANDIDATE_FAULTS:
+                replies[row] = Reply("", failure=attempt.fault.replace("_", " "))
+        return replies
+
+    def is_damaged(self, folder: PieceFolder, rows: int) -> bool:
+        return len(deciding_attempts(folder.calls().read())) < rows
+
+
+def _settings(config: Config) -> HarnessSettings:
+    return config.settings.harness or HarnessSettings()

@@ -1,0 +1,54 @@
+"""What every kind of evaluation job has in common as a source."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+lazy from types_boto3_bedrock.type_defs import EvaluationConfigTypeDef, EvaluationDatasetTypeDef
+
+from orchestrator.common.text import digest, stated
+from orchestrator.config.config import Candidate, Config
+from orchestrator.metrics.marked_metrics import job_metric
+from orchestrator.metrics.metric import Metric
+from orchestrator.metrics.metric_table import metric_named
+from orchestrator.planning.spend import MAX_PROMPTS_A_JOB
+from orchestrator.records.evidence import Evidence
+from orchestrator.sources.fingerprints import model_fingerprint
+from orchestrator.sources.source import RunContext, Source, StoredPiece, Task, Work
+lazy from orchestrator.sources.jobs.job_output import job_evidence
+lazy from orchestrator.sources.jobs.job_work import JobWork
+
+
+class JobSource(Source):
+    needs_aws = runs_as_job = True
+
+    @abstractmethod
+    def bedrock_metrics(self, config: Config) -> tuple[str, ...]:
+        """The metrics that the job is asked for, by Bedrock's names."""
+
+    @abstractmethod
+    def evaluation_config(self, config: Config, dataset: EvaluationDatasetTypeDef) -> EvaluationConfigTypeDef:
+        """The `evaluationConfig` of CreateEvaluationJob."""
+
+    def scoring_models(self, config: Config) -> Collection[str]:
+        """The foundation models that a job occupies, apart from the candidate's."""
+        return ()
+
+    def metrics(self, config: Config) -> tuple[Metric, ...]:
+        return tuple(metric_named(job_metric(self.name, name)) for name in self.bedrock_metrics(config))
+
+    def fingerprint(self, config: Config, candidate: Candidate, account: str) -> dict[str, str]:
+        own = {"job settings": self.terms(config), "references": replace(candidate.answer, schema=None)}
+        model = {} if self.borrows_answers(config, candidate.name) else model_fingerprint(config, candidate, account)
+        return model | {name: digest(stated(value)) for name, value in own.items()}
+
+    def work(self, context: RunContext, tasks: Sequence[Task]) -> Work:
+        return JobWork(self, context, tasks)
+
+    def read(self, stored: StoredPiece) -> Evidence:
+        return job_evidence(stored)
+
+
+def jobs_for(rows: int) -> int:
+    return math.ceil(rows / MAX_PROMPTS_A_JOB)

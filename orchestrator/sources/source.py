@@ -1,0 +1,137 @@
+"""The one protocol of a source of evidence, and what a run hands to it."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+from orchestrator.aws.connection import Aws
+from orchestrator.config.config import Candidate, Config
+from orchestrator.config.source_traits import SourceTraits
+from orchestrator.planning.spend import Spend
+from orchestrator.records.calls import Attempt
+from orchestrator.records.evidence import Evidence
+from orchestrator.records.jobs import Target
+from orchestrator.records.manifest import Piece
+from orchestrator.records.plan import Tokens
+from orchestrator.records.progress import Progress
+from orchestrator.records.rows import Prompt, Sample
+from orchestrator.scoring.replies import Reply
+from orchestrator.sources.budget import Budget
+from orchestrator.sources.piece_folder import PieceFolder
+
+type HasRoom = Callable[[Collection[str]], bool]
+"""Whether one more job may start on all of these models."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunContext:
+    """What all the tasks of a run share. `heartbeat` is called often, and raises if the run must stop."""
+
+    aws: Aws
+    config: Config
+    run: str
+    place: str
+    budget: Budget
+    progress: Progress
+    heartbeat: Callable[[], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredPiece:
+    """One candidate's folder of one source, and the rows that it is about.
+
+    `first` is the same for the candidate's first source, where that is another: the answers to borrow.
+    """
+
+    source: Source
+    config: Config
+    candidate: Candidate
+    folder: PieceFolder
+    sample: Sample
+    first: StoredPiece | None = None
+
+    @cached_property
+    def attempts(self) -> tuple[Attempt, ...]:
+        return tuple(self.folder.calls().read())
+
+    @property
+    def lender(self) -> StoredPiece | None:
+        """Whose answers this piece scores, if it generates none."""
+        return self.first if self.source.borrows_answers(self.config, self.candidate.name) else None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task(StoredPiece):
+    """A piece that is asked for the rows of its `sample`, which may be any of the run's.
+
+    `prompts` is in the order of those rows. `asked` holds their ids, or None if they are all that the run has.
+    """
+
+    piece: Piece
+    target: Target
+    prompts: tuple[Prompt, ...]
+    asked: tuple[str, ...] | None = None
+
+    def end(self, *, lost: int = 0, failure: str | None = None) -> None:
+        self.folder.end(asked=self.asked, lost=lost, failure=failure)
+
+
+class Work(Protocol):
+    """One source at work on its tasks. It ends each task that is whole or has failed."""
+
+    @abstractmethod
+    def start(self, tasks: Sequence[Task], has_room: HasRoom) -> None:
+        """Do or launch what these tasks lack, as far as there is room. It is called until they have ended."""
+
+    def poll(self) -> None:
+        """Look at what is running elsewhere, and collect what has finished."""
+        return
+
+    def running(self) -> Mapping[str, Collection[str]]:
+        """Each job that is running elsewhere, by name, with the models that it occupies."""
+        return {}
+
+    def queued(self, task: Task) -> Iterable[str]:
+        """What a task that has not ended is still to start."""
+        return [task.source.label]
+
+
+@dataclass(frozen=True)
+class AtOnce(Work):
+    """For a source that ends its tasks in one call."""
+
+    gather: Callable[[Sequence[Task]], None]
+
+    def start(self, tasks: Sequence[Task], has_room: HasRoom) -> None:
+        if has_room({task.target.model for task in tasks}):
+            self.gather(tasks)
+
+
+class Source(SourceTraits, Protocol):
+    """A way to get evidence on a candidate. A new one is a module with such a class, and a line in `SOURCES`."""
+
+    @abstractmethod
+    def fingerprint(self, config: Config, candidate: Candidate, account: str) -> dict[str, str]:
+        """A hash of each thing, beyond the rows and prompts, that could alter its evidence, by what users call it."""
+
+    def spend(self, config: Config, candidate: Candidate, rows: int, tokens: Tokens) -> Spend:
+        """What so many rows may cost."""
+        return Spend(jobs=0, calls=0, judge_calls=0, usd=(0, 0))
+
+    @abstractmethod
+    def work(self, context: RunContext, tasks: Sequence[Task]) -> Work:
+        """Whatever it learns must be in the task's folder before the task ends. Rows already there cost nothing."""
+
+    @abstractmethod
+    def read(self, stored: StoredPiece) -> Evidence:
+        """Its evidence on the rows of `stored.sample`, from the folder alone."""
+
+    def replies(self, stored: StoredPiece) -> Mapping[str, Reply]:
+        """What the candidate said, by row, for a source that borrows answers."""
+        return {row: Reply(answer.text) for row, answer in self.read(stored).answers.items()}
+
+    def is_damaged(self, folder: PieceFolder, rows: int) -> bool:
+        """Whether a piece that ended whole, with so many rows, has since lost some of what it gathered."""
+        return bool(folder.altered_outputs())

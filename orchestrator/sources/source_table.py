@@ -1,0 +1,15 @@
+"""Every source, in the order in which their answers are preferred."""
+
+from orchestrator.sources.harness import harness_source
+from orchestrator.sources.jobs import judge_job, programmatic_job
+from orchestrator.sources.source import Source
+
+SOURCES: tuple[Source, ...] = (
+    harness_source.Harness(),
+    programmatic_job.ProgrammaticJob(),
+    judge_job.JudgeJob(),
+)
+
+
+def source_named(name: str) -> Source:
+    return next(source for source in SOURCES if source.name == name)
