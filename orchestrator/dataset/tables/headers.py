@@ -16,10 +16,7 @@ class MissingColumnError(InputError):
 
     def __init__(self, table: str, column: str, header: Sequence[str]) -> None:
         self.table, self.column = table, column
-        if any("\0" in name for name in header):
-            self.advice = "It looks like UTF-16: set `encoding: utf-16-le`, or save it as UTF-8."
-        else:
-            self.advice = suggestion(column, [name[:80] for name in header if name])
+        self.advice = suggestion(column, [name[:80] for name in header if name])
         super().__init__(f'{table} has no column "{column}". {self.advice}')
 
 

@@ -1,6 +1,5 @@
 """One reader for every table: history, catalogue, side file, review sheet. Every cell is text."""
 
-import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,22 +12,19 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical, counted
 from orchestrator.config.config import locate
 from orchestrator.config.keys.history_keys import TableSettings
-from orchestrator.dataset.tables.file_formats import (
-    Batches,
-    Header,
-    read_delimited,
-    read_json_lines,
-    read_parquet,
-    read_workbook,
-)
+from orchestrator.dataset.tables.batches import MAX_TABLE_ROWS, Batches, Header
+from orchestrator.dataset.tables.delimited import read_delimited
 from orchestrator.dataset.tables.headers import MissingColumnError, filled
+from orchestrator.dataset.tables.json_tables import read_json
+from orchestrator.dataset.tables.parquet import read_parquet
+from orchestrator.dataset.tables.text_files import open_text
+from orchestrator.dataset.tables.workbooks import read_workbook
 
 MAX_TABLE_BYTES = 4_000_000_000
-MAX_TABLE_ROWS = 5_000_000
 MAX_FOOTER_ROWS = 5
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-JSON_LINES = (".jsonl", ".ndjson", ".json")
+JSON = (".jsonl", ".ndjson", ".json")
 PARQUET = (".parquet", ".pq")
 
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum)\b[\W\d]*(rows|records)?\W*", re.IGNORECASE)
@@ -159,16 +155,11 @@ def _start(path: Path, settings: TableSettings, wanted: Sequence[str], stack: Ex
             return read_workbook(path, path.name, settings, wanted)
         if suffix in PARQUET:
             return read_parquet(path, path.name)
-        try:
-            encoding = "utf-8-sig" if codecs.lookup(settings.encoding).name == "utf-8" else settings.encoding
-            file = stack.enter_context(path.open(encoding=encoding))
-        except LookupError:
-            raise InputError(
-                f'The `encoding` of {path.name} is "{settings.encoding}", which is unknown. Try utf-8, '
-                "cp1252 or utf-16."
-            ) from None
-        if suffix in JSON_LINES:
-            return read_json_lines(file, path.name, wanted)
+        file, suffix = open_text(path, settings.encoding, stack)
+        if suffix in (*WORKBOOKS, *PARQUET):
+            raise InputError(f"{path.name} holds a {suffix} file, and only text can be read compressed. Unpack it.")
+        if suffix in JSON:
+            return read_json(file, path.name, wanted)
         return read_delimited(file, path.name, settings, wanted)
 
 
@@ -184,7 +175,7 @@ def _explained(path: Path, settings: TableSettings) -> Iterator[None]:
     except UnicodeError:
         raise InputError(
             f"{path.name} is not {settings.encoding} text. Set its `encoding`, or a command's --encoding (Excel "
-            "writes cp1252 for CSV and utf-16 for Unicode Text), or save it as CSV UTF-8."
+            "writes cp1252 for CSV), or save it as CSV UTF-8. A workbook or a compressed file needs its own suffix."
         ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
