@@ -16,6 +16,7 @@ NO_ALIASES: Aliases = frozendict()
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cc}](?<![\s\x1c-\x1f])")
 _FRACTION_AFTER_DIGIT = regex.compile(r"(?<=\d)(?=\p{Decomposition_Type=Fraction})")
 _SMALL_DIGITS_AFTER_DIGIT = regex.compile(r"(?<=\d)(\p{No}+)")
+_POINT_ZERO = regex.compile(r"-?(?:0|[1-9][0-9]*)\.0")
 _TYPOGRAPHY = {
     "'": "\u2018\u2019\u201a\u201b\u2032\u2035\u2039\u203a\u02b9\u02bb\u02bc\u00b4",
     '"': "\u201c\u201d\u201e\u201f\u2033\u2036\u00ab\u00bb\u02ba\u301d\u301e",
@@ -31,14 +32,19 @@ _AS_TYPED = {ord(typeset): typed for typed, forms in _TYPOGRAPHY.items() for typ
 def label_key(label: str) -> str:
     """`label` with case, spacing, Unicode form, typography and invisible characters set aside.
 
-    Every letter, accent, digit and mark of punctuation still counts: 4.1 is not 4.10, nor is 10² 102.
+    1234.0 is 1234. Every other letter, accent, digit and mark still counts: 4.1 is not 4.10, nor is 10² 102.
     """
     if label.isascii() and label.isprintable():
-        return canonical(label)
+        return without_point_zero(canonical(label))
     visible = _FRACTION_AFTER_DIGIT.sub(" ", _INVISIBLE.sub("", label).translate(_AS_TYPED))
     parts = _SMALL_DIGITS_AFTER_DIGIT.split(visible)
     parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
-    return unicodedata.normalize("NFC", canonical("".join(parts).translate(_AS_TYPED)))
+    return without_point_zero(unicodedata.normalize("NFC", canonical("".join(parts).translate(_AS_TYPED))))
+
+
+def without_point_zero(label: str) -> str:
+    """1234 for 1234.0: a whole number that has been through a float. 4.10, 4.00 and 007.0 have not."""
+    return label[:-2] if label.endswith(".0") and _POINT_ZERO.fullmatch(label) else label
 
 
 def label_set(labels: Iterable[str], aliases: Aliases = NO_ALIASES) -> frozenset[str]:

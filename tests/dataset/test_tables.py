@@ -98,8 +98,8 @@ def test_short_rows_are_padded_on_request(tmp_path):
     assert read(tmp_path, "id,text,parts\n1,ok\n", pad_short_rows=True)[1] == [(2, ["1", "ok", ""])]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
-def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding):
+def test_another_encoding_is_refused_until_it_is_named(tmp_path):
+    encoding = "cp1252"
     content = "id,parts\n1,Café\n".encode(encoding)
     with pytest.raises(InputError, match="`encoding`"):
         read(tmp_path, content)
@@ -113,10 +113,14 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path, encoding):
         ("t.csv", None, {}, "Cannot read"),
         ("t.csv", "Title\nid,part\n", {}, 'no column "parts". Did you mean "part"'),
         ("t.csv", "id,parts,Parts\n", {}, '2 columns called "parts"'),
-        ("t.csv", "id,parts\n".encode("utf-16-le"), {}, "encoding: utf-16-le"),
         ("t.csv", CLEAN, {"encoding": "ansi-x"}, "which is unknown"),
         ("t.csv", CLEAN, {"separator": '"'}, "cannot be a quote"),
         ("t.xlsx", CLEAN, {}, "as a workbook"),
+        ("t.xls", "id\tparts\n1\tA\n", {}, "tab-separated text.*rename it to end in .tsv"),
+        ("t.json", '[{"id": 1, "parts": 2}, 3]', {}, "t.json:2: each item must be one JSON object"),
+        ("t.json", '[{"id": 1, "parts": 2}', {}, "as a JSON array"),
+        ("t.json", '{"data": [{"id": 1, "parts": 2}]}', {}, "one JSON object with the table inside"),
+        ("t.json", '{"id": {"0": 1}, "parts": {"0": "A"}}', {}, 'orient="records"'),
         ("t.parquet", CLEAN, {}, "as Parquet"),
         ("t.jsonl", '{"id": 1, "parts": 2}\n[1]\n', {}, "t.jsonl:2: each line must be one JSON object"),
         pytest.param("t.jsonl", '{"id":' + "[" * 100_000, {}, "t.jsonl:1", id="nested"),

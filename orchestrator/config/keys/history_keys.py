@@ -16,8 +16,8 @@ DateOrder = Literal["day_first", "month_first", "year_first"]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TableSettings:
-    path: Annotated[Text, about("A CSV, TSV, Excel, JSONL or Parquet file.")]
-    encoding: Annotated[Text, about("Of a text file, such as `cp1252` or `utf-16`.")] = "utf-8"
+    path: Annotated[Text, about("A CSV, TSV, Excel, JSON, JSONL or Parquet file. Text may be compressed.")]
+    encoding: Annotated[Text, about("Of a text file, such as `cp1252`.")] = "utf-8"
     separator: Annotated[
         Annotated[str, Meta(min_length=1, max_length=1)] | None,
         about("Between cells. By default, the one under which the header has the named columns."),
@@ -73,6 +73,7 @@ class HistorySettings(TableSettings):
     ] = field(default_factory=dict)
     categories: Annotated[Categories, about("Categories for a history that does not record them.")] = Categories()
     list_separator: Annotated[Text | None, about("Between items. Without it, the truth is one label.")] = None
+    combine_rows: Annotated[bool | None, about("Rows that share an id are one case, with all their truths.")] = None
     blank_truth: Annotated[
         Literal["empty_list", "unlabelled"] | None, about("What a blank truth means. Needed if there is one.")
     ] = None

@@ -1,11 +1,14 @@
 """What a history's cells mean: blanks, labels and lists, yes and no."""
 
-import ast
 import json
+import re
+from collections.abc import Sequence
 from functools import lru_cache
 
+from orchestrator.common.labels import without_point_zero
 from orchestrator.common.text import as_list, canonical
 from orchestrator.config.keys.history_keys import HistorySettings
+from orchestrator.dataset.history.written_lists import format_1_list, written_list
 
 Items = tuple[str, ...]
 
@@ -14,16 +17,26 @@ _FLAGS = {
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), False),
 }
 
+_DECIMAL = re.compile(r"-?\d*\.\d+")
+_OBJECTS = re.compile(r"""\[\s*\{\s*['"]""")
+
+ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
+ROUNDED = "is a long number that a spreadsheet has rounded. Export it again, with that column formatted as text."
+
 
 class CellError(Exception):
     """A cell cannot be read. The caller knows its file and line."""
 
 
 class Cells:
-    """Reads cells under one history's settings. Labels repeat, so each reading is remembered."""
+    """Reads cells under one history's settings. Labels repeat, so each reading is remembered.
 
-    def __init__(self, history: HistorySettings) -> None:
-        self._history = history
+    `as_format_1` leaves out what that format did not mend or refuse, so that rows signed under it can be drawn again.
+    """
+
+    def __init__(self, history: HistorySettings, *, as_format_1: bool = False) -> None:
+        self._history, self.as_format_1 = history, as_format_1
+        self._truths_have_decimals = False
         self._missing = {"", *map(canonical, history.missing_values)}
         self.longest_blank = 2 * max(map(len, self._missing))
         remembered = lru_cache(maxsize=50_000)
@@ -37,12 +50,29 @@ class Cells:
         cell = cell.strip()
         return "" if len(cell) <= self.longest_blank and self.is_blank(cell) else cell
 
+    def all_labels(self, cells: Sequence[str]) -> str:
+        """One cell that holds the labels of several."""
+        found = [items for items in map(self._items, cells) if items is not None]
+        labels = {canonical(label): label for items in found for label in items}
+        if len(labels) > 1 and not self._history.list_separator:
+            raise CellError("there are several labels. Set `history.list_separator`, as answers are lists too.")
+        return json.dumps(list(labels.values())) if found else ""
+
+    def whole(self, labels: Items) -> Items:
+        """The labels with 1234 for 1234.0, which is how a data frame saves a column of codes that has a blank."""
+        return labels if self.as_format_1 else tuple(dict.fromkeys(map(without_point_zero, labels)))
+
+    def as_meant(self, labels: Items) -> Items:
+        """Once every truth is read: where one is such as 4.1, the ".0" of 4.0 is part of its code."""
+        return labels if self._truths_have_decimals else self.whole(labels)
+
     def _is_blank(self, cell: str) -> bool:
         return canonical(cell) in self._missing
 
     def _truth(self, cell: str) -> Items | None:
         """None where the row is unlabelled."""
         if (items := self._items(cell)) is not None:
+            self._truths_have_decimals |= "." in cell and any(map(_DECIMAL.fullmatch, self.whole(items)))
             return items
         if self._history.blank_truth is None:
             choices = "`unlabelled` to leave such rows out of the sample"
@@ -71,7 +101,7 @@ class Cells:
         separator = self._history.list_separator
         if self._is_blank(cell):
             return None
-        listed = _written_list(cell.strip())
+        listed = format_1_list(cell.strip()) if self.as_format_1 else self._written_list(cell.strip())
         if listed is not None and not separator and len(listed) != 1:
             raise CellError(f"{cell[:80]} is a list. Set `history.list_separator`, as answers are lists too.")
         items: dict[str, str] = {}
@@ -82,13 +112,9 @@ class Cells:
             return None
         return as_list(tuple(items.values())) if separator else tuple(items.values())
 
-
-def _written_list(cell: str) -> list[str] | None:
-    """A list of texts as JSON writes it, or as pandas does in a CSV file."""
-    if not (cell.startswith("[") and cell.endswith("]")):
-        return None
-    try:
-        value = ast.literal_eval(cell) if cell.startswith("['") and "\\" not in cell else json.loads(cell)
-    except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
-        return None
-    return value if isinstance(value, list) and all(isinstance(item, str) for item in value) else None
+    def _written_list(self, cell: str) -> list[str] | None:
+        if ROUNDED_NUMBER.fullmatch(cell):
+            raise CellError(f"{cell} {ROUNDED}")
+        if self._history.list_separator and _OBJECTS.match(cell):
+            raise CellError(f"{cell[:80]} is a list of objects. Export the labels alone, or a row for each.")
+        return written_list(cell, self._history.list_separator)

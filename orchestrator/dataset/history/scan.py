@@ -1,10 +1,10 @@
 """One pass over a history. Every row is checked and counted, and only a shortlist is kept."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import msgspec
@@ -13,7 +13,8 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Config
 from orchestrator.dataset.history.categories import CategoryCounts, Spelling, category_reader
-from orchestrator.dataset.history.cells import CellError, Cells, Items
+from orchestrator.dataset.history.cells import ROUNDED, ROUNDED_NUMBER, CellError, Cells, Items
+from orchestrator.dataset.history.combining import combined_rows
 from orchestrator.dataset.history.content_ids import ContentIds
 from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.sampling.seeded_hashes import TICKET_BYTES, lottery, text_hash
@@ -55,14 +56,23 @@ class Scan:
     """Keeps up to `keep` labelled rows of each stratum at random, none with a text hash in `barred`."""
 
     def __init__(
-        self, config: Config, root: Path, table: TableReader, dates: Dates, *, keep: int, barred: frozenset[str]
+        self,
+        config: Config,
+        root: Path,
+        table: TableReader,
+        read: Cells,
+        dates: Dates,
+        *,
+        keep: int,
+        barred: frozenset[str],
     ) -> None:
         history = config.settings.history
-        self._read = Cells(history)
+        self._read = read
         self.tally = CategoryCounts(config, self._read.is_blank)
         self.set_aside = Counter[str]()
         self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
         self._table, self._keep, self._barred = table, keep, barred
+        self._source = combined_rows(table, history, read, dates, self.set_aside) if history.combine_rows else table
         self._dates, self._since = dates, config.settings.sample.since
         self._ticket = lottery(config.settings.sample.seed, "row")
         self._category = category_reader(history, root, table, self.tally)
@@ -73,7 +83,9 @@ class Scan:
         answers_at = [self._at[role] for role in ("truth", "baseline", "second_trip") if role in self._at]
         self._circumstances = [role for role in ("date", "group") if role in self._at]
         self._beside_at = [*self._context_at.values(), *(self._at[role] for role in self._circumstances)]
-        self._content_ids = ContentIds([*answers_at, *self._fields_at.values()], self._beside_at, self._answers)
+        self._content_ids = ContentIds(
+            [*answers_at, *self._fields_at.values()], self._beside_at, partial(self._answers, read.whole)
+        )
 
     def run(self) -> None:
         """The loop runs a million times, so it reads each distinct set of labels once, and makes few calls."""
@@ -84,14 +96,14 @@ class Scan:
         kind = lru_cache(maxsize=50_000)(self._kind)
         content_id = self._content_ids.assign
         ids: set[str] = set()
-        for number, cells in self._table:
+        for number, cells in self._source:
             try:
                 text = cells[text_at].strip()
                 if len(text) <= longest_blank and is_blank(text):
-                    self.set_aside["blank text"] += 1
+                    self._set_aside("blank text", cells, ids)
                     continue
                 if date_at is not None and (reason := self._out_of_period(cells[date_at])):
-                    self.set_aside[reason] += 1
+                    self._set_aside(reason, cells, ids)
                     continue
                 spelling, shortlist, trip = kind(
                     category(cells), cells[truth_at], "" if trip_at is None else cells[trip_at]
@@ -121,6 +133,22 @@ class Scan:
             except CellError as error:
                 raise InputError(f'{self._table.name}, row "{row_id}": {error}') from None
 
+    def _set_aside(self, reason: str, cells: Sequence[str], ids: set[str]) -> None:
+        """A row that only adds a label to another row's case must not be lost unseen."""
+        self.set_aside[reason] += 1
+        if "id" not in self._at or self._read.as_format_1 or self._read.is_blank(cells[self._at["truth"]]):
+            return
+        row_id = cells[self._at["id"]].strip()
+        if not row_id and reason == "blank text":
+            raise CellError(
+                "this row has a truth, but no id or text. If it belongs with the row above, fill the ids down and "
+                "set `history.combine_rows: true`. Otherwise delete it."
+            )
+        if row_id in ids:
+            raise CellError(_bad_id(row_id))
+        if row_id:
+            ids.add(row_id)
+
     def _date(self, cell: str) -> date | None:
         return self._dates.read(cell) if (cell := self._read.plain(cell)) else None
 
@@ -139,19 +167,20 @@ class Scan:
         return spelling, shortlist if labelled else None, self._read.second_trip(trip)
 
     def _answers(
-        self, cells: Sequence[str] | dict[int, str]
+        self, mended: Callable[[Items], Items], cells: Sequence[str] | dict[int, str]
     ) -> tuple[Items, Items | None, bool | None, dict[str, str]]:
         """The truth, the baseline, the second-trip flag and the further fields."""
         at, read = self._at, self._read
+        baseline = read.baseline(cells[at["baseline"]]) if "baseline" in at else None
         return (
-            read.truth(cells[at["truth"]]) or (),
-            read.baseline(cells[at["baseline"]]) if "baseline" in at else None,
+            mended(read.truth(cells[at["truth"]]) or ()),
+            baseline and mended(baseline),
             read.second_trip(cells[at["second_trip"]]) if "second_trip" in at else None,
             {answer: read.plain(cells[index]) for answer, index in self._fields_at.items()},
         )
 
     def _row(self, row_id: str, category: str, cells: Sequence[str]) -> Row:
-        truth, baseline, second_trip, fields = self._answers(cells)
+        truth, baseline, second_trip, fields = self._answers(self._read.as_meant, cells)
         values = self._content_ids.context(row_id) or [cells[index] for index in self._beside_at]
         plain = map(self._read.plain, values)
         context = {variable: next(plain) for variable in self._context_at}
@@ -162,5 +191,11 @@ class Scan:
 
 
 def _bad_id(row_id: str) -> str:
-    problem = f'the id "{row_id[:80]}" is also that of an earlier row' if row_id else "the id is blank"
-    return f"{problem}. Give each row its own, or leave out `history.columns.id`."
+    if not row_id:
+        return "the id is blank. Give each row its own, or leave out `history.columns.id`."
+    if ROUNDED_NUMBER.fullmatch(row_id):
+        return f"the id {row_id} {ROUNDED}"
+    return (
+        f'the id "{row_id[:80]}" is also that of an earlier row. If they are one case, with a row for each of its '
+        "labels, set `history.combine_rows: true`. Otherwise give each row its own id."
+    )

@@ -14,6 +14,7 @@ from orchestrator.config.config import Config, locate
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.schema import Location
 from orchestrator.dataset.history.categories import CategoryCounts
+from orchestrator.dataset.history.cells import Cells
 from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.history.scan import Scan
 from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
@@ -31,15 +32,19 @@ class History:
     rows: Callable[[str], Iterator[Row]]
 
 
-def read_history(config: Config, root: Path, *, keep: int, barred: frozenset[str] = frozenset()) -> History:
+def read_history(
+    config: Config, root: Path, *, keep: int, barred: frozenset[str] = frozenset(), as_format_1: bool = False
+) -> History:
     """The history, with up to `keep` rows of each stratum, none of them with a text hash in `barred`."""
     history = config.settings.history
     if config.settings.sample.since and not history.columns.date:
         raise InputError(f"{config.document.point_at('sample', 'since')} needs `history.columns.date`.")
+    if history.combine_rows and not history.columns.id:
+        raise InputError(f"{config.document.point_at('history', 'combine_rows')} needs `history.columns.id`.")
     column = history.columns.date or ""
     dates = Dates(column, history.date_order, lambda: column_cells(config, root, column))
     with _open_history(config, root) as table:
-        scan = Scan(config, root, table, dates, keep=keep, barred=barred)
+        scan = Scan(config, root, table, Cells(history, as_format_1=as_format_1), dates, keep=keep, barred=barred)
         scan.run()
     set_aside = dict(sorted((table.skipped + scan.set_aside).items()))
     usable = sum(spelling.usable for spelling in scan.tally.spellings.values())
@@ -114,7 +119,7 @@ def _open_history(config: Config, root: Path) -> Iterator[TableReader]:
     if not (path := locate(root, history.path)).exists():
         raise InputError(f"{config.document.point_at('history', 'path')} names {path}, which does not exist.")
     try:
-        with open_table(root, history, list(named.values()), skip_shifted=True) as table:
+        with open_table(root, history, list(named.values()), skip_shifted=not history.combine_rows) as table:
             yield table
     except MissingColumnError as error:
         where = next((where for where, name in named.items() if name == error.column), None)
