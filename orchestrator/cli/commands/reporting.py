@@ -22,6 +22,9 @@ lazy from orchestrator.common.errors import InputError
 lazy from orchestrator.common.files import write_whole
 lazy from orchestrator.report.formats.forms import Form
 lazy from orchestrator.report.formats.terminal import print_comparison
+lazy from orchestrator.workspace.outputs import require_safe_output
+
+_NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pdf", ".docx", ".gz", ".zip")
 
 
 class Format(StrEnum):
@@ -50,6 +53,10 @@ def report(
     """
     if form is Format.TEXT and output:
         raise InputError("--output needs a --format: html, html-no-text, markdown, csv or junit.")
+    if output:
+        require_safe_output(output, config)
+        if output.suffix.lower() in _NOT_TEXT:
+            raise InputError(f"--format {form} is text, which would not open as {output.suffix}. Name another file.")
     if form is Format.TEXT:
         print_result(evaluation(config).rewrite_reports(run), full=full)
         return

@@ -1,7 +1,6 @@
 """Giving each row its category, and making strata of the categories."""
 
 import math
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import canonical
+from orchestrator.common.time_limits import timed_search
 from orchestrator.config.config import Config
 from orchestrator.config.consistency import Problems
 from orchestrator.config.keys.history_keys import CategoryFile, CategoryRule, HistorySettings
@@ -50,10 +50,20 @@ def category_reader(
 
 
 def _test(rule: CategoryRule, at: int) -> Callable[[Sequence[str]], bool]:
-    search = re.compile(rule.pattern or "", re.IGNORECASE).search
+    finds = timed_search(rule.pattern, any_case=True) if rule.pattern else None
     above = -1 if rule.longer_than is None else rule.longer_than
     below = rule.shorter_than or math.inf
-    return lambda cells: above < len(cell := cells[at].strip()) < below and bool(search(cell))
+
+    def applies(cells: Sequence[str]) -> bool:
+        try:
+            return above < len(cell := cells[at].strip()) < below and (finds is None or finds(cell))
+        except TimeoutError:
+            raise CellError(
+                f'the pattern {rule.pattern} of the rule for "{rule.category}" takes too long, and was stopped. '
+                "Simplify it in `history.categories.rules`: a repeat within a repeat is the usual cause."
+            ) from None
+
+    return applies
 
 
 def _side_file(root: Path, settings: CategoryFile, is_blank: Callable[[str], bool]) -> dict[str, str]:

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 
-from jinja2 import ChainableUndefined, StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import ChainableUndefined, Environment, StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Candidate
+from orchestrator.dataset.prompts.timed_templates import TimedSandbox
 from orchestrator.dataset.tables.reader import open_table
 from orchestrator.records.rows import Prompt, Row
 
@@ -75,7 +75,7 @@ def catalogue_gap(candidate: Candidate, root: Path, rows: Sequence[Row]) -> str 
 
 def offered_labels(candidate: Candidate, root: Path, labels: Sequence[str] | None) -> set[str]:
     """In canonical form: each cell of the catalogue, and the sample's `labels` if a template lists them."""
-    trees = map(ImmutableSandboxedEnvironment().parse, (candidate.system, candidate.user))
+    trees = map(Environment().parse, (candidate.system, candidate.user))
     lists_them = any(node.name == "labels" for tree in trees for node in tree.find_all(nodes.Name))
     return _catalogue_cells(candidate, root).union(map(canonical, labels) if labels and lists_them else ())
 
@@ -117,14 +117,14 @@ class _Template:
     ) -> None:
         self.name, self.source, self._shared = name, source, shared
         self._constant: str | None = None
-        environment = ImmutableSandboxedEnvironment(undefined=undefined)
+        self._sandbox = environment = TimedSandbox(undefined=undefined)
         # The same row must always give the same prompt, or no answer could be resumed or joined to it.
         del environment.filters["random"], environment.globals["lipsum"]
         try:
             tree = environment.parse(source)
             self.variables = meta.find_undeclared_variables(tree)
             self._check(tree, [*known, *shared])
-            self._template = environment.from_string(source)
+            self._template = environment.timed_template(tree)
         except TemplateSyntaxError as error:
             raise InputError(f"{name}:{error.lineno}: {error.message}") from None
         except RecursionError, SyntaxError:
@@ -138,7 +138,7 @@ class _Template:
         depends_on_row = not self.variables.isdisjoint(variables)
         pieces, length = [], 0
         try:
-            for piece in self._template.generate({**variables, **self._shared}):
+            for piece in self._sandbox.pieces(self._template, {**variables, **self._shared}):
                 pieces.append(piece)
                 if (length := length + len(piece)) > MAX_PROMPT_CHARACTERS:
                     raise ValueError(_TOO_LONG)

@@ -1,0 +1,77 @@
+"""The guard on every path that a user names for us to write to."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.events import ScalarEvent
+
+from orchestrator.common.errors import InputError
+from orchestrator.config.config import locate
+from orchestrator.config.document import MAX_YAML_BYTES, read_text
+
+_STORES = {"samples": "*/sample.json", "signatures": "*/signature.json"}
+_REVIEW_ITEM = re.compile(rb"[\r\n]\W?item-[0-9a-f]{12}\b")
+
+
+def require_safe_output(path: Path, config: Path) -> None:
+    """Refuse a file that an evaluation reads or has stored, under whatever name or link it is reached.
+
+    `config` need not be valid, or exist. The evaluations beside it and above `path` are protected too.
+    """
+    target = path.resolve()
+    if what := _stored(target) or _input(target, config):
+        raise InputError(f"{path} is {what}, so nothing was written. Name another file.")
+
+
+def _stored(path: Path) -> str | None:
+    for folder in (path, *path.parents):
+        if (folder / "run.json").is_file() and any((folder / name).exists() for name in ("frozen", "verdict.json")):
+            return f"within the stored run {folder.name}"
+        if folder.name in _STORES and any(folder.glob(_STORES[folder.name])):
+            return f"among the stored {folder.name}"
+    return None
+
+
+def _input(path: Path, config: Path) -> str | None:
+    if not path.is_file():
+        return None
+    above = [folder / "evaluation.yaml" for folder in path.parents]
+    for document in dict.fromkeys([config, *sorted(config.parent.glob("*.y*ml")), *above]):
+        if _is_same(path, document):
+            return "a configuration file"
+        text = _text(document)
+        is_evaluation = document == config or ("history" in text and "candidates" in text)
+        if is_evaluation and any(_is_same(path, named) for named in _named_paths(document.parent, text)):
+            return f"an input of {document.name}"
+    with path.open("rb") as file:
+        return "a review sheet, which may hold marks" if _REVIEW_ITEM.search(file.read(200)) else None
+
+
+def _named_paths(root: Path, text: str) -> Iterator[Path]:
+    """Each value of a configuration as a path, so that no key is overlooked. `app.py:answer` names app.py."""
+    try:
+        values = [event.value for event in YAML(typ="safe", pure=True).parse(text) if isinstance(event, ScalarEvent)]
+    except YAMLError:
+        values = re.split(r"""[\n"',{}]|: | #""", text)
+    for value in map(str.strip, values):
+        for name in (value, value.rpartition(":")[0]):
+            try:
+                yield locate(root, name)
+            except RuntimeError:  # It starts with ~ and names no user, so it is no path.
+                continue
+
+
+def _text(document: Path) -> str:
+    try:
+        return read_text(document, limit=MAX_YAML_BYTES)
+    except InputError:
+        return ""
+
+
+def _is_same(path: Path, other: Path) -> bool:
+    try:
+        return path.samefile(other)
+    except OSError, ValueError:
+        return False
