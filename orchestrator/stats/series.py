@@ -14,8 +14,10 @@ from typing import Self
 
 import numpy as np
 
+from orchestrator.records.likeness import cluster_numbers
 from orchestrator.records.rows import Sample
 from orchestrator.stats.bounds import Array, lower_bound, row_worth, upper_bound
+from orchestrator.stats.clusters import Labels, design_effects
 
 LOW, HIGH = 0, 1
 Number = Fraction | float
@@ -23,11 +25,15 @@ Number = Fraction | float
 
 @dataclass(frozen=True, kw_only=True)
 class Series:
-    """`groups` holds, for each category, an array of two lines: its rows' lowest and highest values."""
+    """`groups` holds, for each category, an array of two lines: its rows' lowest and highest values.
+
+    `clusters` numbers the same rows by `cluster_numbers`. It is empty where all rows are independent.
+    """
 
     shares: Mapping[str, Fraction]
     groups: Mapping[str, Array]
     repeats: Mapping[str, float] = field(default_factory=dict)
+    clusters: Mapping[str, Labels] = field(default_factory=dict)
     bottom: float = 0
     top: float = 1
 
@@ -41,14 +47,16 @@ class Series:
         scope: Collection[str] | None = None,
     ) -> Self:
         """`values` by row id. Rows outside `scope` were never asked about; other absent rows are unscored."""
-        groups = {}
+        groups, clusters, numbers = {}, {}, cluster_numbers(sample.rows)
         for category, rows in sample.by_category.items():
             asked = rows if scope is None else [row for row in rows if row.id in scope]
             known = np.array([values.get(row.id, math.nan) for row in asked], dtype=float)
             unscored = np.isnan(known)
             groups[category] = np.array([np.where(unscored, 0, known), np.where(unscored, top, known)])
+            if numbers:
+                clusters[category] = np.array([numbers[row.id] for row in asked], dtype=int).reshape(-1, 2).T
         repeats = {stratum.category: stratum.repeats for stratum in sample.strata}
-        return cls(shares=sample.shares, groups=groups, repeats=repeats, top=top)
+        return cls(shares=sample.shares, groups=groups, repeats=repeats, clusters=clusters, top=top)
 
     def only(self, category: str | None) -> Self:
         """One category as if it were all the traffic; None for the whole."""
@@ -69,6 +77,7 @@ class Series:
             self,
             shares={category: weight / whole for category, weight in weights.items()},
             groups={category: self.groups[category][:, keep[category]] for category in weights},
+            clusters={c: labels[:, keep[c]] for c, labels in self.clusters.items() if c in weights},
         )
 
     def minus(self, other: Series) -> Self:
@@ -109,12 +118,12 @@ class Series:
     def mean_bounds(self, alpha: float, growth: float = 1) -> tuple[float, float]:
         """One-sided bounds on the mean; with `growth`, those of a sample that much larger and just like it."""
         span = self.top - self.bottom
-        worth = self._worth(growth)
-        sums, squares = self._moments * worth
-        counts = self._counts * worth
-        lower = lower_bound(sums[LOW], squares[LOW], counts, self._weights, alpha)
-        upper = upper_bound(sums[HIGH], squares[HIGH], counts, self._weights, alpha)
-        return self.bottom + span * float(lower), self.bottom + span * float(upper)
+        bounds = []
+        for side, bound in ((LOW, lower_bound), (HIGH, upper_bound)):
+            worth = self._worth([group[side] for group in self._scaled], alpha, growth)
+            sums, squares = self._moments[:, side] * worth
+            bounds.append(self.bottom + span * float(bound(sums, squares, self._counts * worth, self._weights, alpha)))
+        return bounds[LOW], bounds[HIGH]
 
     def percentile(self, side: int, level: float) -> float:
         """The smallest value at or under which `level` of the traffic lies."""
@@ -131,7 +140,8 @@ class Series:
     def _first_reaching(self, side: int, level: float, alpha: float, growth: float) -> float:
         ordered = [np.sort(group[side]) for group in self.groups.values()]
         observed = np.unique(np.concatenate(ordered)).tolist()
-        bound, worth = upper_bound if side == LOW else lower_bound, self._worth(growth)
+        bound, estimate = upper_bound if side == LOW else lower_bound, self.percentile(side, level)
+        worth = self._worth([1.0 * (group[side] <= estimate) for group in self.groups.values()], alpha, growth)
 
         def share_under(value: float) -> float:
             under = worth * np.array([np.searchsorted(group, value, side="right") for group in ordered])
@@ -140,9 +150,14 @@ class Series:
         first = bisect.bisect_left(observed, level, key=share_under)
         return float(observed[first]) if first < len(observed) else (self.bottom, math.inf)[side]
 
-    def _worth(self, growth: float) -> Array:
+    def _worth(self, values: list[Array], alpha: float, growth: float) -> Array:
+        """What a row of each category counts for. In a larger sample, each cluster is larger too."""
         repeats = np.array([self.repeats.get(category, 0) for category in self.groups])
-        return growth * row_worth(self._counts * growth, repeats)
+        worth = row_worth(self._counts * growth, repeats)
+        if self.clusters and self.rows:
+            effects = design_effects(values, [self.clusters[c] for c in self.groups], self._weights, alpha)
+            worth = np.minimum(worth, 1 / (1 + (effects - 1) * growth))
+        return growth * worth
 
     @cached_property
     def _weights(self) -> Array:
@@ -153,7 +168,10 @@ class Series:
         return np.array([group.shape[1] for group in self.groups.values()], dtype=float)
 
     @cached_property
+    def _scaled(self) -> list[Array]:
+        return [(group - self.bottom) / (self.top - self.bottom) for group in self.groups.values()]
+
+    @cached_property
     def _moments(self) -> Array:
         """Sums and sums of squares of the values scaled to 0-1, by side and then by category."""
-        scaled = [(group - self.bottom) / (self.top - self.bottom) for group in self.groups.values()]
-        return np.array([np.transpose([(group**power).sum(axis=1) for group in scaled]) for power in (1, 2)])
+        return np.array([np.transpose([(group**power).sum(axis=1) for group in self._scaled]) for power in (1, 2)])
