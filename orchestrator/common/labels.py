@@ -36,10 +36,13 @@ def label_key(label: str) -> str:
     """
     if label.isascii() and label.isprintable():
         return without_point_zero(canonical(label))
-    visible = _FRACTION_AFTER_DIGIT.sub(" ", _INVISIBLE.sub("", label).translate(_AS_TYPED))
-    parts = _SMALL_DIGITS_AFTER_DIGIT.split(visible)
+    parts = _SMALL_DIGITS_AFTER_DIGIT.split(_FRACTION_AFTER_DIGIT.sub(" ", visible(label).translate(_AS_TYPED)))
     parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
     return without_point_zero(unicodedata.normalize("NFC", canonical("".join(parts).translate(_AS_TYPED))))
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub("", text)
 
 
 def without_point_zero(label: str) -> str:

@@ -1,12 +1,13 @@
 """The configuration as the rest of the product sees it: settings, and the small files that they name."""
 
 import json
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from orchestrator.common.errors import InputError
+from orchestrator.common.labels import NO_ALIASES, Aliases, label_key
 from orchestrator.config.document import Document
 from orchestrator.config.keys.aws_keys import AwsSettings
 from orchestrator.config.keys.candidate_keys import CandidateSettings
@@ -29,6 +30,8 @@ class AnswerFormat:
     separator: str | None
     further_fields: tuple[str, ...]
     schema: dict[str, Any] | None
+    item_field: str | None = None
+    aliases: Aliases = NO_ALIASES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,12 +73,16 @@ class Candidate:
 
 @dataclass(frozen=True, kw_only=True)
 class StoredConfig:
-    """Whole in itself, so that a run folder can freeze it. `files` holds texts by their configured path."""
+    """Whole in itself, so that a run folder can freeze it. `files` holds texts by their configured path.
+
+    `aliases` has each alias of `history.aliases`, with the label at the end of its chain.
+    """
 
     document: Document
     settings: Settings
     judge: JudgeSettings | None
     files: dict[str, str]
+    aliases: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,6 +146,10 @@ class Config(StoredConfig):
         return next((source.name for source in self.sources_for(candidate) if source.metered), None)
 
     @cached_property
+    def alias_keys(self) -> Aliases:
+        return frozendict({label_key(alias): label_key(label) for alias, label in self.aliases.items()})
+
+    @cached_property
     def answer_metrics(self) -> tuple[Metric, ...]:
         """Those that are computed from answers."""
         return computed_metrics(self.settings.history.fields)
@@ -160,24 +171,31 @@ class Config(StoredConfig):
 
     def _answer_format(self, prompt: PromptSettings) -> AnswerFormat:
         history = self.settings.history
-        schema = None
+        schema: dict[str, Any] | None = None
         if prompt.answer_schema:
             schema = json.loads(self.files[prompt.answer_schema])
-        elif prompt.answer_field:
+        elif prompt.answer_field or prompt.item_field:
             label = {"type": "string"}
-            answer = {"type": "array", "items": label} if history.list_separator else label
-            properties = {prompt.answer_field: answer, **dict.fromkeys(history.fields, label)}
-            schema = {"type": "object", "properties": properties, "required": list(properties)}
+            item = _object_schema({prompt.item_field: label}) if prompt.item_field else label
+            schema = {"type": "array", "items": item} if history.list_separator else item
+            if prompt.answer_field:
+                schema = _object_schema({prompt.answer_field: schema, **dict.fromkeys(history.fields, label)})
         return AnswerFormat(
             field=prompt.answer_field,
             separator=history.list_separator,
             further_fields=tuple(history.fields),
             schema=schema,
+            item_field=prompt.item_field,
+            aliases=self.alias_keys,
         )
 
 
+def _object_schema(properties: dict[str, Any]) -> dict[str, Any]:
+    return {"type": "object", "properties": properties, "required": list(properties)}
+
+
 def _stored_fields(config: StoredConfig) -> dict[str, Any]:
-    return {field.name: getattr(config, field.name) for field in fields(StoredConfig)}
+    return {f.name: getattr(config, f.name) for f in fields(StoredConfig)}
 
 
 def effective_prompt(settings: Settings, candidate: str) -> PromptSettings:

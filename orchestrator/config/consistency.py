@@ -95,7 +95,7 @@ def _candidate_problems(config: Config) -> Problems:
                 yield ("prompt",), f"needs `{key}`, unless every candidate has its own."
         if not prompt.answer_field:
             for key in ("answer_schema", "structured_output"):
-                if getattr(prompt, key):
+                if getattr(prompt, key) and not (prompt.item_field and key == "answer_schema"):
                     yield ("prompt",), f"needs `answer_field` to go with `{key}`."
             if config.settings.history.fields:
                 yield ("history", "fields"), "needs `prompt.answer_field`: the fields are read from JSON."

@@ -184,7 +184,7 @@ def baseline_of(config: Config, sample: Sample, metric: str) -> Series | None:
     """How people's answers in the history score on the sampled rows, if it has a baseline column."""
     if not config.settings.history.columns.baseline:
         return None
-    return Series.of(sample, score_baseline(sample).values(metric))
+    return Series.of(sample, score_baseline(sample, config.alias_keys).values(metric))
 
 
 def conversion_of(config: Config, sample: Sample) -> Conversion | None:

@@ -11,11 +11,15 @@ BASELINE = ""
 
 @dataclass(frozen=True, slots=True)
 class Answer:
-    """A reply and the items read from it. `problem` says why it is a miss whatever the truth."""
+    """A reply and the items read from it. `problem` says why it is a miss whatever the truth.
+
+    It is `decorated` if it is a plain answer that had to be freed of Markdown, quotes or the like.
+    """
 
     text: str
     items: tuple[str, ...] = ()
     problem: str | None = None
+    decorated: bool = False
 
 
 @dataclass(frozen=True, slots=True)

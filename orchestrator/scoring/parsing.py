@@ -1,96 +1,87 @@
 """The one path from a model's reply to its answer, whichever source the reply came from."""
 
-import json
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from orchestrator.common.text import as_list, canonical, storable
+from orchestrator.common.labels import label_key, label_set
 from orchestrator.config.config import AnswerFormat
+from orchestrator.scoring.decoration import plain_items
+from orchestrator.scoring.json_answers import json_answers
+from orchestrator.scoring.reasoning import without_reasoning
 
 MAX_ANSWER_CHARACTERS = 1_000_000
-MAX_JSON_STARTS = 100
 
-_OBJECT_START = re.compile(r'\{\s*"')
-_FENCE = re.compile(r"```[^\n`]*\n(.*?)```", re.DOTALL)
-STOP_PROBLEMS = {
-    "max_tokens": "truncated",
-    "model_context_window_exceeded": "truncated",
-    "guardrail_intervened": "refused",
-    "content_filtered": "refused",
-    "refusal": "refused",
-    "malformed_model_output": "malformed",
-    "malformed_tool_use": "malformed",
+_STOP_REASONS = {
+    "truncated": "max_tokens max_output_tokens max_completion_tokens length model_length token_limit "
+    "model_context_window_exceeded context_length_exceeded error_limit incomplete",
+    "refused": "guardrail_intervened content_filtered content_filter refusal error_toxic safety",
+    "malformed": "malformed_model_output malformed_tool_use",
+}
+"""Converse's own, and the model providers', which a job or an export may pass on."""
+_STOP_PROBLEMS = {
+    reason.replace("_", ""): problem for problem, reasons in _STOP_REASONS.items() for reason in reasons.split()
 }
 
 
 @dataclass(frozen=True, slots=True)
 class Parsed:
-    """The items that a reply names and the JSON object that held them, or the `problem` with it."""
+    """The items that a reply names and the JSON that held them, or the `problem` with it."""
 
     items: tuple[str, ...] = ()
-    document: dict[str, Any] = field(default_factory=dict)
+    document: Any = field(default_factory=dict)
     problem: str | None = None
+    decorated: bool = False
 
 
-def parse_reply(text: str, form: AnswerFormat, stop_reason: str | None = None) -> Parsed:
-    """Nothing is repaired: a reply that was cut off, or that gives two different answers, has none."""
-    if problem := STOP_PROBLEMS.get(stop_reason or ""):
-        return Parsed(problem=problem)
+def final_text(text: str, stop_reason: str | None = None) -> tuple[str, str | None]:
+    """What a reply says outside its reasoning; or nothing, and the problem that leaves it without an answer."""
+    if problem := _STOP_PROBLEMS.get(re.sub("[^a-z]", "", (stop_reason or "").lower())):
+        return "", problem
     if len(text) > MAX_ANSWER_CHARACTERS:
-        return Parsed(problem="too long")
-    if not text.strip():
-        return Parsed(problem="empty")
-    if form.field is None:
-        return _parse_plain(text, form)
+        return "", "too long"
+    if (said := without_reasoning(text)) is None:
+        return "", "still reasoning"
+    return (said, None) if label_key(said) else ("", "empty")
+
+
+def parse_reply(
+    text: str, form: AnswerFormat, stop_reason: str | None = None, *, labels: frozenset[str] = frozenset()
+) -> Parsed:
+    """Nothing is repaired: a reply that was cut off, or that gives two different answers, has none.
+
+    `labels` holds the keys of the true labels, so that no part of one is taken for decoration.
+    """
+    said, problem = final_text(text, stop_reason)
+    if problem:
+        return Parsed(problem=problem)
+    return _parse_json(said, form) if form.field or form.item_field else _parse_plain(said, form, labels)
+
+
+def _parse_json(text: str, form: AnswerFormat) -> Parsed:
     try:
-        documents = [document for document in _objects(text) if form.field in document]
+        answers = json_answers(text, form)
     except RecursionError, ValueError:
         return Parsed(problem="unparsable")
-    answers = [_items(document[form.field], form.separator) for document in documents]
-    if not answers or (items := answers[-1]) is None:
+    document, items = answers[-1] if answers else (None, None)
+    if items is None:
         return Parsed(problem="unparsable")
-    if any(other is None or as_set(other) != as_set(items) for other in answers):
+    if any(other is None or label_set(other, form.aliases) != label_set(items, form.aliases) for _, other in answers):
         return Parsed(problem="ambiguous")
-    return Parsed(items=as_list(items) if form.separator else items, document=documents[-1])
+    return Parsed(items=_distinct(items, form), document=document)
 
 
-def as_set(items: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(canonical, items))
+def _parse_plain(text: str, form: AnswerFormat, labels: frozenset[str]) -> Parsed:
+    def is_label(item: str) -> bool:
+        key = label_key(item)
+        return key in labels or key in form.aliases or (key == "none" and form.separator is not None)
 
-
-def as_label(value: object) -> str | None:
-    """A JSON string, number or boolean as text; None for anything else."""
-    if isinstance(value, str):
-        return storable(value).strip()
-    return json.dumps(value) if isinstance(value, int | float) else None
-
-
-def _parse_plain(text: str, form: AnswerFormat) -> Parsed:
-    separator, fenced = form.separator, _FENCE.fullmatch(text.strip())
-    body = fenced[1] if fenced else text
-    items = _items(body.replace("\n", separator) if separator else body, separator)
-    if not items:
+    items, decorated = plain_items(text, form.separator, is_label)
+    if not items and not decorated:
         return Parsed(problem="empty")
-    return Parsed(items=as_list(items) if separator else items)
+    return Parsed(items=_distinct(items, form), decorated=decorated)
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
-    """The outermost JSON objects in prose. A broken one raises: it may have been the real answer."""
-    decoder, position = json.JSONDecoder(strict=False), 0
-    for _ in range(MAX_JSON_STARTS):
-        if not (start := _OBJECT_START.search(text, position)):
-            return
-        document, position = decoder.raw_decode(text, start.start())
-        yield document
-    raise ValueError("too many objects to be an answer")
-
-
-def _items(value: object, separator: str | None) -> tuple[str, ...] | None:
-    if isinstance(value, str) and separator:
-        value = value.split(separator)
-    labels = [as_label(item) for item in (value if isinstance(value, list) else [value])]
-    if None in labels:
-        return None
-    return tuple(dict.fromkeys(label for label in labels if label))
+def _distinct(items: tuple[str, ...], form: AnswerFormat) -> tuple[str, ...]:
+    """In a list, "none" alone is no item."""
+    return () if form.separator and label_set(items) == {"none"} else tuple(dict.fromkeys(items))

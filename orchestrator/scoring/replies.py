@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
 
-from jsonschema import Draft202012Validator
-
-from orchestrator.common.text import canonical
+from orchestrator.common.labels import NO_ALIASES, Aliases, label_key, label_set
 from orchestrator.config.config import AnswerFormat
 from orchestrator.metrics.metric import AnsweredRow, Metric
 from orchestrator.metrics.metric_table import computed_metrics
 from orchestrator.records.comparisons import ConstantAnswer
 from orchestrator.records.evidence import BASELINE, HISTORY, Answer, Evidence, Score
 from orchestrator.records.rows import Row, Sample
-from orchestrator.scoring.parsing import STOP_PROBLEMS, Parsed, as_label, as_set, parse_reply
+from orchestrator.scoring.json_answers import as_label
+from orchestrator.scoring.parsing import Parsed, final_text, parse_reply
+from orchestrator.scoring.validity import schema_test
 
 _WHOLE_MARKS = frozendict({0.0: Score(0.0), 1.0: Score(1.0)})
 """Shared, since most of a large run's scores are one of these."""
@@ -30,9 +30,9 @@ class Reply:
     failure: str | None = None
 
     @property
-    def whole(self) -> bool:
-        """Whether there is an answer for a judge to read: one that was not cut off, refused or empty."""
-        return bool(self.text.strip()) and self.stop_reason not in STOP_PROBLEMS
+    def said(self) -> str:
+        """What there is for a judge to read: no reasoning, and nothing of a reply that was cut off or refused."""
+        return final_text(self.text, self.stop_reason)[0]
 
 
 def score_replies(
@@ -45,24 +45,27 @@ def score_replies(
     lost: Mapping[str, str],
 ) -> Evidence:
     """Evidence from replies by row id. A row without a reply is unscored, for the reason in `lost`."""
-    validator = Draft202012Validator(form.schema or {})
+    fits_schema = schema_test(form.schema or {})
+    labels = label_set({label for row in sample.rows for label in row.truth}).union(form.aliases.values())
 
     @cache
     def read(reply: Reply) -> tuple[Answer, bool, dict[str, str]]:
-        parsed = Parsed(problem=reply.failure) if reply.failure else parse_reply(reply.text, form, reply.stop_reason)
+        parsed = Parsed(problem=reply.failure)
+        if not reply.failure:
+            parsed = parse_reply(reply.text, form, reply.stop_reason, labels=labels)
         fields = {name: as_label(parsed.document.get(name)) or "" for name in form.further_fields}
-        valid = not parsed.problem and validator.is_valid(parsed.document)
-        return Answer(reply.text, parsed.items, parsed.problem), valid, fields
+        valid = not (parsed.problem or parsed.decorated) and fits_schema(parsed.document)
+        return Answer(reply.text, parsed.items, parsed.problem, parsed.decorated), valid, fields
 
-    answered = [_answered(row, *read(replies[row.id])) for row in sample.rows if row.id in replies]
+    answered = [_answered(row, form.aliases, *read(replies[row.id])) for row in sample.rows if row.id in replies]
     reasons = {row.id: lost.get(row.id, "no answer was recorded") for row in sample.rows if row.id not in replies}
     return _evidence(candidate, source, computed_metrics(form.further_fields), answered, reasons)
 
 
-def score_baseline(sample: Sample) -> Evidence:
+def score_baseline(sample: Sample, aliases: Aliases = NO_ALIASES) -> Evidence:
     """What people answered, scored as a candidate's answers are. A row with no recorded answer is unscored."""
     answered = [
-        _answered(row, Answer(", ".join(row.baseline), row.baseline), True, {})
+        _answered(row, aliases, Answer(", ".join(row.baseline), row.baseline), True, {})
         for row in sample.rows
         if row.baseline is not None
     ]
@@ -70,31 +73,31 @@ def score_baseline(sample: Sample) -> Evidence:
     return _evidence(BASELINE, HISTORY, [m for m in computed_metrics() if not m.reads_reply], answered, reasons)
 
 
-def best_constant(sample: Sample) -> ConstantAnswer:
+def best_constant(sample: Sample, aliases: Aliases = NO_ALIASES) -> ConstantAnswer:
     """What a model that never read the text could score on `match`."""
     traffic: dict[frozenset[str], Fraction] = defaultdict(Fraction)
     spelling = {}
     for category, rows in sample.by_category.items():
         for row in rows:
-            traffic[truth := as_set(row.truth)] += sample.shares[category] / len(rows)
+            traffic[truth := label_set(row.truth, aliases)] += sample.shares[category] / len(rows)
             spelling[truth] = row.truth
     best = max(traffic, key=traffic.__getitem__)
     return ConstantAnswer(items=spelling[best], match=float(traffic[best]))
 
 
-def _answered(row: Row, answer: Answer, valid: bool, fields: Mapping[str, str]) -> AnsweredRow:
+def _answered(row: Row, aliases: Aliases, answer: Answer, valid: bool, fields: Mapping[str, str]) -> AnsweredRow:
     return AnsweredRow(
         row=row,
         answer=answer,
-        given=_as_set(answer.items),
-        true=_as_set(row.truth),
+        given=_label_set(answer.items, aliases),
+        true=_label_set(row.truth, aliases),
         valid=valid,
-        given_fields={name: canonical(value) for name, value in fields.items()},
-        true_fields={name: canonical(value) for name, value in row.fields.items() if value},
+        given_fields={name: label_key(value) for name, value in fields.items()},
+        true_fields={name: label_key(value) for name, value in row.fields.items() if value},
     )
 
 
-_as_set = lru_cache(maxsize=10_000)(as_set)
+_label_set = lru_cache(maxsize=10_000)(label_set)
 
 
 def _evidence(

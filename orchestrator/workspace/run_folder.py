@@ -169,7 +169,7 @@ class RunFolder:
         stored = [self.stored(piece, config, self._asked(piece, sample)) for piece in pieces]
         attempts = {each.candidate.name: each.attempts for each in stored if each.source.metered}
         paid = [evidence_of(each, sample) for each in stored if each.candidate.name not in failures]
-        baseline = [score_baseline(sample)] if config.settings.history.columns.baseline else []
+        baseline = [score_baseline(sample, config.alias_keys)] if config.settings.history.columns.baseline else []
         return Run(
             manifest=self.manifest,
             config=config,

@@ -21,6 +21,7 @@ def settings_terms(config: Config) -> dict[str, Any]:
             "criterion": settings.criterion,
             **drawing_terms(config),
             "scoring": {"answers_from": config.sources[0].name, "answer_schemas": sorted(schemas)},
+            "aliases": config.aliases and {"count": len(config.aliases), "hash": digest(config.aliases)},
             **{source.name: source.terms(config) for source in config.sources},
             "value": settings.value,
             "quota": settings.quota,

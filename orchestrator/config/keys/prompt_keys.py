@@ -15,6 +15,9 @@ class PromptSettings:
     answer_field: Annotated[
         Text | None, about("The answer's key in the reply's JSON. Without it, the whole reply is the answer.")
     ] = None
+    item_field: Annotated[
+        Text | None, about('The key of each item\'s label, for answers such as `[{"part": "IMP-3", "qty": 1}]`.')
+    ] = None
     answer_schema: Annotated[
         Text | None, about("A JSON Schema file for `valid`. By default, one that fits the answer's fields.")
     ] = None

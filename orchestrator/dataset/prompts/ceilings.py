@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from orchestrator.common.text import canonical
+from orchestrator.common.labels import label_set
 from orchestrator.config.config import Config
 from orchestrator.dataset.prompts.rendering import offered_labels
 from orchestrator.records.rows import Sample
@@ -13,7 +13,7 @@ def list_ceilings(config: Config, root: Path, sample: Sample) -> dict[str, float
 
     A catalogue that has no true label at all is no list of answers, and sets no ceiling.
     """
-    truths = {canonical(label) for row in sample.rows for label in row.truth}
+    truths = label_set({label for row in sample.rows for label in row.truth}, config.alias_keys)
     ceilings = {}
     for candidate in config.candidates:
         offered = offered_labels(candidate, root, sample.labels)
@@ -21,7 +21,7 @@ def list_ceilings(config: Config, root: Path, sample: Sample) -> dict[str, float
             lost = sum(
                 sample.shares[row.category] / len(sample.by_category[row.category])
                 for row in sample.rows
-                if not offered.issuperset(map(canonical, row.truth))
+                if not offered >= label_set(row.truth, config.alias_keys)
             )
             ceilings[candidate.name] = float(1 - lost)
     return ceilings

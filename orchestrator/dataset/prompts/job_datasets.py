@@ -54,10 +54,12 @@ def reference_response(row: Row, answer: AnswerFormat) -> str:
 
     Bedrock's Accuracy drops punctuation and compares words, so the items have spaces between them.
     """
-    if answer.field:
-        truth = list(row.truth) if answer.separator else "".join(row.truth)
+    if answer.field or answer.item_field:
+        labels = row.truth if answer.separator else ("".join(row.truth),)
+        items = [{answer.item_field: label} if answer.item_field else label for label in labels]
+        truth = items if answer.separator else items[0]
         further = {name: row.fields.get(name, "") for name in answer.further_fields}
-        return json.dumps({answer.field: truth, **further}, ensure_ascii=False)
+        return json.dumps({answer.field: truth, **further} if answer.field else truth, ensure_ascii=False)
     separator = answer.separator or " "
     return (separator if separator[-1].isspace() else f"{separator} ").join(row.truth) or "none"
 

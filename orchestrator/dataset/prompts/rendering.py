@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import ChainableUndefined, Environment, StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
 
 from orchestrator.common.errors import InputError, suggestion
+from orchestrator.common.labels import label_set
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Candidate
 from orchestrator.dataset.prompts.timed_templates import TimedSandbox
@@ -62,8 +63,9 @@ def require_no_leak(candidate: Candidate, root: Path, drawn: Sequence[Row]) -> N
 
 def catalogue_gap(candidate: Candidate, root: Path, rows: Sequence[Row]) -> str | None:
     """A warning, if some truths are not among the labels that a catalogue offers."""
-    cells = _catalogue_cells(candidate, root)
-    lacking = [[label for label in row.truth if canonical(label) not in cells] for row in rows]
+    aliases = candidate.answer.aliases
+    offered = label_set(_catalogue_cells(candidate, root), aliases)
+    lacking = [[label for label in row.truth if offered.isdisjoint(label_set([label], aliases))] for row in rows]
     if not (candidate.catalogue and any(lacking)):
         return None
     ((commonest, _),) = Counter(chain.from_iterable(lacking)).most_common(1)
@@ -73,11 +75,12 @@ def catalogue_gap(candidate: Candidate, root: Path, rows: Sequence[Row]) -> str 
     )
 
 
-def offered_labels(candidate: Candidate, root: Path, labels: Sequence[str] | None) -> set[str]:
-    """In canonical form: each cell of the catalogue, and the sample's `labels` if a template lists them."""
+def offered_labels(candidate: Candidate, root: Path, labels: Sequence[str] | None) -> frozenset[str]:
+    """The keys of each cell of the catalogue, and of the sample's `labels` if a template lists them."""
     trees = map(Environment().parse, (candidate.system, candidate.user))
     lists_them = any(node.name == "labels" for tree in trees for node in tree.find_all(nodes.Name))
-    return _catalogue_cells(candidate, root).union(map(canonical, labels) if labels and lists_them else ())
+    listed = labels if labels and lists_them else ()
+    return label_set(_catalogue_cells(candidate, root).union(listed), candidate.answer.aliases)
 
 
 def _catalogue_cells(candidate: Candidate, root: Path) -> set[str]:

@@ -72,7 +72,7 @@ def _metric(run: Run, name: str) -> dict[str, object]:
 
 def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[str, object]:
     """`answer` holds, for each row, a place in `answers`: most answers recur. Explanations are added to `notes`."""
-    rows = run.sample.rows
+    rows, aliases = run.sample.rows, run.config.alias_keys
     distinct: dict[tuple[Answer, tuple[str, ...]], int] = {}
     given = (evidence.answers.get(row.id) for row in rows)
     places = [
@@ -93,7 +93,13 @@ def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[s
         "asked": None if evidence.scope is None else [int(row.id in evidence.scope) for row in rows],
         "answer": places,
         "answers": [
-            [answer.text, answer.items, answer.problem, lacking(truth, answer.items), lacking(answer.items, truth)]
+            [
+                answer.text,
+                answer.items,
+                answer.problem,
+                lacking(truth, answer.items, aliases),
+                lacking(answer.items, truth, aliases),
+            ]
             for answer, truth in distinct
         ],
         "scores": scores,

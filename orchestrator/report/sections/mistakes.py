@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from orchestrator.common.text import canonical
+from orchestrator.common.labels import Aliases, label_set
 from orchestrator.decision.findings import Findings
 from orchestrator.records.evidence import Answer
 from orchestrator.records.rows import Row
@@ -13,7 +13,6 @@ from orchestrator.report.blocks import Cell, Section, Table, View, section
 from orchestrator.report.phrases import shortened
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.side_by_side import difference_name, disagreement_name
-from orchestrator.scoring.parsing import as_set
 
 COMMONEST = 3
 ITEM_LENGTH = 60
@@ -46,20 +45,21 @@ def selections(findings: Findings) -> Iterator[Selection]:
 
 
 @lru_cache(maxsize=4096)
-def lacking(wanted: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
-    """The items of `wanted` that are not in `given`, case and spacing aside, as scoring has it."""
-    present = as_set(given)
-    return tuple(item for item in wanted if canonical(item) not in present)
+def lacking(wanted: tuple[str, ...], given: tuple[str, ...], aliases: Aliases) -> tuple[str, ...]:
+    """The items of `wanted` that are not in `given`, as scoring has it."""
+    present = label_set(given, aliases)
+    return tuple(item for item in wanted if present.isdisjoint(label_set([item], aliases)))
 
 
 def mistakes_table(findings: Findings) -> Table:
     run = findings.run
     answers = {name: found.answers for name in run.evaluated if (found := run.find(name, "match"))}
+    aliases = run.config.alias_keys
     lists = run.config.settings.history.list_separator is not None
 
     def cell(name: str, category: str, rows: list[Row]) -> Cell:
         given = ((row, answers[name][row.id]) for row in rows if row.id in answers[name])
-        counts = Counter(mistake for row, answer in given for mistake in _mistakes(row, answer, lists=lists))
+        counts = Counter(mistake for row, answer in given for mistake in _mistakes(row, answer, aliases, lists=lists))
         if not counts:
             return Cell("none")
         first, *others = (f"{mistake} ({count:,})" for mistake, count in counts.most_common(COMMONEST))
@@ -73,13 +73,13 @@ def mistakes_table(findings: Findings) -> Table:
     return Table(title="The commonest mistakes", columns=("Category", *answers), rows=rows, kind="text")
 
 
-def _mistakes(row: Row, answer: Answer, *, lists: bool) -> Iterable[str]:
+def _mistakes(row: Row, answer: Answer, aliases: Aliases, *, lists: bool) -> Iterable[str]:
     if answer.problem:
         return [f"answer {answer.problem}"]
     if answer.items == row.truth:
         return []
     missing, extra = (
-        [shortened(item, ITEM_LENGTH) for item in lacking(*pair)]
+        [shortened(item, ITEM_LENGTH) for item in lacking(*pair, aliases)]
         for pair in ((row.truth, answer.items), (answer.items, row.truth))
     )
     if not lists and len(missing) == len(extra) == 1:

@@ -1,7 +1,9 @@
 """A run's findings, with every sentence filled in from its facts."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+from orchestrator.common.text import counted
 from orchestrator.common.wording import listed
 from orchestrator.decision.findings import Findings, facts_of
 from orchestrator.report.wording.comparison_wording import worded_comparison
@@ -19,5 +21,15 @@ def findings_of(run: Run, *, against: Run | None = None) -> Findings:
         facts,
         verdict=worded_verdict(facts.verdict, run),
         comparison=facts.comparison and worded_comparison(facts.comparison),
-        notes=(*confounds, *(note for evidence in run.evidence for note in evidence.notes)),
+        notes=(*confounds, *_decorated_answers(run), *(note for evidence in run.evidence for note in evidence.notes)),
     )
+
+
+def _decorated_answers(run: Run) -> Iterator[str]:
+    for name in run.evaluated:
+        answers = found.answers.values() if (found := run.find(name, "match")) else ()
+        if decorated := sum(answer.decorated for answer in answers):
+            yield (
+                f"{decorated:,} of {counted(len(answers), 'answer')} from {name} came with decoration, such as "
+                "Markdown or quotes. That is set aside for match and counts against valid. Production must remove it."
+            )

@@ -71,7 +71,7 @@ class OutputRow:
 
     def judged(self, reply: Reply) -> bool:
         """Whether the job was given this answer."""
-        return self.key[-1] == reply.text.strip()
+        return self.key[-1] == reply.said.strip()
 
 
 def read_output(content: bytes, kind: str, *, name: str) -> Iterator[OutputRow]:
@@ -103,6 +103,7 @@ def job_evidence(stored: StoredPiece) -> Evidence:
     evidence = score_replies(sample, replies, form=candidate.answer, candidate=candidate.name, source=kind, lost=lost)
     # A score belongs to the answer that was sent with it, and to no later one for the same row.
     others = [] if own is None else [r for r, found in returned.items() if r not in own or not found.judged(own[r])]
+    unanswered = [row for row, reply in replies.items() if not reply.said]
     scores = {}
     for facts in stored.source.metrics(stored.config):
         metric = facts.name
@@ -112,10 +113,13 @@ def job_evidence(stored: StoredPiece) -> Evidence:
             | {row: nothing_said for row in own or () if row not in sent}
             | {row: found.scores.get(metric, Score(None, "the job gave no score")) for row, found in returned.items()}
             | dict.fromkeys(others, Score(None, "the job judged another answer"))
+            | dict.fromkeys(unanswered, nothing_said)
         )
     notes, whose = [], f"{candidate.name}'s {stored.source.label}"
     if len(returned) < len(sent):
         notes.append(f"{whose} returned {len(returned):,} of {counted(len(sent), 'row')}; the rest are unscored.")
+    if own is None and (shown := sum(reply.said not in ("", reply.text) for reply in replies.values())):
+        notes.append(f"{whose} took its own scores of {counted(shown, 'answer')} with their reasoning left in.")
     if strays:
         notes.append(f"{whose} returned {counted(strays, 'row')} beyond those sent, which count for nothing.")
     return replace(evidence, scores=evidence.scores | scores, notes=tuple(notes))

@@ -208,7 +208,7 @@ class JobSeries:
         responses, label = None, None
         if task.lender:
             replies = task.lender.source.replies(task.lender)
-            responses = {row: reply.text for row, reply in replies.items() if reply.whole}
+            responses = {row: said for row, reply in replies.items() if (said := reply.said)}
             label = bedrock.answers_label(task.candidate.name)
         new = dataset_parts(unsent, task.prompts, task.candidate.answer, responses=responses, label=label)
         numbers = (number for number in itertools.count(1) if number not in stored)

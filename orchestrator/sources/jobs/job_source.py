@@ -7,6 +7,7 @@ from dataclasses import replace
 
 lazy from types_boto3_bedrock.type_defs import EvaluationConfigTypeDef, EvaluationDatasetTypeDef
 
+from orchestrator.common.labels import NO_ALIASES
 from orchestrator.common.text import digest, stated
 from orchestrator.config.config import Candidate, Config
 from orchestrator.metrics.marked_metrics import job_metric
@@ -39,7 +40,10 @@ class JobSource(Source):
         return tuple(metric_named(job_metric(self.name, name)) for name in self.bedrock_metrics(config))
 
     def fingerprint(self, config: Config, candidate: Candidate, account: str) -> dict[str, str]:
-        own = {"job settings": self.terms(config), "references": replace(candidate.answer, schema=None)}
+        own = {
+            "job settings": self.terms(config),
+            "references": replace(candidate.answer, schema=None, aliases=NO_ALIASES),
+        }
         model = {} if self.borrows_answers(config, candidate.name) else model_fingerprint(config, candidate, account)
         return model | {name: digest(stated(value)) for name, value in own.items()}
 
