@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
+import numpy as np
+
 from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.metrics.metric import Metric
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.rows import Stratum
 from orchestrator.records.verdict import CheckResult, Decision, Direction, Outcome
+from orchestrator.stats.flips import chance_of_loss
 from orchestrator.stats.measure import Measure, exact
-from orchestrator.stats.series import Number
+from orchestrator.stats.series import LOW, Number, Series
 
 LEAST_ROWS = 2
 """A category with fewer scored rows than this supports no GO."""
@@ -108,10 +111,20 @@ def sign_of(check: CheckResult) -> int:
     return 1 if check.direction == "at_least" else -1
 
 
+def gate_outcome(bar: Bar, change: Series, alpha: float) -> Outcome:
+    """A drop that the flipped rows show fails. With a margin, only ruling out a drop of that size passes."""
+    if bar.threshold and bar.outcome(*change.mean_bounds(alpha)) == "pass":
+        return "pass"
+    weighted = [float(change.shares[c]) * rows[LOW] / rows[LOW].size for c, rows in change.groups.items()]
+    changes = np.concatenate(weighted)
+    if chance_of_loss(changes if bar.metric.higher_is_better else -changes) <= alpha:
+        return "fail"
+    return "open" if bar.threshold else "pass"
+
+
 def _regression_outcome(bar: Bar, measure: Measure, alphas: Alphas) -> Outcome:
-    """The same under both rules. Without a margin a drop must be shown to fail; with one, ruled out to pass."""
+    """The same under both rules, and open if it turns on how the unscored rows would have scored."""
     if measure.bounds is None:
         return "open"
-    shown = [bar.outcome(*series.mean_bounds(alphas.regression)) for series in measure.series.extremes()]
-    passes = [outcome == "pass" if bar.threshold else outcome != "fail" for outcome in shown]
-    return "pass" if all(passes) else "open" if any(passes) else "fail"
+    lowest, highest = (gate_outcome(bar, change, alphas.regression) for change in measure.series.extremes())
+    return lowest if lowest == highest else "open"

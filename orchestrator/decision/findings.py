@@ -86,9 +86,6 @@ def _summaries(run: Run) -> Iterator[Summary]:
 
 def _differences(run: Run) -> Iterator[Difference]:
     for metric in compared_metrics(run.config):
-        found = {name: run.find(name, metric) for name in run.evaluated}
-        values = {name: evidence.values(metric) for name, evidence in found.items() if evidence}
-        if baseline := run.find(BASELINE, metric, HISTORY):
-            values = {BASELINE: baseline.values(metric), **values}
-        for (other, theirs), (candidate, ours) in itertools.combinations(values.items(), 2):
-            yield from paired(run.sample, metric, candidate=candidate, ours=ours, other=other, theirs=theirs)
+        found = [run.find(BASELINE, metric, HISTORY), *(run.find(name, metric) for name in run.evaluated)]
+        for theirs, ours in itertools.combinations(filter(None, found), 2):
+            yield from paired(run.sample, metric, ours, theirs, other=theirs.candidate)

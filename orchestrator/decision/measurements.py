@@ -11,6 +11,7 @@ from orchestrator.economics.quota_demand import Load, load_of, quota_share
 from orchestrator.economics.value import annual_value
 from orchestrator.records.readings import Operations
 from orchestrator.scoring.scored_run import Run
+from orchestrator.stats.differences import difference
 from orchestrator.stats.measure import Measure
 from orchestrator.stats.series import Series
 
@@ -66,9 +67,8 @@ class Measurements:
         return self.run.series(self.candidate, metric)
 
     def _change(self, metric: str) -> Series:
-        now = self.series(metric)
-        before = self.run.reference_values(self.candidate, metric)
-        return now.minus(Series.of(self.run.sample, before, top=now.top))
+        run, name = self.run, self.candidate
+        return difference(run.sample, metric, run.find(name, metric), run.reference_evidence(name, metric))
 
     def _why_unreviewed(self, metric: str) -> str | None:
         if self.run.find(self.candidate, metric) is None:

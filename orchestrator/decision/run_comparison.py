@@ -76,8 +76,7 @@ def compare(run: Run, verdict: Verdict) -> Comparison | None:
 def _differences(run: Run, name: str, other: str, metrics: list[str]) -> Iterator[Difference]:
     for metric in metrics:
         if found := run.find(name, metric):
-            ours, theirs = found.values(metric), run.reference_values(name, metric)
-            yield from paired(run.sample, metric, candidate=name, ours=ours, other=other, theirs=theirs)
+            yield from paired(run.sample, metric, found, run.reference_evidence(name, metric), other=other)
 
 
 def _prompt_diff(old: Candidate, new: Candidate) -> str:

@@ -60,11 +60,10 @@ class Run:
         names = (candidate, accepted.candidate if accepted else None, *same_model)
         return next((name for name in names if name in self.reference.evaluated), None)
 
-    def reference_values(self, candidate: str, metric: str) -> dict[str, float]:
-        """A metric by row id, as `candidate`'s counterpart scored it in the reference run."""
+    def reference_evidence(self, candidate: str, metric: str) -> Evidence | None:
+        """What holds a metric for `candidate`'s counterpart in the reference run."""
         other = self.counterpart(candidate)
-        found = self.reference.find(other, metric) if self.reference and other else None
-        return found.values(metric) if found else {}
+        return self.reference.find(other, metric) if self.reference and other else None
 
     def why_unpaired(self) -> str | None:
         """Why this run cannot be compared with its reference row by row, if it cannot."""

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from orchestrator.decision.check_wording import criterion_lines
 from orchestrator.planning.critique import concerns_of, thin_concerns
+from orchestrator.planning.gate_power import VisibleDrops, visible_drops
 from orchestrator.planning.power import ErrorRates, error_rates
 from orchestrator.planning.simulation import Simulation
 from orchestrator.records.plan import Concern
@@ -21,6 +22,7 @@ class Briefing:
     holdout_rows: int
     criterion: tuple[str, ...]
     error_rates: ErrorRates
+    visible_drops: tuple[VisibleDrops, ...]
     concerns: tuple[Concern, ...]
     notes: tuple[str, ...]
 
@@ -28,7 +30,8 @@ class Briefing:
 def briefing_of(workspace: Workspace) -> Briefing:
     config, draw = workspace.config, current_draw(workspace)
     sample = draw.working
-    notes = list(catalogue_gaps(workspace, draw))
+    drops = visible_drops(config, sample)
+    notes = [*(drop.sentence for drop in drops), *catalogue_gaps(workspace, draw)]
     if any(not look.sandbox for look in workspace.looks()):
         notes.append("Results already exist, so every later report will say that this was signed after them.")
     return Briefing(
@@ -37,6 +40,7 @@ def briefing_of(workspace: Workspace) -> Briefing:
         holdout_rows=len(draw.holdout.rows),
         criterion=tuple(criterion_lines(config.settings)),
         error_rates=error_rates(config, sample),
+        visible_drops=drops,
         concerns=(*concerns_of(config, sample, Simulation.of(config, sample)), *thin_concerns(config, sample)),
         notes=tuple(notes),
     )

@@ -1,10 +1,11 @@
 """Paired differences on the same rows, overall and by category."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from orchestrator.config.config import Config
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.comparisons import Difference
+from orchestrator.records.evidence import Evidence
 from orchestrator.records.rows import Sample
 from orchestrator.stats.measure import Measure
 from orchestrator.stats.series import Series
@@ -17,30 +18,33 @@ def compared_metrics(config: Config) -> list[str]:
     return [name for name in named if metric_named(name).kind == "mean" and not metric_named(name).reviewed]
 
 
-def paired(
-    sample: Sample,
-    metric: str,
-    *,
-    candidate: str,
-    ours: Mapping[str, float],
-    other: str,
-    theirs: Mapping[str, float],
-) -> Iterator[Difference]:
-    """Ours minus theirs. A row that either side lacks is unscored."""
-    kind = metric_named(metric)
-    change = Series.of(sample, ours, top=kind.top).minus(Series.of(sample, theirs, top=kind.top))
-    sign = 1 if kind.higher_is_better else -1
-    gains = {row: sign * (value - theirs[row]) for row, value in ours.items() if theirs.get(row, value) != value}
+def shared_scope(*evidence: Evidence | None) -> frozenset[str] | None:
+    """The rows that every one was asked about; None for the whole sample."""
+    scopes = [found.scope for found in evidence if found and found.scope is not None]
+    return frozenset.intersection(*scopes) if scopes else None
+
+
+def difference(sample: Sample, metric: str, ours: Evidence | None, theirs: Evidence | None) -> Series:
+    """Ours minus theirs, on the rows that both were asked about. Of those, one that either lacks is unscored."""
+    scope, top = shared_scope(ours, theirs), metric_named(metric).top
+    first, second = (Series.of(sample, e.values(metric) if e else {}, top=top, scope=scope) for e in (ours, theirs))
+    return first.minus(second)
+
+
+def paired(sample: Sample, metric: str, ours: Evidence, theirs: Evidence | None, *, other: str) -> Iterator[Difference]:
+    """The `difference` overall and in each category, with the rows that flipped."""
+    higher_is_better = metric_named(metric).higher_is_better
+    change, scope = difference(sample, metric, ours, theirs), shared_scope(ours, theirs)
+    before, sign = theirs.values(metric) if theirs else {}, 1 if higher_is_better else -1
+    gains = {row: sign * (value - before.get(row, value)) for row, value in ours.values(metric).items()}
     for category in (None, *sample.shares):
-        rows = sample.rows_of(category)
-        flipped = [row.id for row in rows if row.id in gains]
-        if rows:
+        if rows := [row.id for row in sample.rows_of(category) if scope is None or row.id in scope]:
             yield Difference(
-                candidate=candidate,
+                candidate=ours.candidate,
                 other=other,
                 metric=metric,
                 category=category,
-                better=tuple(row for row in flipped if gains[row] > 0),
-                worse=tuple(row for row in flipped if gains[row] < 0),
-                **Measure.mean(change.only(category)).figures(higher_is_better=kind.higher_is_better),
+                better=tuple(row for row in rows if gains.get(row, 0) > 0),
+                worse=tuple(row for row in rows if gains.get(row, 0) < 0),
+                **Measure.mean(change.only(category)).figures(higher_is_better=higher_is_better),
             )

@@ -92,9 +92,10 @@ def changed(gained, lost, rows, check):
     return verdict({"a": [1] * (rows - lost) + [0] * lost}, check, reference=before)
 
 
-def test_the_gate_fails_on_a_shown_drop_and_with_a_margin_on_one_not_ruled_out():
+def test_the_gate_fails_on_a_shown_drop_and_with_a_margin_stays_open_on_one_not_ruled_out():
     assert [changed(6, lost, 320, GATE) for lost in (16, 8)] == ["NO-GO", "GO"]
-    assert [changed(6, 8, 320, {**GATE, "margin": margin}) for margin in (0.01, 0.05)] == ["NO-GO", "GO"]
+    assert [changed(6, 8, 320, {**GATE, "margin": margin}) for margin in (0.01, 0.05)] == ["INCONCLUSIVE", "GO"]
+    assert changed(6, 16, 320, {**GATE, "margin": 0.03}) == "NO-GO"
 
 
 def test_an_unchanged_noisy_model_trips_the_gate_in_at_most_5_percent_of_runs():

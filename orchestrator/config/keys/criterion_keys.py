@@ -22,7 +22,7 @@ class Check:
         Literal["overall", "each_category"] | None,
         about("Fail on a drop from the reference run: in the whole, or also in any category."),
     ] = None
-    margin: Annotated[Positive | None, about("Stricter: pass only when the drop is shown to be less than this.")] = None
+    margin: Annotated[Positive | None, about("Stricter: stay open until a drop is shown to be less than this.")] = None
     review_rows: Annotated[
         Count | None, about(f"For `human.<name>`: the least rows to review. By default {REVIEW_ROWS}, or all.")
     ] = None
