@@ -34,7 +34,7 @@ prompt:                               # A candidate may override any of these.
 
 candidates:                           # The rates are examples. Look up today's for your Region.
   larger:
-    model: au.anthropic.claude-sonnet-4-5-20250929-v1:0
+    model: au.anthropic.claude-sonnet-4-6
     usd_per_million: {input: 3.30, output: 16.50, as_of: 2026-12-01}
   cheaper:
     model: amazon.nova-lite-v1:0

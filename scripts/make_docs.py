@@ -71,7 +71,8 @@ def commands(group: Any, *path: str) -> Iterator[str]:
 
 def methods(owner: type) -> Iterator[str]:
     yield f"\n## `{owner.__name__}`\n\n{inspect.getdoc(owner)}"
-    for name, method in vars(owner).items():
+    for name in vars(owner):
+        method = getattr(owner, name)
         if inspect.isfunction(method) and (name == "__init__" or not name.startswith("_")):
             written = inspect.signature(method, annotation_format=Format.STRING).format(quote_annotation_strings=False)
             signature = re.sub(r"self(, )?", "", written)

@@ -5,5 +5,7 @@ from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.records.verdict import Verdict
 from orchestrator.runs.conclusion import Result
+lazy from orchestrator.scaffold.from_history import Written
+lazy from orchestrator.scaffold.questions import Question
 
-__all__ = ["Evaluation", "Plan", "Progress", "Result", "Verdict"]
+__all__ = ["Evaluation", "Plan", "Progress", "Question", "Result", "Verdict", "Written"]

@@ -38,6 +38,9 @@ lazy from orchestrator.account.setup import Setup, deploy, plan_setup
 lazy from orchestrator.account.yaml_editing import write_settings
 lazy from orchestrator.api.sandboxed import sandboxed
 lazy from orchestrator.runs.forecast import plan_run
+lazy from orchestrator.scaffold.from_history import Written
+lazy from orchestrator.scaffold.initialising import initialise
+lazy from orchestrator.scaffold.questions import Question
 lazy from orchestrator.schedule.pipeline import Schedule
 lazy from orchestrator.signing.briefing import Briefing, briefing_of
 
@@ -62,6 +65,24 @@ class Evaluation:
             raise InputError("The sandbox brings its own session. Pass `sandbox` or `session`, not both.")
         self.path = Path(config)
         self._sandbox, self._session, self._progress = sandbox, session, progress or Progress()
+
+    @staticmethod
+    def init(
+        folder: str | Path = ".",
+        *,
+        history: str | Path | None = None,
+        replace: bool = False,
+        ask: Callable[[Question], str] | None = None,
+        session: boto3.Session | None = None,
+        **options: str | bool | None,
+    ) -> Written:
+        """Write the starter, or a project fitted to `history`. Open it with `Evaluation(written.config)`.
+
+        `options` are the command's, such as `truth="Parts"`. What they and the history leave in doubt is put to
+        `ask`, which returns one of the question's `choices`. Without `ask`, an `InputError` names the option.
+        """
+        table = None if history is None else Path(history)
+        return initialise(Path(folder), table, options, replace=replace, ask=ask, session=session)
 
     def sample(self, *, redraw: bool = False) -> Sampled:
         """Draw the sample and write its datasets. Signed rows are kept unless `redraw` is set."""

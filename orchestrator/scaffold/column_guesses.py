@@ -1,171 +1,184 @@
-"""Guessing, from a history alone, which column holds what and how its cells are written."""
+"""Which column holds what. A role is filled only where one column fits it; where several do, the user is asked."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import islice
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical
-from orchestrator.config.keys.history_keys import Columns, HistorySettings, TableSettings
-from orchestrator.dataset.history.categories import MAX_CATEGORIES, MAX_CATEGORY_CHARACTERS
-from orchestrator.dataset.history.cells import Cells
-from orchestrator.dataset.tables.reader import open_table
+from orchestrator.scaffold.column_contents import NEARLY_ALL, Column
+from orchestrator.scaffold.questions import NONE, Ask, Question
 
-LOOKED_AT = 20_000
-"""The rows that choose the columns. Categories, labels and blanks are then counted over the whole file."""
+MOSTLY_BLANK = 0.1
+"""A column with a smaller share of its cells filled is never taken for the truth unasked."""
 
-NO_CATEGORY = "uncategorised"
-
-_MISSING = ("NA", "N/A", "#N/A", "NULL", "NaN")
-_FIGURE = re.compile(r"[\W\d_]+")
-# Words in a heading that suggest each role, the likeliest first.
-_HINTS = {
-    "id": "id key ref reference number no",
-    "text": "text shorttext description callout message utterance query question body summary notes",
-    "baseline": "baseline guess predicted prediction coordinator draft suggested",
-    "truth": "truth gold actual used label labels answer target intent parts part tags resolution",
-    "category": "category stratum shape segment system group queue channel kind type class",
+_MEANINGS = {
+    "text": "the text that the model is asked about",
+    "truth": "the right answer",
+    "category": "the category, each of which gets a floor of its own",
+    "id": "the id that the rows of one case share",
+    "baseline": "what people answer today",
+    "date": "the date on which a case arrived",
 }
 
 
-@dataclass(frozen=True, kw_only=True)
-class Survey:
-    """`traffic` and `labelled` count rows by category. `texts` is how many labelled ones differ, up to a cap."""
+class ColumnChooser:
+    """`chosen` has each role that is settled: its column, or None where the history has none."""
 
-    history: HistorySettings
-    header: tuple[str, ...]
-    rows: int
-    unlabelled: int
-    texts: int
-    traffic: dict[str, int]
-    labelled: dict[str, int]
-    labels: dict[str, int]
+    def __init__(self, table: str, columns: Sequence[Column], named: Mapping[str, Column | None], ask: Ask) -> None:
+        self._table, self._columns, self._ask = table, columns, ask
+        self.chosen = dict(named)
+        taken = [column for column in named.values() if column]
+        if len(set(taken)) < len(taken):
+            raise InputError(f"{', '.join(f'--{role}' for role in named)} must name different columns.")
 
+    def text(self) -> Column:
+        wording = [column for column in self._free() if column.is_wording and column.filled > MOSTLY_BLANK]
+        asked = [column for column in wording if not column.heading.names_an_outcome]
+        prose = [column for column in asked if column.words >= 3 or (column.words >= 2 and column.variety > 0.5)]
+        named = [column for column in prose or asked if column.heading.names_a_text and column.filled > 0.5]
+        return self._required("text", named or prose, among=wording)
 
-def survey(root: Path, table: TableSettings, given: Mapping[str, str]) -> Survey:
-    """`given` has the columns that the user named, by role."""
-    with open_table(root, table, list(given.values()), skip_shifted=True) as opened:
-        rows = [cells for _, cells in islice(opened, LOOKED_AT)]
-        named = {role: opened.header[opened.column(name)] for role, name in given.items()}
-        times = Counter(map(canonical, opened.header))
-        usable = {name: at for at, name in enumerate(opened.header) if name and times[canonical(name)] == 1}
-    if not rows:
-        raise InputError(f"{opened.name} has a header and no rows. Export some history first.")
-    blanks = {"", *_MISSING}
-    values = {name: [row[at].strip() for row in rows if row[at].strip() not in blanks] for name, at in usable.items()}
-    columns = _columns(opened.name, values, named, len(rows))
-    history = HistorySettings(
-        path=table.path,
-        encoding=table.encoding,
-        sheet=table.sheet,
-        columns=columns,
-        list_separator=_separator(values[columns.truth]),
-        blank_truth="unlabelled",
-        missing_values=_MISSING,
-    )
-    return _counted(root, history)
+    def truth(self) -> Column:
+        answers = _without_recodings([column for column in self._free() if _could_be_answers(column)])
+        ours = [column for column in answers if not column.heading.names_a_baseline]
+        usual = [column for column in ours if column.filled >= MOSTLY_BLANK]
+        named = [column for column in ours if column.heading.names_a_truth]
+        fitting = named or usual
+        doubtful = any(column.filled < MOSTLY_BLANK or column.heading.names_a_split for column in fitting)
+        return self._required("truth", [] if doubtful else fitting, among=answers)
 
+    def combines_rows(self, text: Column, truth: Column, wanted: bool | None) -> bool:
+        """Whether a case takes several rows, one for each of its truths. If so, this settles the id."""
+        if wanted is False:
+            return False
+        among = [self.chosen["id"]] if "id" in self.chosen else self._free()
+        keys = [c for c in among if c and c.could_name_rows and c.variety < 1 and _groups_cases(c, text, truth)]
+        if not keys:
+            if wanted:
+                self._row_id()
+                if self.chosen["id"]:
+                    return True
+            if wanted or _in_runs(text, truth):
+                raise InputError(
+                    f"{self._table} seems to have a row for each truth of a case, but no column that tells which rows "
+                    "are one case. Name it with --id COLUMN --combine-rows, or fill one in on every row. If each row "
+                    "is a case of its own, pass --no-combine-rows."
+                )
+            return False
+        key = max(keys, key=lambda column: (column.heading.names_a_case, column.heading.names_a_key, column.variety))
+        # A case lists each part once. Repeats are more like annotators' votes, or an alarm's code.
+        once_each = len(set(zip(key.cells, truth.cells, strict=True))) >= 0.9 * len(key.cells)
+        sure = once_each and key.determines(text) and (key.heading.names_a_key or "id" in self.chosen)
+        if not (wanted or sure):
+            question = Question(
+                text=f'Rows of {self._table} share a "{key.name}" and a text, but not a truth. Are they one case?',
+                choices={"yes": "its answer is all of their truths", "no": "each row is a case of its own"},
+                options="--combine-rows or --no-combine-rows",
+            )
+            if self._ask(question) == "no":
+                return False
+        self.chosen["id"] = key
+        return True
 
-def _columns(table: str, values: Mapping[str, list[str]], named: Mapping[str, str], rows: int) -> Columns:
-    chosen = dict(named)
-    if len(set(chosen.values())) < len(chosen):
-        raise InputError("--text, --truth and --category must name different columns.")
+    def further_roles(self, truth: Column, *, combined: bool) -> None:
+        """Where rows are combined, a case's category must be the same on each of its rows."""
+        self._baseline(truth)
+        self._row_id()
+        key = self.chosen["id"] if combined else None
+        of_the_case = [column for column in self._free() if not key or key.determines(column)]
+        self._category(truth, of_the_case)
+        self._date()
 
-    def free(fits: Callable[[list[str]], bool]) -> list[str]:
-        return [name for name, cells in values.items() if cells and name not in chosen.values() and fits(cells)]
+    def _baseline(self, truth: Column) -> None:
+        """It must use the truth's labels: a column called `coordinator` may hold people's names."""
+        labels = _pieces(truth)
+        named = [column for column in self._free() if column.heading.names_a_baseline]
+        self._optional("baseline", [c for c in named if 2 * len(_pieces(c) & labels) > len(_pieces(c))])
 
-    def choose(role: str, among: Sequence[str], otherwise: str | None = None) -> None:
-        if role not in chosen and (name := _hinted(role, among) or otherwise):
-            chosen[role] = name
+    def _category(self, truth: Column, among: Sequence[Column]) -> None:
+        few = [c for c in among if 1 < len(c.counts) <= len(c.cells) / 5 and c.filled > 0.5 and not c.is_dates]
+        named = [column for column in few if column.heading.category_rank is not None]
+        apart = [c for c in named if c.heading.subject != truth.heading.subject and not c.recodes(truth)]
+        best = min((column.heading.category_rank or 0 for column in apart), default=0)
+        self._optional("category", _without_recodings([c for c in apart if c.heading.category_rank == best]))
 
-    choose("id", free(lambda cells: len(set(cells)) == rows and _words(cells) < 2))
-    choose("baseline", free(lambda cells: len(set(cells)) < rows or _words(cells) < 2))
-    prose = sorted(free(_is_wording), key=lambda name: -_words(values[name]) * len(set(values[name])))
-    choose("text", [name for name in prose if 2 * len(values[name]) > rows], next(iter(prose), None))
-    choose("truth", free(lambda _: True))
-    few = free(lambda cells: 1 < len(set(cells)) <= rows / 5)
-    # With no better name to go by, a lone "category" is more likely what is predicted than what it is split by.
-    lone = _hinted("category", free(_is_wording))
-    choose("truth", [], lone if len(free(_is_wording)) == 1 else None)
-    choose("category", [name for name in few if name not in chosen.values()])
-    choose("truth", [], next(reversed(free(_is_wording)), None))
-    if lacking := [role for role in ("text", "truth") if role not in chosen]:
-        options = " and ".join(f"--{role} COLUMN" for role in lacking)
-        raise InputError(f"Cannot tell which column of {table} is which. Give {options}. It has: {', '.join(values)}.")
-    return Columns(**chosen)
+    def _date(self) -> None:
+        dates = [column for column in self._free() if column.is_dates and column.filled > 0.5]
+        arrivals = [column for column in dates if column.heading.names_an_arrival]
+        self._optional("date", arrivals or [c for c in dates if not c.heading.names_a_later_time] or dates)
 
+    def _row_id(self) -> None:
+        """Any column that names each row will do, so there is nothing to ask."""
+        distinct = [c for c in self._free() if c.could_name_rows and c.variety == 1 and c.heading.names_a_key]
+        self._optional("id", sorted(distinct, key=lambda column: not column.heading.names_a_case)[:1])
 
-def _hinted(role: str, names: Sequence[str]) -> str | None:
-    words = {name: re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) for name in names}
-    return next((name for hint in _HINTS[role].split() for name in names if hint in words[name]), None)
+    def _free(self) -> list[Column]:
+        return [column for column in self._columns if column not in self.chosen.values()]
 
+    def _required(self, role: str, fitting: Sequence[Column], *, among: Sequence[Column]) -> Column:
+        if not (column := self.chosen.get(role)):
+            offered = list(dict.fromkeys([*fitting, *(among or self._free())]))
+            if not offered:
+                raise InputError(f"{self._table} has no column left for {_MEANINGS[role]}. Add one to the export.")
+            column = fitting[0] if len(fitting) == 1 else {c.name: c for c in offered}[self._which(role, offered)]
+            self.chosen[role] = column
+        return column
 
-def _words(cells: list[str]) -> float:
-    return sum(len(cell.split()) for cell in cells) / len(cells)
+    def _optional(self, role: str, fitting: Sequence[Column]) -> None:
+        if role not in self.chosen:
+            if len(fitting) > 1:
+                answer = self._which(role, fitting, {NONE: "do without"})
+                fitting = [column for column in fitting if column.name == answer]
+            self.chosen[role] = next(iter(fitting), None)
 
-
-def _is_wording(cells: list[str]) -> bool:
-    """Not numbers or dates, for the most part."""
-    return 2 * sum(bool(_FIGURE.fullmatch(cell)) for cell in cells) < len(cells)
-
-
-def _separator(truths: list[str]) -> str | None:
-    """A mark that labels may hold themselves counts only if what it splits off is met as a whole cell too."""
-    if any(cell.startswith("[") and cell.endswith("]") for cell in truths):
-        return ";"
-    whole = set(map(canonical, truths))
-    for mark in ";|,_+/":
-        lists = [cell.split(mark) for cell in truths if mark in cell]
-        known = sum(any(canonical(item) in whole for item in items) for items in lists)
-        if lists and (mark in ";|" or 2 * known > len(lists)):
-            return mark
-    return None
-
-
-def _counted(root: Path, history: HistorySettings) -> Survey:
-    """Read the whole file, and drop each guess that some row of it would refuse."""
-    columns = history.columns
-    wanted = [columns.text, columns.truth, columns.category, columns.id, columns.baseline]
-    rows, ids, texts, markers = 0, set[int](), set[int](), set[str]()
-    pairs = Counter[tuple[str, str]]()
-    with open_table(root, history, list(filter(None, wanted)), skip_shifted=True) as table:
-        places = [table.column(name) if name else None for name in wanted]
-        for _, row in table:
-            text, truth, category, name, baseline = ("" if at is None else row[at].strip() for at in places)
-            rows += 1
-            if name:
-                ids.add(hash(name))
-            markers.update(cell for cell in (truth, category, baseline) if cell in _MISSING)
-            pairs[category, truth if text else ""] += 1
-            if text and truth and truth not in _MISSING and len(texts) < LOOKED_AT:
-                texts.add(hash(canonical(text)))
-    listed = history.list_separator or (";" if any(truth.startswith('["') for _, truth in pairs) else None)
-    history = replace(history, list_separator=listed, missing_values=tuple(m for m in _MISSING if m in markers))
-    cells = Cells(history)
-    kinds = {canonical(category) for category, _ in pairs}
-    fit = len(kinds) <= MAX_CATEGORIES and max(map(len, kinds)) <= MAX_CATEGORY_CHARACTERS
-    read = [(cells.plain(c) or NO_CATEGORY, cells.truth(truth), count) for (c, truth), count in pairs.items()]
-    labelled = _merged((category, 0 if truth is None else count) for category, truth, count in read)
-    columns = replace(columns, id=columns.id if len(ids) == rows else None, category=columns.category if fit else None)
-    return Survey(
-        history=replace(history, columns=columns),
-        header=tuple(filter(None, table.header)),
-        rows=rows,
-        unlabelled=rows - sum(labelled.values()),
-        texts=len(texts),
-        traffic=_merged((category, count) for category, _, count in read) if columns.category else {},
-        labelled=labelled,
-        labels=_merged((label, count) for _, truth, count in read for label in truth or ()),
-    )
+    def _which(self, role: str, offered: Sequence[Column], further: Mapping[str, str] = frozendict()) -> str:
+        return self._ask(
+            Question(
+                text=f"Which column of {self._table} holds {_MEANINGS[role]}?",
+                choices={**{column.name: column.description for column in offered}, **further},
+                options=f"--{role} COLUMN",
+            )
+        )
 
 
-def _merged(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
-    """Counts by name, case and spacing aside, under the first spelling met, commonest first."""
-    names: dict[str, str] = {}
-    totals = Counter[str]()
-    for name, count in counts:
-        totals[names.setdefault(canonical(name), " ".join(name.split()))] += count
-    return dict(totals.most_common())
+def _could_be_answers(column: Column) -> bool:
+    if column.heading.names_a_truth:
+        return bool(column.counts) and not column.is_dates
+    names_rows = column.could_name_rows and (column.heading.names_a_case or column.is_serial)
+    return len(column.counts) > 1 and not (column.is_dates or column.is_amounts or names_rows)
+
+
+def _without_recodings(columns: Sequence[Column]) -> list[Column]:
+    """Of the columns that hold one thing, the one that says it in words."""
+    kept: list[Column] = []
+    for column in sorted(columns, key=lambda c: (c.is_figures, not c.heading.names_a_truth, c.heading.names_a_code)):
+        if not any(column.heading.subject & other.heading.subject and column.recodes(other) for other in kept):
+            kept.append(column)
+    return [column for column in columns if column in kept]
+
+
+def _pieces(column: Column) -> set[str]:
+    return {piece for cell in column.counts for piece in re.findall(r"[^\W_]+", cell)}
+
+
+def _groups_cases(key: Column, text: Column, truth: Column) -> bool:
+    """Whether rows that share a cell of `key` mostly share their text, and some of them not their truth."""
+    firsts: dict[str, tuple[str, str]] = {}
+    later = Counter[str]()
+    for name, wording, answer in zip(key.cells, text.cells, truth.cells, strict=True):
+        if name not in firsts:
+            firsts[name] = (canonical(wording), answer)
+        elif wording and canonical(wording) != firsts[name][0]:
+            later["another text"] += 1
+        else:
+            later["same truth" if answer == firsts[name][1] else "another truth"] += 1
+    return later["another truth"] > 0 and later["another text"] < later.total() / 2
+
+
+def _in_runs(text: Column, truth: Column) -> bool:
+    """Whether rows often repeat the text above them or leave it blank, and then nearly always with another truth."""
+    rows = pairwise(zip(text.cells, truth.cells, strict=True))
+    differs = [above[1] != below[1] for above, below in rows if below[1] and below[0] in (above[0], "")]
+    return len(differs) > 0.05 * len(text.cells) and sum(differs) >= NEARLY_ALL * len(differs)

@@ -1,94 +1,51 @@
 """`init --history`: a configuration, templates and a judge fitted to one file, with each guess marked CHECK."""
 
 import json
-import os
 import re
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from importlib.resources import files
 from pathlib import Path
 
-import msgspec
 from jinja2 import Environment, StrictUndefined
-lazy import boto3
 
-from orchestrator.aws.failures import translated
-from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical, counted
-from orchestrator.config.keys.history_keys import TableSettings
-from orchestrator.config.keys.value_types import Region
-from orchestrator.dataset.history.cells import CellError
-from orchestrator.scaffold.column_guesses import NO_CATEGORY, Survey, survey
-from orchestrator.scaffold.starter import CONFIG, write_project
+from orchestrator.scaffold.model_choice import ModelChoice
+from orchestrator.scaffold.project_files import CONFIG, ignore_pattern, stamped, write_project
+from orchestrator.scaffold.questions import InitOptions
+from orchestrator.scaffold.survey import NO_CATEGORY, Survey
 
 SAMPLE_ROWS = 320
-LEAST_TEXTS = 10
 LEAST_FOR_A_HOLDOUT = 100
 LEAST_CATEGORY_ROWS = 10
 """A category that can expect fewer sampled rows than this is pooled."""
 
 MAX_LABELS = 300
-LABELS = "datasets/labels.jsonl"
 POOL = "pooled"
-FALLBACK_REGION = "us-east-1"
-
-# By how a Region's name starts: the geography that serves it Claude, and the one that serves it Nova.
-_GEOGRAPHIES = {
-    "ap-southeast-2": ("au.", ""),
-    "ap-southeast-4": ("au.", "apac."),
-    "ap-northeast-1": ("jp.", "apac."),
-    "ap-": ("global.", "apac."),
-    "eu-": ("eu.", "eu."),
-    "us-gov-": ("us-gov.", ""),
-    "us-": ("us.", "us."),
-    "": ("global.", ""),
-}
 
 _SYSTEM = """\
 {{# CHECK: say in your own words what the text is, and how an expert would decide. -#}}
 Read the text and choose {task}.
 
 {lead}:
-{{% for entry in catalogue -%}}
-- {{{{ entry.label }}}}
+{{% for label in labels -%}}
+- {{{{ label }}}}
 {{% endfor %}}
 Reply with JSON alone, in the form {form}.
 """
 
 
 @dataclass(frozen=True, kw_only=True)
-class Fitted:
-    """`guesses` says in words what was decided for the user."""
+class Written:
+    """The files that `init` wrote, and in words what it decided for the user."""
 
+    config: Path
     paths: list[Path]
     guesses: list[str]
 
 
-def write_fitted(
-    folder: Path,
-    history: Path,
-    *,
-    columns: Mapping[str, str] | None = None,
-    region: str | None = None,
-    encoding: str = "utf-8",
-    sheet: str | None = None,
-) -> Fitted:
-    """The history stays where it is. `columns` has, by role, any that are not to be guessed."""
-    columns, root = columns or {}, folder.resolve()
-    try:
-        msgspec.convert(region := region or _usual_region(), Region)
-    except msgspec.ValidationError:
-        raise InputError(f'"{region}" is not a Region. Give one such as --region ap-southeast-2.') from None
-    try:
-        found = survey(Path(), TableSettings(path=str(history), encoding=encoding, sheet=sheet), columns)
-    except CellError as error:
-        raise InputError(f"{history.name}: {error} Or name another column with --truth.") from None
-    if found.texts < LEAST_TEXTS or not found.labels:
-        raise InputError(
-            f'{history.name} has {counted(found.texts, "different text")} with a truth in "'
-            f'{found.history.columns.truth}", and an evaluation needs at least {LEAST_TEXTS}. Export more history, '
-            "or name the columns with --text and --truth."
-        )
+def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: InitOptions, *, replace: bool) -> Written:
+    """The history stays where it is."""
+    history, root = Path(found.history.path), folder.resolve()
     # Rows with one text stay on one side of the draw, so the two sides leave some texts to spare.
     holdout = min(SAMPLE_ROWS, found.texts * 2 // 5) if found.texts >= LEAST_FOR_A_HOLDOUT else 0
     size = holdout or found.texts
@@ -96,49 +53,40 @@ def write_fitted(
     place = history.parent.resolve() / history.name
     inside = place.is_relative_to(root)
     path = (place.relative_to(root) if inside else place).as_posix()
-    claude, nova = next(prefixes for start, prefixes in _GEOGRAPHIES.items() if region.startswith(start))
     config = _environment().from_string(files(__package__).joinpath("from_history.yaml.j2").read_text())
     text = config.render(
         name=re.sub(r"[^a-z0-9]+", "-", history.stem.lower())[:20].strip("-") or "evaluation",
-        region=region,
         path=path,
         found=found,
         history=found.history,
-        given=columns,
+        given=options.columns,
         otherwise=NO_CATEGORY if NO_CATEGORY in found.traffic else None,
         size=size,
         holdout=holdout,
         pool=POOL,
         pooled=pooled,
-        labels=LABELS,
-        claude=claude,
-        nova=nova,
+        most_labels=MAX_LABELS,
+        models=models,
     )
-    judge = f"# CHECK: keep the judge the same from run to run.\nmodel: {nova}amazon.nova-pro-v1:0\n"
-    contents = {
-        CONFIG: text + "\n",
-        "templates/system.j2": _system(found),
-        "templates/user.j2": "{{ text }}\n",
-        "judge_configs/judge.yaml": f"{judge}metrics: [Builtin.Correctness]\n",
-        LABELS: "".join(json.dumps({"label": label}) + "\n" for label in sorted(list(found.labels)[:MAX_LABELS])),
-    }
-    private = [f"/{LABELS}", *["/" + re.sub(r"([\\*?\[\] ])", r"\\\1", path)] * inside]
-    paths = write_project(folder, {name: content.encode() for name, content in contents.items()}, private=private)
-    guesses = [*_guesses(found, pooled, columns), f"The Region is {region}."]
+    contents = {CONFIG: text + "\n", "templates/user.j2": "{{ text }}\n"}
+    if not found.whole_prompts:
+        contents["templates/system.j2"] = _system(found)
+    if models.judge:
+        contents["judge_configs/judge.yaml"] = (
+            f"# CHECK: keep one judge from run to run.\nmodel: {models.judge}\nmetrics: [Builtin.Correctness]\n"
+        )
+    encoded = stamped({name: content.encode() for name, content in contents.items()})
+    paths = write_project(folder, encoded, ignored=[ignore_pattern(path)] if inside else [], replace=replace)
+    guesses = [*_guesses(found, pooled, options), *models.notes, "The criterion's bars are only a start."]
     if not inside:
         guesses.append(f"{history.name} is outside this folder and was not copied. Keep it out of git where it is.")
-    return Fitted(paths=paths, guesses=guesses)
-
-
-def _usual_region() -> str:
-    with translated("Reading the AWS settings"):
-        return os.environ.get("AWS_REGION") or boto3.Session().region_name or FALLBACK_REGION
+    return Written(config=folder / CONFIG, paths=paths, guesses=guesses)
 
 
 def _rare(found: Survey, size: int, *, sides: int) -> list[str]:
     """The categories too rare to judge alone, and the next rarest too, until together they are not."""
     expected = {
-        name: min(size * rows / found.rows, found.labelled[name] / sides) for name, rows in found.traffic.items()
+        name: min(size * rows / found.cases, found.labelled[name] / sides) for name, rows in found.traffic.items()
     }
     pooled: list[str] = []
     for name in sorted(expected, key=expected.__getitem__):
@@ -150,26 +98,32 @@ def _rare(found: Survey, size: int, *, sides: int) -> list[str]:
 
 
 def _system(found: Survey) -> str:
-    listed = bool(found.history.list_separator)
-    return _SYSTEM.format(
-        task="every label that applies to it, and no other" if listed else "the one label that fits it best",
-        lead="Use only these labels" if len(found.labels) <= MAX_LABELS else "The commonest labels are",
-        form='{"answer": ["label", "label"]}' if listed else '{"answer": "label"}',
-    )
+    task, form = "the one label that fits it best", '{"answer": "label"}'
+    if found.history.list_separator:
+        task, form = "every label that applies to it, and no other", '{"answer": ["label", "label"]}'
+    if found.history.blank_truth == "empty_list":
+        form += '. If none applies, reply {"answer": []}'
+    lead = "Use only these labels" if found.labels <= MAX_LABELS else "The commonest labels are"
+    return _SYSTEM.format(task=task, lead=lead, form=form)
 
 
-def _guesses(found: Survey, pooled: list[str], given: Mapping[str, str]) -> list[str]:
-    history = found.history
-    roles = {role: name for role, name in asdict(history.columns).items() if name and role not in given}
-    lines = ["Columns: " + ", ".join(f'{role} is "{name}"' for role, name in roles.items()) + "."] * bool(roles)
-    kind = f'a list, split on "{history.list_separator}"' if history.list_separator else "one label"
-    shown = f" The prompt lists the commonest {MAX_LABELS}." * (len(found.labels) > MAX_LABELS)
-    lines.append(f"The truth is {kind}, from {counted(len(found.labels), 'label')}.{shown}")
-    if found.unlabelled:
-        lines.append(f"{found.unlabelled:,} of {counted(found.rows, 'row')} lack a truth or a text, and are left out.")
+def _guesses(found: Survey, pooled: list[str], options: InitOptions) -> list[str]:
+    history, lines = found.history, []
+    if found.whole_prompts:
+        lines.append("This is a Bedrock prompt dataset. Each prompt is sent as it is.")
+    if roles := {role: name for role, name in asdict(history.columns).items() if name and role not in options.columns}:
+        lines.append("Columns: " + ", ".join(f'{role} is "{name}"' for role, name in roles.items()) + ".")
+    if history.combine_rows:
+        lines.append(f'Rows that share a "{history.columns.id}" are one case: {counted(found.cases, "case")} in all.')
+    kind = f"a list, split on {json.dumps(history.list_separator)}" if history.list_separator else "one label"
+    lines.append(f"The truth is {kind}, from {counted(found.labels, 'label')}.")
+    if not found.whole_prompts:
+        lines.append(f"The prompt lists up to {MAX_LABELS} labels, taken at each draw from rows that are not held out.")
+    if found.blanks:
+        lines.append(f"{found.blanks:,} of {counted(found.cases, 'case')} lack a truth, and are left out.")
     if pooled:
         lines.append(f"{len(pooled):,} of {len(found.traffic):,} categories are too rare to judge, and are pooled.")
-    return [*lines, "The models and the criterion's bars are only a start."]
+    return lines
 
 
 def _environment() -> Environment:

@@ -27,7 +27,6 @@ from orchestrator.aws.failures import AwsError
 from orchestrator.aws.metering.cost_explorer import spend_by_candidate
 from orchestrator.aws.storage import Storage
 from orchestrator.sandbox import Reply, Sandbox, Script
-from orchestrator.scaffold.from_history import write_fitted
 from orchestrator.scoring.scored_run import Run
 from tests.project import BUCKET, REGION
 
@@ -58,7 +57,7 @@ def write_evaluation(root, *, live):
     rows = [(f'<{n}> The seal of pump "{n}" leaks, it\'s café-brown & hot', "a (b)", "SEAL") for n in range(ROWS)]
     with (root / "history.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("text", "category", "truth"), *rows])
-    write_fitted(root, root / "history.csv", columns={"category": "category"}, region=None if live else REGION)
+    Evaluation.init(root, history=root / "history.csv", category="category", region=None if live else REGION)
     path, judge_path = root / "evaluation.yaml", root / "judge_configs" / "judge.yaml"
     settings, judge = (YAML(typ="safe").load(file) for file in (path, judge_path))
     del settings["candidates"]["larger"]

@@ -1,54 +1,32 @@
-"""`init --history`: a configuration that loads and draws, whatever the file."""
+"""`init`: asking, writing, writing again, and what reaches git."""
 
-import csv
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from typer.testing import CliRunner
 
-from orchestrator.api import Evaluation
-from orchestrator.dataset.prompts.rendering import render_prompts
-from orchestrator.scaffold.from_history import write_fitted
+from orchestrator import Evaluation, InputError
+from orchestrator.cli import app
 from tests.project import REGION, script
+from tests.scaffold.exports import LABELS, TEXTS, column, export, fitted, init, job_lines, refusal, sampled
 
-
-@pytest.fixture
-def empty(project):
-    """The command, in a folder with no project yet."""
-    for path in project.root.iterdir():
-        path.unlink()
-    return project
-
-
-def table(path, header, rows, encoding="utf-8"):
-    with path.open("w", encoding=encoding, newline="") as file:
-        csv.writer(file).writerows([header, *rows])
-    return path
-
-
-def tickets(count=40):
-    return [
-        (f"T{n}", f"the pump {n} is leaking", ["web", "phone"][n % 2], ["SEAL", "SEAL|HOSE"][n % 3 == 0])
-        for n in range(count)
-    ]
-
-
-HEADER = ("Ticket No", "Description", "Channel", "Parts Used")
-
-
-def fitted(project, *arguments):
-    outcome = project.cli("init", "--region", REGION, "--history", *arguments)
-    assert outcome.code == 0, outcome.err
-    return Evaluation().workspace().config.settings
+TICKETS = {
+    "Ticket No": column(lambda n: f"T{n}"),
+    "Description": TEXTS,
+    "Channel": column(lambda n: ["web", "phone"][n % 2]),
+    "Parts Used": column(lambda n: ["SEAL", "SEAL|HOSE"][n % 3 == 0]),
+}
+IN_DOUBT = {"text": TEXTS, "status": column(lambda n: "abc"[n % 3]), "fault": ["", "", "", *LABELS[3:]]}
 
 
 def test_four_commands_lead_from_a_history_to_running_jobs(empty, aws):
     aws.script = script(job_seconds=600)
-    table(empty.root / "export.csv", HEADER, tickets())
-    history = fitted(empty, "export.csv").history
+    history = fitted(empty, export(**TICKETS)).history
     columns = history.columns
-    assert (columns.id, columns.text, columns.category, columns.truth, history.list_separator) == (*HEADER, "|")
+    assert [columns.id, columns.text, columns.category, columns.truth] == list(TICKETS)
+    assert history.list_separator == "|"
     assert empty.cli("setup", "--yes").code == 0
     assert empty.cli("sign", "--by", "Service manager").code == 0
     outcome = empty.run("--detach")
@@ -57,98 +35,131 @@ def test_four_commands_lead_from_a_history_to_running_jobs(empty, aws):
     assert "# CHECK: the right answer." in (empty.root / "evaluation.yaml").read_text()
 
 
-@pytest.mark.parametrize(
-    ("name", "columns", "separator", "blank", "pools"),
-    [
-        ("excavators_flat.csv", ("id", "text", "stratum", "parts", None), ";", "unlabelled", True),
-        ("excavators_cleaned.csv", (None, "OriginalShorttext", "MajorSystem", "Part", None), "_", "unlabelled", True),
-        ("maintie_flat.csv", ("id", "text", "stratum", "parts", None), ";", "unlabelled", True),
-        ("hint3_support_flat.csv", ("id", "text", "stratum", "label", "baseline_guess"), None, None, False),
-    ],
-)
-def test_real_histories_get_their_documented_columns_and_a_sample_that_can_be_judged(
-    empty, shared, name, columns, separator, blank, pools
-):
-    found = fitted(empty, shared / "data" / name)
-    named = found.history.columns
-    assert (named.id, named.text, named.category, named.truth, named.baseline) == columns
-    assert found.history.list_separator == separator
-    assert found.history.blank_truth == blank
-    assert bool(found.sample.pool) == pools
-    assert min(map(len, Evaluation().sample().working.by_category.values())) >= 9
+def test_on_a_terminal_it_asks_until_it_has_an_answer(empty, monkeypatch):
+    monkeypatch.setattr("orchestrator.cli.commands.starting._on_a_terminal", lambda: True)
+    result = CliRunner().invoke(app, ["init", "--history", export(**IN_DOUBT)], input="\n9\n2\nempty_list\n")
+    assert result.exit_code == 0, result.output
+    assert '2. fault: 5 values, 5% blank, such as "Switch"' in result.stderr
+    history = Evaluation().workspace().config.settings.history
+    assert history.columns.truth == "fault"
+    assert history.blank_truth == "empty_list"
 
 
-def test_the_history_and_its_labels_stay_out_of_git(empty):
-    table(empty.root / "my [2026] export.csv", HEADER, tickets())
-    fitted(empty, "my [2026] export.csv")
-    subprocess.run(["git", "init", "-q"], check=True)
-    seen = subprocess.run(["git", "ls-files", "-o", "--exclude-standard"], check=True, capture_output=True).stdout
-    assert seen.split() == [
-        b".gitignore",
-        b"evaluation.yaml",
-        b"judge_configs/judge.yaml",
-        b"templates/system.j2",
-        b"templates/user.j2",
-    ]
+def test_a_program_passes_options_or_answers_the_questions(empty):
+    history = export(**IN_DOUBT)
+    with pytest.raises(InputError, match="--truth COLUMN"):
+        Evaluation.init("trial", history=history)
+    with pytest.raises(InputError, match="not one of"):
+        Evaluation.init("trial", history=history, ask=lambda question: "yes")
+    with pytest.raises(InputError, match="blank_truth"):
+        Evaluation.init("trial", history=history, truth="fault", blank_truth="drop")
+    written = Evaluation.init("trial", history=history, truth="fault", ask=lambda question: "unlabelled")
+    assert len(Evaluation(written.config).sample().working.rows) == 57
+
+
+def test_its_advice_to_run_it_again_works(empty):
+    fitted(empty, export(**TICKETS))
+    sampled()
+    assert fitted(empty, "a.csv", "--truth", "Channel").history.columns.truth == "Channel"
+    assert "- phone\n- web\n" in job_lines()[0]["prompt"]
+    assert not list(empty.root.rglob("*.bak"))
+
+
+@pytest.mark.parametrize("name", ["evaluation.yaml", "templates/system.j2"])
+def test_an_edited_file_is_never_lost(empty, name):
+    fitted(empty, export(**TICKETS))
+    Path(name).write_text(edited := Path(name).read_text() + "# Mine.\n")
+    outcome = init(empty, "a.csv", "--truth", "Channel")
+    assert outcome.code == 2
+    assert f"would overwrite {name}" in outcome.err
+    assert Path(name).read_text() == edited
+    assert fitted(empty, "a.csv", "--truth", "Channel", "--replace").history.columns.truth == "Channel"
+    assert Path(f"{name}.1.bak").read_text() == edited
+
+
+def test_a_history_of_ones_own_can_follow_the_starter(empty):
+    empty.cli("init")
+    assert fitted(empty, export(**TICKETS)).history.path == "a.csv"
+
+
+def cloned(tmp_path):
+    git = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for command in ("init -q", "add -A", "commit -qm Start", f"clone -q . {tmp_path / 'clone'}"):
+        subprocess.run([*git, *command.split()], check=True)
+    return tmp_path / "clone"
+
+
+def test_a_clone_lacks_only_the_history(empty, tmp_path, monkeypatch):
+    fitted(empty, history := export("my [2026] export.csv", **TICKETS))
+    empty.cli("sign", "--by", "Service manager")
+    before, clone = job_lines(), cloned(tmp_path)
+    assert not (clone / history).exists()
+    shutil.copy(history, clone)
+    monkeypatch.chdir(clone)
+    assert job_lines() == before
+
+
+def test_a_clone_of_the_starter_works_and_lacks_any_history_put_beside_it(empty, tmp_path, monkeypatch):
+    empty.cli("init")
+    export("datasets/mine.csv", **TICKETS)
+    monkeypatch.chdir(cloned(tmp_path))
+    assert not Path("datasets/mine.csv").exists()
+    assert "MS-100" in job_lines()[0]["prompt"]
 
 
 def test_named_columns_and_an_encoding_are_taken_as_given(empty):
-    table(empty.root / "a.csv", ("a", "b", "c", "d"), [(*row[:3], "Dichtungsmaß") for row in tickets()], "cp1252")
-    assert "Set its `encoding`" in empty.cli("init", "--history", "a.csv").err
+    export(encoding="cp1252", a=TEXTS, c=TICKETS["Channel"], d=["Dichtungsmaß"] * 60)
+    assert "--encoding" in refusal(empty, "a.csv")
     history = fitted(empty, "a.csv", "--encoding", "cp1252", "--truth", "D", "--category", "c").history
-    assert history.columns.text == "b"
+    assert history.columns.text == "a"
     assert history.columns.truth == "d"
     assert history.encoding == "cp1252"
 
 
-def test_a_guess_that_a_late_row_would_refuse_is_dropped(empty, monkeypatch):
-    monkeypatch.setattr("orchestrator.scaffold.column_guesses.LOOKED_AT", 40)
-    table(empty.root / "a.csv", HEADER, [*tickets(), ("T1", "it leaks again", "", "NA")])
-    history = fitted(empty, "a.csv").history
+@pytest.mark.parametrize("every", [2, 5, 60])
+@pytest.mark.parametrize("mark", [",", "\t"])
+def test_short_rows_are_named_with_the_option_that_reads_them(empty, every, mark):
+    rows = [[TEXTS[n], LABELS[n], *(["x", "y"] if n % every == 1 else [])] for n in range(60)]
+    Path("a.csv").write_text("\n".join(map(mark.join, [["text", "label", "remark", "extra"], *rows])))
+    message = refusal(empty, "a.csv")
+    assert "a.csv:2: this row has 2 cells, and the header 4" in message
+    assert "--pad-short-rows" in message
+    fitted(empty, "a.csv", "--pad-short-rows")
+    assert len(sampled()) == 60
+
+
+def test_a_late_row_is_allowed_for(empty, monkeypatch):
+    monkeypatch.setattr("orchestrator.scaffold.survey.LOOKED_AT", 40)
+    late = ("T1", "it leaks again", "", "NA")
+    history = fitted(empty, export(**{k: [*v, c] for (k, v), c in zip(TICKETS.items(), late, strict=True)})).history
     assert history.columns.id is None
     assert history.missing_values == ("NA",)
-    assert history.blank_truth == "unlabelled"
-    assert Evaluation().sample().working.census.usable == 40
+    assert Evaluation().sample().working.census.usable == 60
 
 
 @pytest.mark.parametrize(
     ("rows", "options", "words"),
     [
-        ([], (), "a header and no rows"),
-        (tickets(4), (), "needs at least 10"),
-        (tickets(), ("--truth", "Parts Use"), 'Did you mean "Parts Used"?'),
-        (tickets(), ("--truth", "Channel", "--text", "channel"), "different columns"),
-        (tickets(), ("--region", "Sydney"), "is not a Region"),
-        ([(n, n, n, n) for n in range(40)], (), "--text COLUMN"),
+        (0, (), "a header and no rows"),
+        (4, (), "needs at least 10"),
+        (60, ("--truth", "Parts Use"), 'Did you mean "Parts Used"?'),
+        (60, ("--truth", "Channel", "--text", "channel"), "different columns"),
+        (60, ("--region", "Sydney"), "is not a Region"),
+        (60, ("--id", "Channel"), "blank or repeated"),
     ],
 )
 def test_a_history_that_will_not_do_is_refused_and_nothing_is_written(empty, rows, options, words):
-    table(empty.root / "a.csv", HEADER, rows)
-    outcome = empty.cli("init", "--history", "a.csv", *options)
-    assert outcome.code == 2, outcome.err
-    assert words in outcome.err, outcome.err
+    assert words in refusal(empty, export(**{name: cells[:rows] for name, cells in TICKETS.items()}), *options)
     assert [path.name for path in empty.root.iterdir()] == ["a.csv"]
 
 
-def test_an_existing_configuration_is_not_overwritten(project):
-    table(project.root / "a.csv", HEADER, tickets())
-    outcome = project.cli("init", "--history", "a.csv")
-    assert outcome.code == 2
-    assert "would overwrite evaluation.yaml" in outcome.err
+AWKWARD = ["{{ 7*7 }}", "{% raw %}", "a: b", "# c", '"q"', "\\", "é\U0001f527", "\x7f", "true", "*x"]
 
 
-AWKWARD = st.sampled_from(["{{ 7*7 }}", "{% raw %}", "a: b", "# c", '"q"', "\\", "é\U0001f527", "\x7f", "null", "*x"])
-
-
-@settings(max_examples=10)
-@given(words=st.lists(AWKWARD, min_size=3, max_size=3, unique=True))
-def test_any_heading_category_or_label_stays_text(tmp_path_factory, words):
-    heading, rare, label = words
-    root = tmp_path_factory.mktemp("awkward")
-    rows = [(f"text {n}", rare if n < 2 else "usual", label) for n in range(30)]
-    history = table(root / "a.csv", ("text", heading, "truth"), rows)
-    write_fitted(root, history, columns={"category": heading}, region=REGION)
-    sampled = Evaluation(root / "evaluation.yaml").sample()
-    assert rare in sampled.working.strata[0].pooled
-    candidate = Evaluation(root / "evaluation.yaml").workspace().config.candidate("larger")
-    assert f"- {label}\n" in render_prompts(candidate, root, sampled.working.rows, context=())[0].system
+@pytest.mark.parametrize("turn", range(len(AWKWARD)))
+def test_any_heading_category_or_label_stays_text(empty, turn):
+    heading, rare, label = (AWKWARD[turn - back] for back in range(3))
+    history = export(text=TEXTS, truth=[label] * 60, **{heading: column(lambda n: rare if n < 2 else "usual")})
+    Evaluation.init(history=history, category=heading, region=REGION)
+    assert rare in Evaluation().sample().working.strata[0].pooled
+    assert f"- {label}\n" in job_lines()[0]["prompt"]

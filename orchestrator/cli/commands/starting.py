@@ -1,19 +1,22 @@
 """`demo`, `init` and `schema`."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 lazy import tempfile
 
 import typer
 
 from orchestrator.cli.commands.running import print_result, watched_run
 from orchestrator.cli.console import evaluation, print_json, say
-lazy from orchestrator.common.errors import InputError
+lazy from orchestrator.api import Evaluation, Question
 lazy from orchestrator.config.keys.source_keys import JudgeSettings
 lazy from orchestrator.config.schema import json_schema
 lazy from orchestrator.config.settings import Settings
-lazy from orchestrator.scaffold.from_history import write_fitted
-lazy from orchestrator.scaffold.starter import CONFIG, write_starter
+
+
+def _column(meaning: str, *names: str) -> Any:
+    return typer.Option(*names, metavar="COLUMN", help=meaning)
 
 
 def demo(
@@ -26,12 +29,12 @@ def demo(
     It exits 0 whatever the verdict.
     """
     folder = folder or Path(tempfile.mkdtemp(prefix="bedrock-eval-demo-"))
-    write_starter(folder)
+    config = Evaluation.init(folder).config
     say(
         f"The starter is in {folder}. Its history is synthetic, and the sandbox's models are simple stand-ins.",
         aside=True,
     )
-    subject = evaluation(folder / CONFIG)
+    subject = evaluation(config)
     if subject.workspace().signature() is None:
         subject.sign(by="Demo")
     print_result(watched_run(subject.path, sandbox=True))
@@ -40,32 +43,85 @@ def demo(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
     history: Annotated[Path | None, typer.Option(metavar="FILE", help="Fit a configuration to this table.")] = None,
-    text: Annotated[str | None, typer.Option(metavar="COLUMN", help="What the model is asked about.")] = None,
-    truth: Annotated[str | None, typer.Option(metavar="COLUMN", help="The right label or list.")] = None,
-    category: Annotated[str | None, typer.Option(metavar="COLUMN", help="What each floor applies to.")] = None,
+    text: Annotated[str | None, _column("What the model is asked about.")] = None,
+    truth: Annotated[str | None, _column("The right label or list.")] = None,
+    category: Annotated[str | None, _column("What each floor applies to, or none.")] = None,
+    id_column: Annotated[str | None, _column("What names each case, or none.", "--id")] = None,
+    baseline: Annotated[str | None, _column("What people answer today, or none.")] = None,
+    date: Annotated[str | None, _column("When each case arrived, or none.")] = None,
+    date_order: Annotated[
+        Literal["day_first", "month_first", "year_first"] | None, typer.Option(help="Of dates such as 03/04/26.")
+    ] = None,
+    truth_kind: Annotated[Literal["labels", "text"] | None, typer.Option(help="What the truth is made of.")] = None,
+    truth_field: Annotated[str | None, typer.Option(metavar="KEY", help="Where each truth is a JSON object.")] = None,
+    list_separator: Annotated[
+        str | None, typer.Option(metavar="MARK", help="Between the truth's labels, or none.")
+    ] = None,
+    blank_truth: Annotated[
+        Literal["empty_list", "unlabelled"] | None, typer.Option(help="What a blank truth means.")
+    ] = None,
+    combine_rows: Annotated[bool | None, typer.Option(help="Whether rows that share an id are one case.")] = None,
     region: Annotated[str | None, typer.Option(metavar="NAME", help="By default that of your AWS settings.")] = None,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Of a text file, if not UTF-8.")] = None,
     sheet: Annotated[str | None, typer.Option(metavar="NAME", help="Of a workbook with several tables.")] = None,
+    pad_short_rows: Annotated[
+        bool, typer.Option("--pad-short-rows", help="For rows that leave off their blank last cells.")
+    ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Move files that you have edited aside.")] = False,
 ) -> None:
-    """Write the starter out, or a configuration fitted to your own history. No file is overwritten.
+    """Write the starter out, or a configuration fitted to your own history.
 
-    With --history, the columns that you do not name are guessed, and each guess is marked CHECK.
+    What the history leaves in doubt, it asks; with no terminal, it stops and names the option to pass.
+    Run again, it replaces its own files unless you have edited them.
 
     \b
       bedrock-eval init
       bedrock-eval init --history callouts.csv --region ap-southeast-2
     """
-    columns = {role: name for role, name in {"text": text, "truth": truth, "category": category}.items() if name}
+    written = Evaluation.init(
+        folder,
+        history=history,
+        replace=replace,
+        ask=_ask if _on_a_terminal() else None,
+        text=text,
+        truth=truth,
+        category=category,
+        id=id_column,
+        baseline=baseline,
+        date=date,
+        date_order=date_order,
+        truth_kind=truth_kind,
+        truth_field=truth_field,
+        list_separator=list_separator,
+        blank_truth=blank_truth,
+        combine_rows=combine_rows,
+        region=region,
+        encoding=encoding,
+        sheet=sheet,
+        pad_short_rows=pad_short_rows,
+    )
+    lines = [f"Wrote {path}" for path in written.paths]
+    steps = "`bedrock-eval sign --by NAME`, then `bedrock-eval run --sandbox`"
     if history:
-        done = write_fitted(folder, history, columns=columns, region=region, encoding=encoding or "utf-8", sheet=sheet)
-        paths, guesses = done.paths, ["", "Guessed, and marked CHECK in evaluation.yaml:", *done.guesses, ""]
+        lines += ["", "Guessed, and marked CHECK in evaluation.yaml:", *written.guesses, ""]
         steps = "`bedrock-eval setup`, `bedrock-eval sign --by NAME`, then `bedrock-eval run`"
-    elif columns or region or encoding or sheet:
-        raise InputError("Those options describe a history of your own. Name it with --history FILE.")
-    else:
-        paths, guesses = write_starter(folder), []
-        steps = "`bedrock-eval sign --by NAME`, then `bedrock-eval run --sandbox`"
-    say("\n".join([*(f"Wrote {path}" for path in paths), *guesses, f"Next, in that folder: {steps}."]))
+    say("\n".join([*lines, f"Next, in that folder: {steps}."]))
+
+
+def _on_a_terminal() -> bool:
+    return sys.stdin.isatty()
+
+
+def _ask(question: Question) -> str:
+    """There is no default: a guess that Enter accepts is still a guess."""
+    numbered = {str(number): choice for number, choice in enumerate(question.choices, start=1)}
+    say(question.text, aside=True)
+    for number, choice in numbered.items():
+        say(f"  {number}. {choice}: {question.choices[choice]}", aside=True)
+    answers = {choice: choice for choice in question.choices} | numbered
+    while (answer := typer.prompt("Number or name", err=True).strip()) not in answers:
+        say("That is not one of them.", aside=True)
+    return answers[answer]
 
 
 def schema(judge: Annotated[bool, typer.Option("--judge", help="That of a judge's file instead.")] = False) -> None:

@@ -72,6 +72,7 @@ class HistorySettings(TableSettings):
         dict[str, Text], about("Further answer fields, each with its true column; scored as `match.<field>`.")
     ] = field(default_factory=dict)
     categories: Annotated[Categories, about("Categories for a history that does not record them.")] = Categories()
+    truth_field: Annotated[Text | None, about("The answer's key, where each truth is a JSON object.")] = None
     list_separator: Annotated[Text | None, about("Between items. Without it, the truth is one label.")] = None
     combine_rows: Annotated[bool | None, about("Rows that share an id are one case, with all their truths.")] = None
     blank_truth: Annotated[

@@ -8,7 +8,7 @@ from functools import lru_cache
 from orchestrator.common.labels import without_point_zero
 from orchestrator.common.text import as_list, canonical
 from orchestrator.config.keys.history_keys import HistorySettings
-from orchestrator.dataset.history.written_lists import format_1_list, written_list
+from orchestrator.dataset.history.written_lists import format_1_list, written_list, written_object
 
 Items = tuple[str, ...]
 
@@ -99,6 +99,10 @@ class Cells:
     def _items(self, cell: str) -> Items | None:
         """The distinct labels in their order, or None for a blank. A written `[]` or `none` is no blank."""
         separator = self._history.list_separator
+        if (key := self._history.truth_field) and (fields := written_object(cell)) is not None:
+            if key not in fields:
+                raise CellError(f'{cell[:80]} has no key "{key}", which `history.truth_field` names.')
+            cell = fields[key]
         if self._is_blank(cell):
             return None
         listed = format_1_list(cell.strip()) if self.as_format_1 else self._written_list(cell.strip())

@@ -39,6 +39,15 @@ def written_list(cell: str, separator: str | None) -> list[str] | None:
     return items
 
 
+def written_object(cell: str) -> dict[str, str] | None:
+    """A JSON object's values, each as a cell would hold it. None if the cell is no such object."""
+    if cell.lstrip().startswith("{"):
+        with suppress(ValueError, RecursionError):
+            values = json.loads(cell, parse_int=str, parse_float=str).items()
+            return {key: v if isinstance(v, str) else "" if v is None else json.dumps(v) for key, v in values}
+    return None
+
+
 def format_1_list(cell: str) -> list[str] | None:
     """The only lists that format 1 knew, as it read them."""
     if not (cell.startswith("['") and cell.endswith("]")) or "\\" in cell:

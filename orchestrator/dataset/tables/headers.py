@@ -81,5 +81,7 @@ def _regularity(rows: Sequence[Sequence[str]], header: int) -> tuple[float, int]
     """How well a header fits the rows: a wrong separator gives one column, or rows of many widths."""
     width = len(rows[header])
     widths = [len(cells) for cells in rows if filled(cells)]
-    share = widths.count(width) / len(widths)
+    # Rows that leave off their last cells fit a first line a little better than no separator at all does.
+    short = sum(1 < cells < width for cells in widths) if header == 0 else 0
+    share = (widths.count(width) + short / 3) / len(widths)
     return (share if width > 1 else share / 4, width)

@@ -109,7 +109,7 @@ class TableReader:
                 return cells + [""] * (width - len(cells))
             raise InputError(
                 f"{where} Put a cell with a line break in quotes. If rows just leave off their blank last "
-                "cells, set `pad_short_rows: true`."
+                "cells, set `pad_short_rows: true`, or pass --pad-short-rows to `init`."
             )
         # Even a blank surplus cell may be a blank last cell that an unquoted separator pushed along.
         if len(cells) <= len(self._source.names):

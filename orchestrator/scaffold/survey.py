@@ -1,0 +1,231 @@
+"""A history's settings and counts, worked out from the file alone."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from orchestrator.common.errors import InputError
+from orchestrator.common.text import canonical, counted
+from orchestrator.config.keys.history_keys import Columns, HistorySettings, TableSettings
+from orchestrator.dataset.history.categories import MAX_CATEGORIES, MAX_CATEGORY_CHARACTERS
+from orchestrator.dataset.history.cells import CellError, Cells
+from orchestrator.dataset.history.combining import combined_rows
+from orchestrator.dataset.history.dates import Dates
+from orchestrator.dataset.tables.reader import open_table
+from orchestrator.scaffold import bedrock_files, truth_guesses
+from orchestrator.scaffold.column_contents import MISSING, Column, is_blank
+from orchestrator.scaffold.column_guesses import ColumnChooser
+from orchestrator.scaffold.date_guesses import date_order
+from orchestrator.scaffold.headings import Heading
+from orchestrator.scaffold.questions import NONE, Ask, InitOptions
+
+LOOKED_AT = 20_000
+"""The rows that choose the columns. Categories, labels and blanks are then counted over the whole file."""
+
+LEAST_TEXTS = 10
+NO_CATEGORY = "uncategorised"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Survey:
+    """`traffic` and `labelled` count cases by category. `texts` is how many labelled ones differ, up to a cap.
+
+    With `whole_prompts`, each text is a prompt as it is to be sent.
+    """
+
+    history: HistorySettings
+    header: tuple[str, ...]
+    whole_prompts: bool
+    cases: int
+    blanks: int
+    texts: int
+    traffic: dict[str, int]
+    labelled: dict[str, int]
+    labels: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Tally:
+    """Of the cases that have a text. `texts` holds hashes, by whether the truth is blank.
+
+    With `repeated_cases`, some rows share an id and a text, and not a truth.
+    """
+
+    pairs: Counter[tuple[str, str]]
+    texts: dict[bool, set[int]]
+    dates: set[str]
+    markers: set[str]
+    ids_differ: bool
+    repeated_cases: bool
+
+
+def survey(path: Path, options: InitOptions, ask: Ask) -> Survey:
+    table = TableSettings(
+        path=str(path), encoding=options.encoding or "utf-8", sheet=options.sheet, pad_short_rows=options.pad_short_rows
+    )
+    columns, named = _first_rows(table, options)
+    whole_prompts = bedrock_files.is_dataset(columns)
+    if whole_prompts:
+        named = bedrock_files.dataset_roles(path.name, columns, named)
+    chooser = ColumnChooser(path.name, columns, named, ask)
+    text, truth = chooser.text(), chooser.truth()
+    if field := options.truth_field or truth_guesses.truth_field(truth, ask):
+        truth = truth_guesses.under_key(truth, field)
+    if options.truth_kind == "text" or (
+        options.truth_kind is None and truth_guesses.is_free_text(truth, ask, lists_labels=not whole_prompts)
+    ):
+        raise truth_guesses.free_text_refusal(path.name, truth)
+    separator = _separator(truth, options, ask)
+    combine = chooser.combines_rows(text, truth, options.combine_rows)
+    chooser.further_roles(truth, combined=combine)
+    history = HistorySettings(
+        **asdict(table),
+        columns=Columns(**{role: column.name for role, column in chooser.chosen.items() if column}),
+        truth_field=field,
+        combine_rows=combine or None,
+        list_separator=separator or (";" if combine else None),
+        blank_truth="unlabelled",
+        missing_values=MISSING,
+    )
+    tally = _tally(history)
+    try:
+        history = _borne_out(history, tally, options, ask)
+        return _counted(history, tally, header=tuple(column.name for column in columns), whole_prompts=whole_prompts)
+    except CellError as error:
+        raise InputError(f"{path.name}: {error} Or name another column with --truth.") from None
+
+
+def _first_rows(table: TableSettings, options: InitOptions) -> tuple[list[Column], dict[str, Column | None]]:
+    """Each column that has a heading of its own, and those that the user named, by role."""
+    absent = {role for role, name in options.columns.items() if name == NONE and role not in ("text", "truth")}
+    present = {role: name for role, name in options.columns.items() if role not in absent}
+    with open_table(Path(), table, list(present.values()), skip_shifted=True) as opened:
+        bedrock_files.refuse_job_output(opened.name, opened.header)
+        rows = [cells for _, cells in islice(opened, LOOKED_AT)]
+    if not rows:
+        raise InputError(f"{opened.name} has a header and no rows. Export some history first.")
+    times = Counter(map(canonical, opened.header))
+    columns = {
+        at: Column(Heading(name), ["" if is_blank(row[at]) else row[at].strip() for row in rows])
+        for at, name in enumerate(opened.header)
+        if name and times[canonical(name)] == 1
+    }
+    named = {role: columns[opened.column(name)] for role, name in present.items()}
+    return list(columns.values()), {**named, **dict.fromkeys(absent)}
+
+
+def _separator(truth: Column, options: InitOptions, ask: Ask) -> str | None:
+    if options.list_separator is None:
+        return truth_guesses.list_separator(truth, ask)
+    return None if options.list_separator == NONE else options.list_separator.replace("\\n", "\n")
+
+
+def _tally(history: HistorySettings) -> _Tally:
+    """The dates have a pass of their own: rows cannot be combined by them until their order is known."""
+    dates = _cells_of(history, history.columns.date) if history.columns.date else set()
+    history = replace(history, columns=(columns := replace(history.columns, date=None)))
+    wanted = [columns.text, columns.truth, columns.category, columns.id, columns.baseline]
+    pairs, markers, read = Counter[tuple[str, str]](), set(map(canonical, filter(is_blank, dates))), Cells(history)
+    firsts: dict[int, tuple[int, int]] = {}
+    repeated_cases = False
+    texts: dict[bool, set[int]] = {True: set(), False: set()}
+    with open_table(Path(), history, list(filter(None, wanted)), skip_shifted=True) as table:
+        places = [table.column(name) if name else None for name in wanted]
+        rows: Iterable[tuple[int, Sequence[str]]] = table
+        if history.combine_rows:
+            rows = combined_rows(table, history, read, Dates("", None, tuple), Counter())
+        for _, row in rows:
+            text, truth, category, name, baseline = ("" if at is None else row[at].strip() for at in places)
+            markers.update(canonical(c) for c in (text, truth, category, baseline) if c and not read.plain(c))
+            if not read.plain(text):
+                continue
+            if name:
+                first_text, first_truth = firsts.setdefault(hash(name), (hash(text), hash(truth)))
+                repeated_cases |= first_text == hash(text) and first_truth != hash(truth)
+            pairs[category, truth] += 1
+            if len(alike := texts[not read.plain(truth)]) < LOOKED_AT:
+                alike.add(hash(canonical(text)))
+    return _Tally(
+        pairs=pairs,
+        texts=texts,
+        dates=set(filter(read.plain, dates)),
+        markers=markers,
+        ids_differ=len(firsts) == pairs.total(),
+        repeated_cases=repeated_cases,
+    )
+
+
+def _cells_of(settings: TableSettings, column: str) -> set[str]:
+    with open_table(Path(), settings, [column], skip_shifted=True) as table:
+        at = table.column(column)
+        return {row[at].strip() for _, row in table}
+
+
+def _borne_out(history: HistorySettings, tally: _Tally, options: InitOptions, ask: Ask) -> HistorySettings:
+    """The settings that the whole file calls for, less any guess that some row of it would refuse."""
+    columns, table = history.columns, Path(history.path).name
+    if columns.id and not tally.ids_differ:
+        if options.id or (tally.repeated_cases and options.combine_rows is None):
+            raise InputError(
+                f'"{columns.id}" is blank or repeated in some rows of {table}. If rows that share it are one case, '
+                f"pass --combine-rows. Otherwise name another column with --id, or pass --id {NONE}."
+            )
+        columns = replace(columns, id=None)
+    kinds = {canonical(category) for category, _ in tally.pairs}
+    if len(kinds) > MAX_CATEGORIES or any(len(kind) > MAX_CATEGORY_CHARACTERS for kind in kinds):
+        raise InputError(
+            f'"{columns.category}" in {table} is past the limit of {MAX_CATEGORIES:,} categories, with names of '
+            f"{MAX_CATEGORY_CHARACTERS} characters. Name another column with --category, or pass --category {NONE}."
+        )
+    read = Cells(replace(history, list_separator=history.list_separator or ";"))
+    blanks = sum(cases for (_, truth), cases in tally.pairs.items() if read.truth(truth) is None)
+    blank = options.blank_truth
+    if blanks and not blank:
+        blank = truth_guesses.blank_truth(columns.truth, blanks, tally.pairs.total(), ask)
+    lists = blank == "empty_list" or any(truth.startswith('["') for _, truth in tally.pairs)
+    return replace(
+        history,
+        columns=columns,
+        date_order=options.date_order or (date_order(table, columns.date, tally.dates, ask) if columns.date else None),
+        list_separator=history.list_separator or (";" if lists else None),
+        blank_truth=blank,
+        # Combining hides the markers in a case's later rows.
+        missing_values=tuple(m for m in MISSING if history.combine_rows or canonical(m) in tally.markers),
+    )
+
+
+def _counted(history: HistorySettings, tally: _Tally, *, header: tuple[str, ...], whole_prompts: bool) -> Survey:
+    cells = Cells(replace(history, blank_truth=history.blank_truth or "unlabelled"))
+    read = [(cells.plain(c) or NO_CATEGORY, cells.truth(truth), count) for (c, truth), count in tally.pairs.items()]
+    labels = {canonical(label) for _, truth, _ in read for label in truth or ()}
+    texts = len(tally.texts[False].union(tally.texts[True] if history.blank_truth == "empty_list" else ()))
+    if texts < LEAST_TEXTS or not labels:
+        raise InputError(
+            f"{Path(history.path).name} has {counted(texts if labels else 0, 'different text')} with a truth in "
+            f'"{history.columns.truth}", and an evaluation needs at least {LEAST_TEXTS}. Export more history, or name '
+            "the columns with --text and --truth."
+        )
+    labelled = _merged((category, 0 if truth is None else count) for category, truth, count in read)
+    blanks = tally.pairs.total() - sum(labelled.values())
+    return Survey(
+        history=replace(history, blank_truth=history.blank_truth or ("unlabelled" if blanks else None)),
+        header=header,
+        whole_prompts=whole_prompts,
+        cases=tally.pairs.total(),
+        blanks=blanks,
+        texts=texts,
+        traffic=_merged((category, count) for category, _, count in read) if history.columns.category else {},
+        labelled=labelled,
+        labels=len(labels),
+    )
+
+
+def _merged(counts: Iterable[tuple[str, int]]) -> dict[str, int]:
+    """Counts by name, case and spacing aside, under the first spelling met, commonest first."""
+    names: dict[str, str] = {}
+    totals = Counter[str]()
+    for name, count in counts:
+        totals[names.setdefault(canonical(name), " ".join(name.split()))] += count
+    return dict(totals.most_common())
