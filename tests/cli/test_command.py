@@ -41,7 +41,7 @@ def test_the_demo_shows_a_candidate_that_is_fine_overall_and_fails_one_category(
     assert verdict.count("<failure") == 1
 
 
-def test_init_keeps_history_and_runs_out_of_git_and_overwrites_nothing(project):
+def test_init_keeps_samples_out_of_git_and_overwrites_nothing(project):
     def git(*arguments):
         return subprocess.run(["git", *arguments], cwd="new", capture_output=True, text=True, check=True).stdout
 
@@ -49,7 +49,7 @@ def test_init_keeps_history_and_runs_out_of_git_and_overwrites_nothing(project):
     project.cli("sign", "--by", "Service manager", "--config", "new/evaluation.yaml")
     git("init")
     tracked = {line.split("/")[0] for line in git("ls-files", "--others", "--exclude-standard").splitlines()}
-    assert tracked == {".gitignore", "evaluation.yaml", "judge_configs", "signatures", "templates"}
+    assert tracked == {".gitignore", "datasets", "evaluation.yaml", "judge_configs", "signatures", "templates"}
 
     project.write("new/evaluation.yaml", "name: edited")
     refused = project.cli("init", "new")
