@@ -1,6 +1,6 @@
-"""The processing step's entry point: install the wheel that lies beside this file, and run the step from it.
+"""The processing step's entry point: get a Python, install the wheel that lies beside this file, and run the step.
 
-It runs on a stock image before the product is installed, so it imports nothing of the product. It watches from
+It runs on a stock image's older Python, so it keeps to 3.9 and imports nothing of the product. It watches from
 outside, so that a failed install, a crash or a process killed for its memory is reported like any other failure.
 """
 
@@ -9,7 +9,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+
+PYTHON = "3.15"
+UV = "uv==0.14.0"
+"""A release of uv knows a fixed list of Pythons, so this fixes the patch release too."""
+
+REQUIREMENTS = "requirements.txt"
 
 EXIT_MESSAGE_CHARACTERS = 1000
 """SageMaker keeps 1 KB of a job's exit message."""
@@ -36,17 +43,22 @@ def main() -> int:
 
 def _evaluate(folder: Path, published: Path, output: Path, seconds: float) -> "str | None":
     """Returns what went wrong, if anything did."""
-    if sys.version_info[:2] < (3, 11):
-        return "The image's python3 is older than 3.11. Name another image in schedule.image."
-    wheel, packages, failure = next(Path(__file__).parent.glob("*.whl")), folder / "packages", folder / "failure"
-    # With a folder of its own and -S, the product meets none of the image's own package versions.
-    install = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--target", packages, wheel]
-    step = ["-S", "-P", "-m", "orchestrator.schedule.step", published, folder / "work", output, failure]
-    path = os.pathsep.join(filter(None, [str(packages), os.environ.get("PYTHONPATH")]))
-    for doing, arguments in (("Installing bedrock-eval", install), ("The evaluation", step)):
-        command = [sys.executable, *map(str, arguments)]
+    here, tools, environment, failure = Path(__file__).parent, folder / "tools", folder / "python", folder / "failure"
+    uv, python, wheel = tools / "bin" / "uv", environment / "bin" / "python", next(here.glob("*.whl"))
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
+    pinned = ["--no-deps", "--requirements", here / REQUIREMENTS]
+    # With -I, the product meets none of the image's own packages.
+    step = ["-I", "-u", "-m", "orchestrator.schedule.step", published, folder / "work", output, failure]
+    stages = {
+        "Installing uv": [*pip, "install", "--quiet", "--target", tools, UV],
+        f"Getting Python {PYTHON}": [uv, "venv", "--no-project", "--python", PYTHON, environment],
+        "Installing bedrock-eval": [uv, "pip", "install", "--python", python, *pinned, wheel],
+        "The evaluation": [python, *step],
+    }
+    deadline = time.monotonic() + seconds
+    for doing, command in stages.items():
         try:
-            code = subprocess.run(command, env={**os.environ, "PYTHONPATH": path}, timeout=seconds).returncode
+            code = subprocess.run(list(map(str, command)), timeout=deadline - time.monotonic()).returncode
         except subprocess.TimeoutExpired:
             return f"{doing} did not end within {seconds:.0f} seconds. The next execution goes on from there."
         if code and failure.exists():

@@ -14,6 +14,8 @@ from orchestrator.common.text import digest, slug
 from orchestrator.common.version import VERSION
 from orchestrator.preflight.account_checks import require_ready
 from orchestrator.schedule import blueprint
+from orchestrator.schedule.bootstrap import REQUIREMENTS
+from orchestrator.schedule.dependencies import pinned_dependencies
 from orchestrator.schedule.publication import members
 from orchestrator.schedule.readiness import require_runnable, schedule_settings
 from orchestrator.schedule.step import Outcome, last_outcome
@@ -68,7 +70,6 @@ class Schedule:
             "AWS_DEFAULT_REGION": self._aws.region,
             "BEDROCK_EVAL_PIPELINE": self.name,
             "BEDROCK_EVAL_PLACE": f"SageMaker {settings.instance_type}",
-            "PYTHONUNBUFFERED": "1",
             **({"BEDROCK_EVAL_TOPIC": settings.topic_arn} if settings.topic_arn else {}),
         }
         return blueprint.definition(
@@ -96,7 +97,7 @@ class Schedule:
         return self._deploy()
 
     def update(self) -> ScheduleStatus:
-        """Bring the code, the published files and the schedule up to date. A paused schedule stays paused."""
+        """Bring the code, its libraries, the published files and the schedule up to date. A pause is kept."""
         self._existing()
         return self._deploy()
 
@@ -185,7 +186,7 @@ class Schedule:
     @cached_property
     def _code(self) -> dict[str, bytes]:
         bootstrap = resources.files("orchestrator.schedule").joinpath("bootstrap.py").read_bytes()
-        return {"bootstrap.py": bootstrap, WHEEL_NAME: build_wheel()}
+        return {"bootstrap.py": bootstrap, WHEEL_NAME: build_wheel(), REQUIREMENTS: pinned_dependencies()}
 
     @property
     def _code_prefix(self) -> str:

@@ -1,17 +1,15 @@
 """What an evaluation needs before it can run with nobody at the keyboard."""
 
-import re
 from collections.abc import Iterator
 
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
 from orchestrator.config.keys.aws_keys import ScheduleSettings
 from orchestrator.config.schema import Location
+from orchestrator.schedule.rates import period
 from orchestrator.signing.signatures import signed_draw
 from orchestrator.signing.signed_rows import all_prompts
 from orchestrator.workspace.workspace import Workspace
-
-_RATE = re.compile(r"rate\([1-9]\d* (minute|hour|day)s?\)")
 
 
 def schedule_settings(config: Config) -> ScheduleSettings:
@@ -54,7 +52,7 @@ def _problems(config: Config, settings: ScheduleSettings) -> Iterator[tuple[Loca
         yield ("schedule", "topic_arn"), f"is in {region}, outside aws.allowed_regions. A notice names categories."
     fields = settings.when.removeprefix("cron(").removesuffix(")").split()
     if settings.when.startswith("rate"):
-        if not _RATE.fullmatch(settings.when):
+        if not period(settings.when):
             yield ("schedule", "when"), "needs a whole number of minutes, hours or days, such as rate(7 days)."
     elif len(fields) != 6 or (fields[2], fields[4]).count("?") != 1:
         yield (

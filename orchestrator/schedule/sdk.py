@@ -109,7 +109,7 @@ def _stock_image(region: str) -> str:
     try:
         return str(image_uris.retrieve(region=region, **STOCK_IMAGE))
     except ValueError:
-        sys.exit(f"it knows no stock image in {region}. Name one with Python 3.11 or later in schedule.image.")
+        sys.exit(f"it knows no stock image in {region}. Name one with python3, pip and boto3 in schedule.image.")
 
 
 if __name__ == "__main__":

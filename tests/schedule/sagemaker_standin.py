@@ -3,13 +3,13 @@
 import json
 import os
 import subprocess
-import sysconfig
-import venv
+import sys
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 
-PRODUCT = ("orchestrator", "bedrock_eval", "__editable__")
+from uv import find_uv_bin
+
+STOCK_PYTHONS = ">=3.9,<3.14"
 
 
 @dataclass
@@ -22,22 +22,26 @@ class Execution:
 
 
 def make_image(folder):
-    """The variables of a bare Python with pip and without the product.
+    """The variables of an older Python with pip and boto3, or None if this machine has no older Python.
 
-    It borrows the product's dependencies from the environment of the tests, so that no index is needed.
+    Packages come from this machine's index. In place of a download, uv finds the Python of the tests.
     """
-    venv.create(folder / "python", with_pip=find_spec("pip") is None, symlinks=os.name != "nt")
-    (borrowed := folder / "borrowed").mkdir()
-    for entry in Path(sysconfig.get_path("purelib")).iterdir():
-        if not entry.name.startswith(PRODUCT):
-            (borrowed / entry.name).symlink_to(entry)
-    return {
-        "PATH": str(folder / "python" / "bin"),
-        "PYTHONPATH": str(borrowed),
-        "PIP_NO_DEPS": "1",
-        "PIP_NO_COMPILE": "0",  # pip reads this as the value of `compile`.
-        "PIP_NO_INDEX": "1",
-    }
+    variables = {
+        name: value
+        for name, value in os.environ.items()
+        if name.startswith(("PIP_", "UV_", "SSL_", "HOME")) or name.upper().endswith("_PROXY")
+    } | {"UV_PYTHON_DOWNLOADS": "never"}
+
+    def uv(*arguments, check=True):
+        return subprocess.run([find_uv_bin(), *arguments], env=os.environ | variables, cwd=folder, check=check)
+
+    if uv("python", "find", "--quiet", STOCK_PYTHONS, check=False).returncode:
+        return None
+    uv("venv", "--quiet", "--python", STOCK_PYTHONS, "stock")
+    uv("pip", "install", "--quiet", "--python", "stock/bin/python", "pip", "boto3")
+    (download := folder / "download").mkdir()
+    (download / f"python3.{sys.version_info.minor}").symlink_to(Path(sys.executable).resolve())
+    return variables | {"PATH": f"{folder / 'stock' / 'bin'}{os.pathsep}{download}"}
 
 
 def execute(definition, s3, disk, variables):

@@ -63,7 +63,7 @@ def test_a_schedule_is_created_updated_shown_and_removed(sdk, scheduled, aws):
     ]
 
     assert arn in scheduled.cli("schedule", "remove", "--dry-run").out
-    assert len(keys(aws, "schedule/")) == 3
+    assert len(keys(aws, "schedule/")) == 4
     assert arn in scheduled.cli("schedule", "remove").out
     assert sagemaker.list_pipelines()["PipelineSummaries"] == []
     assert scheduler.list_schedules()["Schedules"] == []

@@ -1,8 +1,10 @@
-"""The definition's own entry point, install included, in a Python that has never seen the product."""
+"""The definition's own entry point, from an older Python and with a real install, so it needs a package index."""
 
 import json
 import os
+import re
 import subprocess
+from importlib.metadata import version
 from itertools import count
 
 import pytest
@@ -15,16 +17,27 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="the processing step run
 
 
 @pytest.fixture(scope="module")
-def image(tmp_path_factory):
+def stock_image(tmp_path_factory):
     variables = make_image(folder := tmp_path_factory.mktemp("image"))
-    found = subprocess.run(["python3", "-c", "import orchestrator"], env=variables, cwd=folder, capture_output=True)
-    assert b"No module named 'orchestrator'" in found.stderr
+    if variables is None and not os.environ.get("CI"):
+        pytest.skip("there is no Python as old as a stock image's")
+    found = subprocess.run(["python3", "-c", "lazy import json"], env=variables, cwd=folder, capture_output=True)
+    assert b"SyntaxError" in found.stderr
     return variables
 
 
 @pytest.fixture
-def start(sdk, scheduled, aws, image, tmp_path):
-    """Creates the schedule. Each call is one execution of the pipeline as AWS holds it, on an empty disk."""
+def image(sdk, request):
+    """Made only once it is known that the test will run."""
+    return dict(request.getfixturevalue("stock_image"))
+
+
+@pytest.fixture
+def start(image, scheduled, aws, tmp_path, monkeypatch):
+    """Creates the schedule, with an outdated jmespath. Each call is one execution, on an empty disk."""
+    (outdated := tmp_path / "outdated" / "jmespath-1.0.1.dist-info").mkdir(parents=True)
+    (outdated / "METADATA").write_text("Name: jmespath\nVersion: 1.0.1\n")
+    monkeypatch.syspath_prepend(outdated.parent)
     created = scheduled.cli("schedule", "create")
     assert created.code == 0, created.err
     session, numbers = aws.session(REGION), count()
@@ -53,6 +66,11 @@ def test_only_a_go_passes_the_condition_and_each_change_of_verdict_is_told(start
     assert go.failed_step is None, go.log
     assert notices(aws) == [], go.log
     assert ["Parts: SEAL-1" in call.prompt for call in aws.calls(*CALLS)] == [True] * 20
+    installed = dict(re.findall(r"^ \+ ([\w-]+)==(\S+)", go.log, re.MULTILINE))
+    assert installed == {name: version(name) for name in installed}
+    assert installed["jmespath"] == "1.0.1"
+    assert "awscrt" in installed
+    assert "pytest" not in installed
     away.rename(scheduled.root.parent / "parts.csv")
 
     publish("Harmful: {{ text }}")
@@ -82,7 +100,7 @@ def test_only_a_go_passes_the_condition_and_each_change_of_verdict_is_told(start
 
 @pytest.mark.parametrize(
     ("key", "said"),
-    [(".whl", "Installing bedrock-eval ended with exit code 1"), (".zip", "The evaluation ended with exit code 1")],
+    [(".whl", "Installing bedrock-eval ended with exit code"), (".zip", "The evaluation ended with exit code 1")],
     ids=["install", "crash"],
 )
 def test_a_step_that_breaks_fails_the_pipeline_and_notifies(start, aws, key, said):
@@ -94,4 +112,15 @@ def test_a_step_that_breaks_fails_the_pipeline_and_notifies(start, aws, key, sai
 
     assert execution.failed_step == "Evaluate", execution.log
     assert execution.message.startswith(said), execution.log
+    assert notices(aws) == [("bedrock-eval-trial: FAILED", execution.message)]
+
+
+def test_a_step_that_cannot_get_its_python_says_so(start, aws, image):
+    image["PATH"] = image["PATH"].partition(os.pathsep)[0]
+    image["UV_NO_MANAGED_PYTHON"] = "1"
+
+    execution = start()
+
+    assert execution.failed_step == "Evaluate", execution.log
+    assert execution.message.startswith("Getting Python 3.15 ended"), execution.log
     assert notices(aws) == [("bedrock-eval-trial: FAILED", execution.message)]
