@@ -117,6 +117,8 @@ def test_they_reach_the_signature_the_verdict_and_every_form_of_report(project, 
 def test_sign_warns_of_a_criterion_that_wrong_answers_would_pass(project, metric):
     project.write("judge.yaml", {"model": "amazon.nova-pro-v1:0", "metrics": [f"Builtin.{metric}"]})
 
-    signed = project.sign(jobs={"judge": "judge.yaml"}, criterion=criterion({"metric": f"judge.{metric}", "at_least": 0.8}))
+    signed = project.sign(
+        jobs={"judge": "judge.yaml"}, criterion=criterion({"metric": f"judge.{metric}", "at_least": 0.8})
+    )
 
     assert "wrong answers would pass" in signed.out

@@ -9,6 +9,7 @@ from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
 from orchestrator.decision.checks import LEAST_ROWS
 from orchestrator.decision.common_texts import lopsided
+from orchestrator.decision.waves.wave_sizes import CALL_WAVES
 from orchestrator.planning.goals import goals_of, least_rows, planned_alphas
 from orchestrator.records.rows import Sample, Stratum
 
@@ -34,7 +35,7 @@ def thin_categories(config: Config, sample: Sample) -> list[Thin]:
     """
     needs = dict.fromkeys(sample.by_category, LEAST_ROWS)
     if floors := [goal for goal in goals_of(config, sample.strata) if goal.in_doubt]:
-        alpha = planned_alphas(config, sample.strata).go
+        alpha = planned_alphas(config, sample.strata).go * _last_share(config)
         for goal in floors:
             if (category := goal.bar.category) is not None:
                 needs[category] = max(needs[category], least_rows(float(goal.level), alpha))
@@ -52,6 +53,11 @@ def require_adequate(config: Config, sample: Sample) -> None:
         if others := [thin.category for thin in blocking[SPELLED_OUT:]]:
             lines.append(f"The same goes for {listed(others, most=20)}.")
         raise InputError("\n".join(["No candidate could get a GO on this sample.", *lines]))
+
+
+def _last_share(config: Config) -> float:
+    """Of alpha, for the test that has all the rows."""
+    return CALL_WAVES[-1].go_share if config.settings.sample.allocation == "waves" else 1
 
 
 def _lopsided(config: Config, sample: Sample, stratum: Stratum, needed: int) -> Thin:

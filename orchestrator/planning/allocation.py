@@ -40,7 +40,7 @@ PILOT_RANGE = (0.1, 0.9)
 
 
 def allocate(config: Config, strata: Sequence[Stratum], size: int, *, rates: Rates | None = None) -> dict[str, int]:
-    """Rows by category, never more than it has. `size` is exact if proportional and a cap if decisive.
+    """Rows by category, never more than it has. `size` is exact if proportional and otherwise a cap.
 
     `sample.top_up` then raises the categories that it names, on top of `size`.
     """
@@ -48,6 +48,8 @@ def allocate(config: Config, strata: Sequence[Stratum], size: int, *, rates: Rat
         return {stratum.category: 0 for stratum in strata}
     if config.settings.sample.allocation == "decisive":
         counts = _decisive(config, strata, size, rates or {})
+    elif config.settings.sample.allocation == "waves":
+        counts = _apportion(_halfway_to_equal(strata), strata, min(size, sum(s.available for s in strata)))
     elif size > (available := sum(stratum.available for stratum in strata)):
         raise InputError(
             f"{counted(size, 'row')} cannot be drawn: the history has only {available:,} to draw from. "
@@ -56,6 +58,13 @@ def allocate(config: Config, strata: Sequence[Stratum], size: int, *, rates: Rat
     else:
         counts = _apportion(traffic_shares(strata), strata, size)
     return counts | {s.category: max(counts[s.category], least) for s, least in _top_ups(config, strata)}
+
+
+def _halfway_to_equal(strata: Sequence[Stratum]) -> dict[str, Fraction]:
+    """Floors need rows in every category, and the whole needs them where the traffic is."""
+    shares, judged = traffic_shares(strata), [stratum.category for stratum in strata if not stratum.exempt]
+    room = sum(shares[category] for category in judged)
+    return shares | {category: (shares[category] + Fraction(room) / len(judged)) / 2 for category in judged}
 
 
 def _top_ups(config: Config, strata: Sequence[Stratum]) -> list[tuple[Stratum, int]]:

@@ -1,5 +1,6 @@
 """What a run was asked to do, and under whose agreement."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
@@ -83,6 +84,10 @@ class Ending:
     lost: int = 0
     failure: str | None = None
     outputs: dict[str, str] = field(default_factory=dict)
+
+    def covers(self, rows: Iterable[str] | None) -> bool:
+        """Whether it was asked for those rows; None for all of the run's."""
+        return self.asked is None or (rows is not None and set(rows) <= set(self.asked))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -12,6 +12,7 @@ from orchestrator.economics.tokens import rough_tokens
 from orchestrator.records.calls import Usage
 from orchestrator.sources.harness.caller import charged, price
 from orchestrator.sources.source import RunContext, Task
+from orchestrator.sources.source_table import source_named
 
 
 class Gathering:
@@ -20,14 +21,15 @@ class Gathering:
     Calls count as one job on every candidate's model.
     """
 
-    def __init__(self, context: RunContext, tasks: Sequence[Task]) -> None:
-        self._context, self._tasks = context, tasks
-        self._settings = context.config.settings.jobs or JobSettings()
-        sources = dict.fromkeys(task.source for task in tasks)
-        self._work = {s: s.work(context, [task for task in tasks if task.source is s]) for s in sources}
+    def __init__(self, context: RunContext) -> None:
+        self._context, self._settings = context, context.config.settings.jobs or JobSettings()
+        sources = (source_named(source.name) for source in context.config.sources)
+        self._work = {source: source.work(context) for source in sources}
+        self._tasks: Sequence[Task] = ()
 
-    def gather(self, *, detach: bool) -> bool:
-        """Whether all the evidence is in. With `detach`, return once nothing more can be started."""
+    def gather(self, tasks: Sequence[Task], *, detach: bool) -> bool:
+        """Whether all the tasks have ended. With `detach`, return once nothing more can be started."""
+        self._tasks = tasks
         if detach:
             return self._step(jobs_first=True)
         minutes = self._settings.deadline_minutes
@@ -54,8 +56,8 @@ class Gathering:
 
     def _step(self, *, jobs_first: bool = False) -> bool:
         self._context.heartbeat()
-        for work in self._work.values():
-            work.poll()
+        for source, work in self._work.items():
+            work.poll([task for task in self._tasks if task.source is source])
         if jobs_first:
             self._launch_jobs()
         calls = [task for task in self._tasks if not task.source.runs_as_job]
@@ -84,7 +86,7 @@ class Gathering:
 
     def _open(self, tasks: Iterable[Task]) -> list[Task]:
         """The tasks still to be done. Nothing more is bought for a candidate once any of its pieces has failed."""
-        endings = {task.folder: task.folder.ending() for task in self._tasks}
+        endings = {task.folder: task.ending() for task in self._tasks}
         failed = {t.candidate.name for t in self._tasks if (ending := endings[t.folder]) and ending.failure}
         return [task for task in tasks if endings[task.folder] is None and task.candidate.name not in failed]
 

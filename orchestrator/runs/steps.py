@@ -32,8 +32,8 @@ def run_evaluation(workspace: Workspace, aws: Aws, options: RunOptions, progress
         prompts = all_prompts(workspace, draw, options.slice)
         require_ready(aws, workspace.config)
         folder = open_run(workspace, draw, prompts, aws.identity, options, progress)
-        gathering = _gathering(workspace, aws, folder, prompts, progress, checkpoint)
-        if not gathering.gather(detach=options.detach):
+        gathering, tasks = _gathering(workspace, aws, folder, prompts, progress, checkpoint)
+        if not gathering.gather(tasks.whole(), detach=options.detach):
             return _left_waiting(workspace, folder, gathering.waiting())
         return conclude(folder)
 
@@ -56,7 +56,7 @@ def _gathering(
     prompts: dict[str, tuple[Prompt, ...]],
     progress: Progress,
     checkpoint: Callable[[], None],
-) -> Gathering:
+) -> tuple[Gathering, Tasks]:
     def heartbeat() -> None:
         checkpoint()
         if folder.stopped:
@@ -73,9 +73,9 @@ def _gathering(
         progress=progress,
         heartbeat=heartbeat,
     )
-    tasks = Tasks(config=config, folder=folder, sample=folder.sample(), prompts=prompts, targets=targets).whole()
-    context.budget.spend(sum(spent_on(task, folder.id) for task in tasks))
-    return Gathering(context, tasks)
+    tasks = Tasks(config=config, folder=folder, sample=folder.sample(), prompts=prompts, targets=targets)
+    context.budget.spend(sum(spent_on(task, folder.id) for task in tasks.whole()))
+    return Gathering(context), tasks
 
 
 def _left_waiting(workspace: Workspace, folder: RunFolder, waiting: list[str]) -> Result:

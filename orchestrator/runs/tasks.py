@@ -27,15 +27,16 @@ class Tasks:
     def task(self, piece: Piece, rows: Collection[str] | None = None) -> Task:
         """For `rows`, or else for all. A piece only grows, so the rows that it already has are among them."""
         ending = self.folder.piece(piece).ending()
-        had = None if ending and ending.asked is None and not ending.failure else (ending and ending.asked) or ()
-        sample = self.sample if rows is None or had is None else self.sample.only({*rows, *had})
+        sound = ending is not None and not ending.failure
+        done = frozenset(ending.asked or ()) if ending and sound else frozenset()
+        whole = rows is None or (ending and sound and ending.covers(None))
+        sample = self.sample if whole else self.sample.only(done.union(rows or ()))
         stored = self.folder.stored(piece, self.config, sample)
-        if had and len(sample.rows) > len(had) and not (ending and ending.failure):
-            stored.folder.reopen()
         ids = dict.fromkeys(row.id for row in sample.rows)
         return Task(
             **vars(stored),
             piece=piece,
+            done=done,
             target=self.targets[piece.candidate],
             prompts=tuple(prompt for prompt in self.prompts[piece.candidate] if prompt.row in ids),
             asked=tuple(ids) if len(ids) < len(self.sample.rows) else None,

@@ -13,7 +13,7 @@ from orchestrator.planning.spend import Spend
 from orchestrator.records.calls import Attempt
 from orchestrator.records.evidence import Evidence
 from orchestrator.records.jobs import Target
-from orchestrator.records.manifest import Piece
+from orchestrator.records.manifest import Ending, Piece
 from orchestrator.records.plan import Tokens
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Prompt, Sample
@@ -67,26 +67,33 @@ class Task(StoredPiece):
     """A piece that is asked for the rows of its `sample`, which may be any of the run's.
 
     `prompts` is in the order of those rows. `asked` holds their ids, or None if they are all that the run has.
+    `done` holds those on which the piece has ended before, which cost nothing more.
     """
 
     piece: Piece
     target: Target
     prompts: tuple[Prompt, ...]
     asked: tuple[str, ...] | None = None
+    done: frozenset[str] = frozenset()
+
+    def ending(self, folder: PieceFolder | None = None) -> Ending | None:
+        """How it ended, or another piece did, unless that was on fewer rows than are asked for now."""
+        ending = (folder or self.folder).ending()
+        return ending if ending and (ending.failure or ending.covers(self.asked)) else None
 
     def end(self, *, lost: int = 0, failure: str | None = None) -> None:
         self.folder.end(asked=self.asked, lost=lost, failure=failure)
 
 
 class Work(Protocol):
-    """One source at work on its tasks. It ends each task that is whole or has failed."""
+    """One source at work for the length of a run. It ends each task that is whole or has failed."""
 
     @abstractmethod
     def start(self, tasks: Sequence[Task], has_room: HasRoom) -> None:
         """Do or launch what these tasks lack, as far as there is room. It is called until they have ended."""
 
-    def poll(self) -> None:
-        """Look at what is running elsewhere, and collect what has finished."""
+    def poll(self, tasks: Sequence[Task]) -> None:
+        """Look at what is running elsewhere for these tasks, and collect what has finished."""
         return
 
     def running(self) -> Mapping[str, Collection[str]]:
@@ -121,7 +128,7 @@ class Source(SourceTraits, Protocol):
         return Spend(jobs=0, calls=0, judge_calls=0, usd=(0, 0))
 
     @abstractmethod
-    def work(self, context: RunContext, tasks: Sequence[Task]) -> Work:
+    def work(self, context: RunContext) -> Work:
         """Whatever it learns must be in the task's folder before the task ends. Rows already there cost nothing."""
 
     @abstractmethod

@@ -18,7 +18,7 @@ MAX_SAMPLE_ROWS = 100_000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SampleSettings:
-    size: Annotated[int, Meta(ge=2, le=MAX_SAMPLE_ROWS), about("Working rows. A cap under `decisive`.")]
+    size: Annotated[int, Meta(ge=2, le=MAX_SAMPLE_ROWS), about("Working rows. A cap under `waves` and `decisive`.")]
     holdout: Annotated[int, Meta(ge=0, le=MAX_SAMPLE_ROWS), about("Further rows, kept from prompt work.")] = 0
     seed: Annotated[int, about("The same seed draws the same rows.")] = 0
     since: Annotated[date | None, about("Leaves out earlier and undated rows. Needs `history.columns.date`.")] = None
@@ -26,8 +26,10 @@ class SampleSettings:
         Count | None, about("Templates see `labels`: up to this many of the commonest, none from the hold-out.")
     ] = None
     allocation: Annotated[
-        Literal["proportional", "decisive"],
-        about("Rows in proportion to traffic, or where they do most to settle the criterion."),
+        Literal["proportional", "decisive", "waves"],
+        about(
+            "Rows in proportion to traffic, where they do most to settle the criterion, or only until it is settled."
+        ),
     ] = "proportional"
     pilot: Annotated[Text | None, about("An earlier run whose rates guide `decisive`; blind without.")] = None
     shares: Annotated[

@@ -58,15 +58,13 @@ class Caller:
         self._lock = threading.Lock()
         self._unanswered_running = 0
         self._rough_tokens = self._real_tokens = self._output_tokens = self._answers = 0
-        settled = _settled_rows(self._attempts)
+        settled = _settled_rows(self._attempts) | task.done
         self.todo = {index for index, prompt in enumerate(task.prompts) if prompt.row not in settled}
         self._given_up = deciding_attempts(self._attempts).keys() - settled
         self._done = len(task.prompts) - len(self.todo)
 
     def prepare(self) -> None:
         """Check the request, and let a new answer schema compile outside the measured calls."""
-        if not self.todo:
-            return
         index = min(self.todo)
         try:
             self._runtime.validate(self._request(index))

@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import IO
 
 from orchestrator.aws.bedrock.converse import Runtime
@@ -21,23 +21,41 @@ HEARTBEAT_SECONDS = 1
 LINE_BYTES, BYTES_A_TOKEN = 8192, 8
 
 
-def run_harness(context: RunContext, tasks: Sequence[Task], settings: HarnessSettings) -> None:
-    """Make the calls that the journals lack, and end each task. Candidates on one model share its quota."""
-    runtime, stop = Runtime(context.aws, settings), threading.Event()
-    pacers: dict[tuple[str, tuple[str, ...]], Pacer] = {}
-    with _spare_room(tasks, settings) as spare:
-        callers = []
-        for task in tasks:
-            own = Pacer(
-                task.target.limits, concurrency=settings.concurrency, pause=settings.backoff_seconds, cancelled=stop
-            )
-            pacer = pacers.setdefault((task.target.model, task.target.destinations), own)
-            callers.append(Caller(context, task, settings, runtime, pacer, stop=stop, make_room=spare.close))
+class Calling:
+    """It lasts from wave to wave, since connections and quotas do. Candidates on one model share its quota."""
+
+    def __init__(self, context: RunContext, settings: HarnessSettings) -> None:
+        self._context, self._settings, self._stop = context, settings, threading.Event()
+        self._pacers: dict[tuple[str, tuple[str, ...]], Pacer] = {}
+        self._prepared: set[str] = set()
+
+    def call(self, tasks: Sequence[Task]) -> None:
+        """Make the calls that the journals lack, and end each task."""
+        context, settings, stop = self._context, self._settings, self._stop
+        stop.clear()
+        with _spare_room(tasks, settings) as spare:
+            callers = [
+                Caller(context, task, settings, self._runtime, self._pacer(task), stop=stop, make_room=spare.close)
+                for task in tasks
+            ]
+            for caller in callers:
+                if caller.todo and caller.task.candidate.name not in self._prepared:
+                    self._prepared.add(caller.task.candidate.name)
+                    caller.prepare()
+            _in_parallel(context, list(_interleaved(callers)), settings.concurrency, stop)
         for caller in callers:
-            caller.prepare()
-        _in_parallel(context, list(_interleaved(callers)), settings.concurrency, stop)
-    for caller in callers:
-        caller.finish()
+            caller.finish()
+
+    @cached_property
+    def _runtime(self) -> Runtime:
+        return Runtime(self._context.aws, self._settings)
+
+    def _pacer(self, task: Task) -> Pacer:
+        settings, target = self._settings, task.target
+        own = Pacer(
+            target.limits, concurrency=settings.concurrency, pause=settings.backoff_seconds, cancelled=self._stop
+        )
+        return self._pacers.setdefault((target.model, target.destinations), own)
 
 
 @contextmanager

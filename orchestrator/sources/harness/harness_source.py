@@ -1,7 +1,6 @@
 """The harness as a source: production's own call, metered."""
 
-from collections.abc import Mapping, Sequence
-from functools import partial
+from collections.abc import Mapping
 
 from orchestrator.common.text import digest, stated
 from orchestrator.config.config import Candidate, Config
@@ -13,8 +12,8 @@ from orchestrator.records.plan import Tokens
 from orchestrator.scoring.replies import Reply, score_replies
 from orchestrator.sources.fingerprints import model_fingerprint
 from orchestrator.sources.piece_folder import PieceFolder
-from orchestrator.sources.source import AtOnce, RunContext, Source, StoredPiece, Task, Work
-lazy from orchestrator.sources.harness.calling import run_harness
+from orchestrator.sources.source import AtOnce, RunContext, Source, StoredPiece, Work
+lazy from orchestrator.sources.harness.calling import Calling
 
 
 class Harness(Source):
@@ -32,8 +31,8 @@ class Harness(Source):
     def spend(self, config: Config, candidate: Candidate, rows: int, tokens: Tokens) -> Spend:
         return estimate_spend(candidate, tokens, calls=rows)
 
-    def work(self, context: RunContext, tasks: Sequence[Task]) -> Work:
-        return AtOnce(partial(run_harness, context, settings=_settings(context.config)))
+    def work(self, context: RunContext) -> Work:
+        return AtOnce(Calling(context, _settings(context.config)).call)
 
     def read(self, stored: StoredPiece) -> Evidence:
         deciding, candidate = deciding_attempts(stored.attempts), stored.candidate

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -96,7 +96,7 @@ def job_evidence(stored: StoredPiece) -> Evidence:
     """The job's scores, and ours, of the job's answers; or of our own, where the job was given those."""
     sample, candidate, kind, lender = stored.sample, stored.candidate, stored.source.name, stored.lender
     own = lender.source.replies(lender) if lender else None
-    returned, sent, strays = _joined(stored.folder, kind)
+    returned, sent, strays = _joined(stored.folder, kind, {row.id for row in sample.rows})
     replies = {row: found.reply for row, found in returned.items() if found.reply} if own is None else own
     absent = {row.id: "absent from the job's output" if row.id in sent else "never sent" for row in sample.rows}
     lost = absent | dict.fromkeys(returned, "the job's output has no answer for it")
@@ -137,10 +137,12 @@ def sent_parts(folder: PieceFolder) -> dict[int, DatasetPart]:
     }
 
 
-def _joined(folder: PieceFolder, kind: str) -> tuple[dict[str, OutputRow], set[str], int]:
+def _joined(folder: PieceFolder, kind: str, asked: Set[str]) -> tuple[dict[str, OutputRow], set[str], int]:
     """Output rows by row id, the ids that were sent, and the number of output rows that answer to none."""
     returned, sent, strays = {}, set[str](), 0
     for part, dataset in sent_parts(folder).items():
+        if asked.isdisjoint(dataset.rows):
+            continue
         waiting: dict[tuple[str, ...], deque[str]] = defaultdict(deque)
         for row, line in zip(dataset.rows, dataset.jsonl.splitlines(), strict=True):
             waiting[_key(msgspec.json.decode(line, type=_Input))].append(row)
@@ -151,7 +153,7 @@ def _joined(folder: PieceFolder, kind: str) -> tuple[dict[str, OutputRow], set[s
                 returned[alike.popleft()] = found
             else:
                 strays += 1
-    return returned, sent, strays
+    return {row: found for row, found in returned.items() if row in asked}, sent & asked, strays
 
 
 def _key(record: _Input) -> tuple[str, ...]:

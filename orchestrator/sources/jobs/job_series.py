@@ -49,7 +49,7 @@ class JobSeries:
         """Whether the dataset can be written: a job that borrows answers must wait for them."""
         if self.task.lender is None:
             return True
-        ending = self.task.lender.folder.ending()
+        ending = self.task.ending(self.task.lender.folder)
         return ending is not None and not ending.failure
 
     @property
@@ -101,7 +101,7 @@ class JobSeries:
 
     def settle(self) -> None:
         """Fetch what has finished, and end the piece if it is whole or has failed."""
-        if self.task.folder.ending() is None and self.ready:
+        if self.task.ending() is None and self.ready:
             failure = next(filter(None, map(self._collect, self._latest().values())), None)
             if failure or all(self.task.folder.part_file(part, OUTPUT).exists() for part in self._parts):
                 self.task.end(failure=failure)

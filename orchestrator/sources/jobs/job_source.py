@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
 lazy from types_boto3_bedrock.type_defs import EvaluationConfigTypeDef, EvaluationDatasetTypeDef
@@ -16,7 +16,7 @@ from orchestrator.metrics.metric_table import metric_named
 from orchestrator.planning.spend import MAX_PROMPTS_A_JOB
 from orchestrator.records.evidence import Evidence
 from orchestrator.sources.fingerprints import model_fingerprint
-from orchestrator.sources.source import RunContext, Source, StoredPiece, Task, Work
+from orchestrator.sources.source import RunContext, Source, StoredPiece, Work
 lazy from orchestrator.sources.jobs.job_output import job_evidence
 lazy from orchestrator.sources.jobs.job_work import JobWork
 
@@ -47,8 +47,8 @@ class JobSource(Source):
         model = {} if self.borrows_answers(config, candidate.name) else model_fingerprint(config, candidate, account)
         return model | {name: digest(stated(value)) for name, value in own.items()}
 
-    def work(self, context: RunContext, tasks: Sequence[Task]) -> Work:
-        return JobWork(self, context, tasks)
+    def work(self, context: RunContext) -> Work:
+        return JobWork(self, context)
 
     def read(self, stored: StoredPiece) -> Evidence:
         return job_evidence(stored)
