@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical
+from orchestrator.common.wording import listed
 from orchestrator.scaffold.column_contents import NEARLY_ALL, Column
 from orchestrator.scaffold.questions import NONE, Ask, Question
 
@@ -38,7 +39,10 @@ class ColumnChooser:
         asked = [column for column in wording if not column.heading.names_an_outcome]
         prose = [column for column in asked if column.words >= 3 or (column.words >= 2 and column.variety > 0.5)]
         named = [column for column in prose or asked if column.heading.names_a_text and column.filled > 0.5]
-        return self._required("text", named or prose, among=wording)
+        # A label's own description repeats, and would hand the model its answer.
+        most = max((len(column.counts) for column in wording if column.words >= 3), default=0)
+        fitting = [column for column in named or prose if 2 * len(column.counts) >= most]
+        return self._required("text", fitting if len(fitting) == len(named or prose) else [], among=wording)
 
     def truth(self) -> Column:
         answers = _without_recodings([column for column in self._free() if _could_be_answers(column)])
@@ -46,8 +50,10 @@ class ColumnChooser:
         usual = [column for column in ours if column.filled >= MOSTLY_BLANK]
         named = [column for column in ours if column.heading.names_a_truth]
         fitting = named or usual
-        doubtful = any(column.filled < MOSTLY_BLANK or column.heading.names_a_split for column in fitting)
-        return self._required("truth", [] if doubtful else fitting, among=answers)
+        if "truth" not in self.chosen:
+            self._refuse_a_spread_truth(fitting)
+        sure = all(column.filled >= MOSTLY_BLANK and column.heading.may_name_a_truth for column in fitting)
+        return self._required("truth", fitting if sure else [], among=answers)
 
     def combines_rows(self, text: Column, truth: Column, wanted: bool | None) -> bool:
         """Whether a case takes several rows, one for each of its truths. If so, this settles the id."""
@@ -113,6 +119,15 @@ class ColumnChooser:
         """Any column that names each row will do, so there is nothing to ask."""
         distinct = [c for c in self._free() if c.could_name_rows and c.variety == 1 and c.heading.names_a_key]
         self._optional("id", sorted(distinct, key=lambda column: not column.heading.names_a_case)[:1])
+
+    def _refuse_a_spread_truth(self, fitting: Sequence[Column]) -> None:
+        for column in fitting:
+            series = [other for other in self._columns if column.heading.series == other.heading.series]
+            if column.heading.series and sum(bool(_pieces(column) & _pieces(other)) for other in series) > 1:
+                raise InputError(
+                    f"{self._table} seems to spread its truth over {listed([other.name for other in series])}. Join "
+                    'them in one column, with ";" between labels. If one has the whole truth, give --truth COLUMN.'
+                )
 
     def _free(self) -> list[Column]:
         return [column for column in self._columns if column not in self.chosen.values()]

@@ -16,8 +16,11 @@ _TEXT = _words(
     "text shorttext description desc callout message utterance query question prompt input body problem "
     "complaint symptom sentence"
 )
-_TRUTH = _words("truth gold label labels answer target intent intents part parts tag tags")
+_TRUTH = _words("truth gold label labels answer target intent intents part parts")
 _WITH_TRUTH = _CODE | _words("used fitted ground true correct actual expected final name names text list class")
+_ANSWER_LIKE = _words(
+    "category class type kind code tag tags topic sentiment fault failure cause reason diagnosis fitted"
+)
 _AFTERWARDS = _words("resolution solution response reply action fix outcome output completion closing close summary")
 _BASELINE = _words("baseline guess predicted prediction pred coordinator draft suggested")
 _SPLIT_BY = _words("stratum shape segment channel site source region country language split")
@@ -75,9 +78,14 @@ class Heading:
         return bool(self.words & _BASELINE)
 
     @property
-    def names_a_split(self) -> bool:
-        """Known when a case arrives, so no answer."""
-        return bool(self.words & _SPLIT_BY)
+    def may_name_a_truth(self) -> bool:
+        """Enough only where no other column could hold it."""
+        return bool(self.words & (_ANSWER_LIKE | _TRUTH | _AFTERWARDS)) and not self.words & _SPLIT_BY
+
+    @property
+    def series(self) -> str | None:
+        """The same for `part_1` and `part_2`."""
+        return numbered[1] if (numbered := re.fullmatch(r"(.*?)[\W_]*\d{1,2}", self.name.lower())) else None
 
     @property
     def category_rank(self) -> int | None:

@@ -16,6 +16,7 @@ from orchestrator.common.text import printable
 from orchestrator.decision.check_wording import check_name
 from orchestrator.records.progress import Progress
 from orchestrator.records.verdict import Decision, Verdict
+from orchestrator.report.sections.reach import floored_percent
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.steps import run_evaluation
 from orchestrator.schedule.blueprint import OUTCOME
@@ -60,6 +61,8 @@ def outcome_of(verdict: Verdict) -> Outcome:
     wanted, lead = ("fail", "Failed") if candidate.verdict == "NO-GO" else ("open", "Not settled")
     if names := list(dict.fromkeys(printable(check_name(c)) for c in candidate.checks if c.outcome == wanted)):
         parts.append(f"{lead} ({len(names)}): {_clipped('; '.join(names), NAMES_BYTES)}.")
+    if verdict.coverage is not None:
+        parts.append(f"It covers {floored_percent(verdict.coverage)} of the history.")
     parts.append(printable(f"{name}: {candidate.reason}"))
     return Outcome(verdict=candidate.verdict, run=verdict.run, message=_clipped(" ".join(parts), MESSAGE_BYTES))
 

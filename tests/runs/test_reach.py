@@ -8,6 +8,8 @@ import shutil
 
 import pytest
 
+from orchestrator.api import Evaluation
+from orchestrator.schedule.step import outcome_of
 from tests.project import history, script
 
 LISTING = "{% for label in labels %}- {{ label }}\n{% endfor %}Callout: {{ text }}"
@@ -119,5 +121,6 @@ def test_every_form_says_what_share_of_the_history_it_covers(project, aws):
     assert "unlabelled: 14" in decision
     assert "| Traffic covered (65% of the history" in decision
     assert 'name="history covered" value="65%"' in project.cli("report", "--format", "junit").out
+    assert "covers 65% of the history" in outcome_of(Evaluation().findings().verdict).message
     sheet = csv.DictReader(io.StringIO(project.cli("report", "--format", "csv").out))
     assert {row["history_covered"] for row in sheet} == {"0.65"}

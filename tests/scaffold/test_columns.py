@@ -29,7 +29,7 @@ def test_a_repair_log_gets_its_fault_type_and_neither_its_code_nor_its_blank_col
         ({"predicted_label": LABELS[::-1], "true_label": LABELS}, "true_label"),
         ({"category": LABELS}, "category"),
         ({"part_no": column(lambda n: 1200 + n % 7), "site": OTHERS}, "part_no"),
-        ({"Störung": LABELS, "status": ["closed"] * 60}, "Störung"),
+        ({"tags": LABELS, "status": ["closed"] * 60}, "tags"),
     ],
 )
 def test_the_one_column_that_fits_is_the_truth(empty, columns, truth):
@@ -44,6 +44,8 @@ def test_the_one_column_that_fits_is_the_truth(empty, columns, truth):
         {"parts": BARRIERS, "cause": LABELS},
         {"repair_barrier": BARRIERS},
         {"site": OTHERS},
+        {"technician": OTHERS},
+        {"tag_no": OTHERS, "failure_mode": LABELS},
         {"fitted": column(lambda n: FAULTS[n % 5] if n % 3 == 0 else ""), "crew": OTHERS},
         {"capital": column(lambda n: chr(65 + n // 8) + chr(97 + n % 8)), "category": OTHERS},
         {"reference": LABELS, "category": OTHERS},
@@ -63,6 +65,16 @@ def test_what_was_written_afterwards_is_not_the_text(empty):
     assert history.columns.text == "fault"
 
 
+def test_a_labels_own_description_is_not_taken_for_the_text(empty):
+    described = column(lambda n: f"Worn bearing of size {n % 12}")
+    assert "--text COLUMN" in refusal(empty, export(description=described, notes=TEXTS, label=column(lambda n: n % 12)))
+
+
+def test_a_truth_spread_over_columns_is_named(empty):
+    history = export(text=TEXTS, fitted1=LABELS, fitted2=column(lambda n: "Cable" if n % 20 == 0 else ""))
+    assert "spread its truth over fitted1 and fitted2" in refusal(empty, history)
+
+
 def test_two_texts_are_asked_about(empty):
     assert "--text COLUMN" in refusal(empty, export(meldung=TEXTS, befund=NOTES, label=LABELS))
 
@@ -71,7 +83,7 @@ def test_japanese_prose_is_a_text(empty):
     history = export(
         内容=column(lambda n: f"{n}号機のポンプから水が漏れています"), 部品=column(lambda n: "軸弁管"[n % 3])
     )
-    assert fitted(empty, history).history.columns.text == "内容"
+    assert fitted(empty, history, "--truth", "部品").history.columns.text == "内容"
 
 
 def test_two_categories_are_asked_about_and_none_is_an_answer(empty):

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from orchestrator.common.labels import label_key
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Config
 from orchestrator.dataset.history.shortlist import spare_rows
@@ -20,15 +21,15 @@ def with_label_list(config: Config, root: Path, draw: Draw, ledger: Ledger) -> D
     if not (most := config.settings.sample.label_list):
         return draw
     spare = spare_rows(config, root, draw, Ledger(holdout=ledger.holdout), limit=LOOKED_AT)
-    known = {canonical(label) for row in spare for label in row.truth}
-    uses = {(canonical(label), canonical(row.text)) for row in draw.working.rows for label in row.truth}
+    known = {label_key(label) for row in spare for label in row.truth}
+    uses = {(label_key(label), canonical(row.text)) for row in draw.working.rows for label in row.truth}
     texts = Counter(label for label, _ in uses)
     known.update(label for label, count in texts.items() if count > 1 or draw.holdout.rows)
     spellings = Counter(sorted(label for row in (*spare, *draw.working.rows) for label in row.truth))
     names: dict[str, str] = {}
     rows = Counter[str]()
     for label, count in spellings.most_common():
-        if (key := canonical(label)) in known:
+        if (key := label_key(label)) in known:
             rows[names.setdefault(key, label)] += count
     labels = tuple(sorted((label for label, _ in rows.most_common(most)), key=canonical))
     return replace(draw, working=replace(draw.working, labels=labels), holdout=replace(draw.holdout, labels=labels))
