@@ -1,16 +1,14 @@
 """A blind sheet of answers for people to mark in a spreadsheet, and their marks as evidence."""
 
-import csv
-import io
 import math
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
-from orchestrator.common.text import as_cell, canonical, counted, digest, slug
+from orchestrator.common.text import canonical, counted, digest, slug
 from orchestrator.common.version import FORMAT
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables.reader import open_table
@@ -18,7 +16,9 @@ from orchestrator.decision.checks import LEAST_ROWS
 from orchestrator.metrics.marked_metrics import HUMAN_METRIC
 from orchestrator.records.evidence import REVIEW, Answer, Evidence, Score
 from orchestrator.records.rows import Row
+from orchestrator.scoring.reasoning import without_reasoning
 from orchestrator.scoring.scored_run import Run
+from orchestrator.sources.sheet_files import ascii_check, full_check
 
 COLUMNS = ("item", "text", "truth", "answer", "mark", "comment")
 MAX_CELL_CHARACTERS = 32_000
@@ -36,7 +36,8 @@ _MARKS = {
 class Review:
     """The key to a sheet, kept in the run folder and away from those who mark.
 
-    An item is one answer to one row, whoever gave it. `items` has a check on each one's cells, by its code.
+    An item is one answer to one row, whoever gave it. By its code, `full_checks` has a check on its cells, and
+    `items` a looser one.
     """
 
     format: int = FORMAT
@@ -45,6 +46,7 @@ class Review:
     source: str
     rows: tuple[str, ...]
     items: dict[str, str]
+    full_checks: dict[str, str] = field(default_factory=dict)
     marks: dict[str, Score] = field(default_factory=dict)
 
 
@@ -52,13 +54,13 @@ class Review:
 class SheetLine:
     number: int
     item: str
-    check: str
+    shown: tuple[str, ...]
     mark: str
     comment: str
 
 
-def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | None = None) -> bytes:
-    """The sheet as CSV. By default it has the judge's answers, so that the judge can be measured against it."""
+def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | None = None) -> list[Sequence[str]]:
+    """The sheet's lines. By default they have the judge's answers, so that the judge can be measured against it."""
     if not HUMAN_METRIC.fullmatch(f"human.{name}"):
         raise InputError(f'"{name}" cannot name a review. Use a short word, such as "usable".')
     known = [each.name for each in run.config.sources]
@@ -75,22 +77,21 @@ def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | 
     for evidence in filter(None, (run.find(candidate, "match", source) for candidate in run.evaluated)):
         for row in chosen:
             if answer := evidence.answers.get(row.id):
-                cells = (row.text, "; ".join(row.truth) or "(none)", answer.text or f"(no answer: {answer.problem})")
-                lines[_code(name, row.id, answer)] = [as_cell(cell[:MAX_CELL_CHARACTERS]) for cell in cells]
+                cells = (row.text, "; ".join(row.truth) or "(none)", _shown(answer))
+                lines[_code(name, row.id, answer)] = [cell[:MAX_CELL_CHARACTERS] for cell in cells]
     review = Review(
         name=name,
         run=run.manifest.run,
         source=source,
         rows=tuple(row.id for row in chosen),
-        items={code: _check(cells) for code, cells in lines.items()},
+        items={code: ascii_check(cells) for code, cells in lines.items()},
+        full_checks={code: full_check(cells) for code, cells in lines.items()},
         marks=stored.marks if stored else {},
     )
     files.save(_key_path(folder, name), review)
-    given = {code: [_WORDS[mark.value or 0], as_cell(mark.note)] for code, mark in review.marks.items()}
-    sheet = io.StringIO()
+    given = {code: [_WORDS[mark.value or 0], mark.note] for code, mark in review.marks.items()}
     # The codes are hashes, so their order is a shuffle.
-    csv.writer(sheet).writerows([COLUMNS, *([c, *lines[c], *given.get(c, ("", ""))] for c in sorted(lines))])
-    return sheet.getvalue().encode("utf-8-sig")
+    return [COLUMNS, *([code, *lines[code], *given.get(code, ("", ""))] for code in sorted(lines))]
 
 
 def read_sheet(path: Path, *, encoding: str) -> list[SheetLine]:
@@ -102,7 +103,7 @@ def read_sheet(path: Path, *, encoding: str) -> list[SheetLine]:
             SheetLine(
                 number=number,
                 item=canonical(cells[item]),
-                check=_check([cells[index] for index in shown]),
+                shown=tuple(cells[index] for index in shown),
                 mark=cells[mark].strip(),
                 comment="" if comment is None else cells[comment].strip(),
             )
@@ -119,14 +120,18 @@ def review_for(folder: Path, lines: Sequence[SheetLine]) -> Review | None:
 def import_marks(folder: Path, review: Review, lines: Sequence[SheetLine], *, sheet: str) -> Review:
     """Store every mark, or none. A blank leaves an earlier mark standing, or else its row unscored."""
     problems, seen, marks = [], dict[str, int](), {}
+    alike = Counter(review.items.values())
     for line in lines:
         where = f"{sheet}, row {line.number}:"
         if line.item not in review.items:
             problems.append(f'{where} "{line.item}" is no item of this review.')
         elif line.item in seen:
             problems.append(f"{where} {line.item} is also in row {seen[line.item]}.")
-        elif line.check != review.items[line.item]:
-            problems.append(f"{where} the text, truth or answer is not {line.item}'s. Was one column sorted alone?")
+        elif not _is_in_place(line, review, alike):
+            lost = ", or were letters lost by not saving as UTF-8" if _may_have_lost_letters(line) else ""
+            problems.append(
+                f"{where} the text, truth or answer is not {line.item}'s. Was one column sorted alone{lost}?"
+            )
         elif line.mark and canonical(line.mark) not in _MARKS:
             problems.append(f'{where} the mark is "{line.mark}". Use yes, no or partly, or leave it blank.')
         elif line.mark:
@@ -172,9 +177,24 @@ def _code(name: str, row: str, answer: Answer) -> str:
     return f"item-{digest([name, row, answer.text, answer.problem])[:12]}"
 
 
-def _check(cells: Sequence[str]) -> str:
-    """Ties an item's code to its cells by their letters alone, which survive what Excel does to the rest."""
-    return digest(re.sub("[^a-z]", "", "".join(cells).replace("_x000D_", "").lower()))[:12]
+def _shown(answer: Answer) -> str:
+    """People mark the answer, and not the reasoning before it."""
+    return without_reasoning(answer.text) or f"(no answer: {answer.problem})"
+
+
+def _is_in_place(line: SheetLine, review: Review, alike: Counter[str]) -> bool:
+    """Whether a line shows its own item's cells. `alike` counts the items that have each of the looser checks."""
+    loose, full = review.items[line.item], review.full_checks.get(line.item)
+    if full is None:
+        return ascii_check(line.shown) == loose
+    if full_check(line.shown) == full:
+        return True
+    return _may_have_lost_letters(line) and ascii_check(line.shown) == loose and alike[loose] == 1
+
+
+def _may_have_lost_letters(line: SheetLine) -> bool:
+    """A narrow encoding puts a question mark for each letter that it lacks."""
+    return any("?" in cell for cell in line.shown)
 
 
 def _key_path(folder: Path, name: str) -> Path:

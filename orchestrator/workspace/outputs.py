@@ -1,5 +1,6 @@
 """The guard on every path that a user names for us to write to."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -24,6 +25,17 @@ def require_safe_output(path: Path, config: Path) -> None:
     target = path.resolve()
     if what := _stored(target) or _input(target, config):
         raise InputError(f"{path} is {what}, so nothing was written. Name another file.")
+
+
+def ignore_in_git(path: Path, root: Path) -> None:
+    """List a file that holds rows of the history in the .gitignore beside it, if it is under `root` or in git."""
+    folder = path.parent.resolve()
+    if not (folder.is_relative_to(root.resolve()) or any((f / ".git").exists() for f in (folder, *folder.parents))):
+        return
+    ignore, line = folder / ".gitignore", os.fsencode("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path.name))
+    if not (ignore.exists() and line in ignore.read_bytes().splitlines()):
+        with ignore.open("ab") as file:
+            file.write(b"\n# Holds rows of the history.\n" + line + b"\n")
 
 
 def _stored(path: Path) -> str | None:
