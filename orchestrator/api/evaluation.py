@@ -12,6 +12,7 @@ from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.memory import collecting_rarely
 from orchestrator.config.load import load_config
+from orchestrator.dataset.history.aliases import with_aliases
 from orchestrator.decision.findings import Findings
 from orchestrator.preflight.diagnosis import Diagnosis
 from orchestrator.records.manifest import Acceptance, Signature
@@ -27,8 +28,10 @@ from orchestrator.runs.steps import run_evaluation
 from orchestrator.signing import signatures
 from orchestrator.signing.signed_rows import Sampled, take_sample
 from orchestrator.sources.review_sheets import export_sheet
+from orchestrator.sources.sheet_files import require_sheet_format, sheet_bytes
 from orchestrator.sources.source_table import SOURCES
 from orchestrator.state import access
+from orchestrator.workspace.outputs import ignore_in_git, require_safe_output
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 lazy from orchestrator.account.cleanup import Cleanup, Wishes, clean_up
@@ -183,13 +186,17 @@ class Evaluation:
         rows: int = 100,
         source: str | None = None,
     ) -> None:
-        """Write a blind sheet with every candidate's answers to about `rows` rows."""
-        if Path(sheet).exists():
+        """Write a blind sheet with every candidate's answers to about `rows` rows, as .csv, .tsv or .xlsx."""
+        path = Path(sheet)
+        require_safe_output(path, self.path)
+        require_sheet_format(path)
+        if path.exists():
             raise InputError(f"{sheet} exists and may hold marks. Name another file, or move it first.")
         with self._changing() as workspace:
             folder = workspace.run(run)
-            content = export_sheet(folder.load(), folder.reviews_path, name=name, rows=rows, source=source)
-        files.write_whole(Path(sheet), content)
+            lines = export_sheet(folder.load(), folder.reviews_path, name=name, rows=rows, source=source)
+        files.write_whole(path, sheet_bytes(lines, path))
+        ignore_in_git(path, workspace.root)
 
     @collecting_rarely()
     def import_review(self, sheet: str | Path, *, encoding: str = "utf-8") -> Result:
@@ -247,7 +254,8 @@ class Evaluation:
 
     def workspace(self) -> Workspace:
         """The checked configuration, and the files around it."""
-        workspace = Workspace(config=load_config(self.path, SOURCES), root=self.path.parent)
+        root = self.path.parent
+        workspace = Workspace(config=with_aliases(load_config(self.path, SOURCES), root), root=root)
         return access.linked(workspace, self._state_connection(workspace))
 
     @contextmanager

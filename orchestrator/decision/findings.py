@@ -41,7 +41,7 @@ def facts_of(run: Run, *, against: Run | None = None) -> Findings:
         run=run,
         verdict=verdict,
         summaries=tuple(_summaries(run)),
-        constant=best_constant(run.sample),
+        constant=best_constant(run.sample, run.config.alias_keys),
         differences=tuple(_differences(run)),
         agreements=tuple(agreements(run)),
         comparison=compare(replace(run, reference=against or run.reference), verdict),

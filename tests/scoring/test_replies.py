@@ -10,7 +10,7 @@ from orchestrator.config.config import AnswerFormat
 from orchestrator.sandbox import Reply as Scripted
 from orchestrator.sandbox import Score
 from orchestrator.scoring.replies import Reply, score_replies
-from tests.project import JUDGE, JUDGED, PROGRAMMATIC, RIGHT, WRONG, criterion, script
+from tests.project import CALLS, JUDGE, JUDGED, PROGRAMMATIC, RIGHT, WRONG, criterion, history, script
 from tests.samples import sample_of
 
 PLAIN = {"prompt__answer_field": None, "history__list_separator": None}
@@ -135,3 +135,35 @@ def test_item_field_reads_a_list_of_objects(project, aws, field, text):
     assert ran.check("match")["hits"] == 14
     assert ran.check("valid")["hits"] == 14
     assert '[{\\"part\\": \\"SEAL-1\\"}]' in Evaluation().sample().datasets[0].read_text()
+
+
+def test_aliases_are_signed_and_followed_to_the_end_without_paying_again(project, aws):
+    project.rows([row | {"people": "MS-100"} for row in history(written=14, phone=6)])
+    project.write("aliases.csv", "\ufeffAlias;Label\r\nSEAL-1;SEAL-2\r\nMS-100;seal-1\r\n")
+    project.write("parts.csv", "code\nSEAL-3\n")
+    aws.script = script(Scripted(prompt="<phone", text=WRONG), Scripted(text='{"parts": ["SEAL-3"]}'))
+    columns = project.settings["history"]["columns"] | {"baseline": "people"}
+    project.sign(history__aliases="aliases.csv", history__columns=columns, prompt__catalogue="parts.csv")
+    first = project.run()
+    assert first.check("match")["hits"] == 0
+
+    project.write("aliases.csv", "alias,label\nSEAL-1,SEAL-2\nMS-100,seal-1\nSEAL-2,SEAL-3\nSEAL-3,SEAL-2\n")
+    assert "aliases" in project.run().err
+    project.sign()
+    assert project.run("--if-changed").check("match")["hits"] == 14
+    assert len(aws.calls(*CALLS)) < 40
+    assert set(Evaluation().findings().run.find("", "match", "baseline").values("match").values()) == {1}
+    assert "missing SEAL-1 (14)" not in Evaluation().report()
+    assert Evaluation().sample().gaps == ()
+    assert Evaluation().findings(first.json["run"]).verdict.candidates["larger"].checks[0].hits == 0
+
+
+@pytest.mark.parametrize(
+    ("rows", "said"),
+    [("A,B\na,C", 'aliases.csv:3: "a" stands for "C" here'), ("A,", "aliases.csv:2: a row needs both")],
+)
+def test_an_alias_has_one_label(project, rows, said):
+    project.write("aliases.csv", f"alias,label\n{rows}\n")
+    project.configure(history__aliases="aliases.csv")
+
+    assert said in project.cli("sample").err

@@ -14,7 +14,9 @@ app = typer.Typer(help="Have people mark a blind sheet of answers.", no_args_is_
 @app.command("export")
 def export_sheet(
     run: RunArgument = None,
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="CSV, TSV or xlsx.")] = Path("review.csv"),
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="CSV, TSV or xlsx.")] = Path(
+        "review.csv"
+    ),
     name: Annotated[str, typer.Option(metavar="WORD", help="Checks will call the marks human.WORD.")] = "correct",
     rows: Annotated[int, typer.Option(min=1, help="About how many rows. Each has every candidate's answer.")] = 100,
     source: Annotated[

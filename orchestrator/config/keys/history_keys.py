@@ -82,6 +82,10 @@ class HistorySettings(TableSettings):
         Literal["empty_list", "unlabelled"] | None,
         about("What a blank baseline means. By default as `blank_truth`, or else `unlabelled`."),
     ] = None
+    aliases: Annotated[
+        Text | TableSettings | None,
+        about("A table of superseded or equivalent labels, in columns `alias` and `label`."),
+    ] = None
     missing_values: Annotated[tuple[str, ...], about("Texts that count as blank, such as `NA`.")] = ()
     date_order: Annotated[
         DateOrder | None, about("How to read 01/02/2024. Needed if no date in the column settles it.")
