@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from orchestrator.common.wording import listed, money, percent
 from orchestrator.config.config import Config
 from orchestrator.decision.checks import Bar, bars_of
+from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.economics.value import stated_baseline
 from orchestrator.metrics.figures import figure
 from orchestrator.planning.adequacy import thin_categories
@@ -22,6 +23,7 @@ def concerns_of(config: Config, sample: Sample, simulation: Simulation) -> list[
     bars = [bar for bar in bars_of(criterion_of(config), sample.strata) if not bar.regression]
     found = [
         *(Concern(kind="cannot_pass", message=why) for why in _cannot_pass(config, bars, simulation)),
+        *(Concern(kind="cannot_pass", message=why) for why in _above_ceiling(sample, simulation)),
         *(Concern(kind="cannot_fail", message=why) for why in _cannot_fail(config, sample, bars, simulation)),
         *(Concern(kind="below_baseline", message=why) for why in _below_baseline(config, sample, simulation)),
         *(Concern(kind="below_break_even", message=why) for why in _below_break_even(simulation)),
@@ -30,10 +32,22 @@ def concerns_of(config: Config, sample: Sample, simulation: Simulation) -> list[
 
 
 def thin_concerns(config: Config, sample: Sample) -> list[Concern]:
-    return [
+    """What the sample and its history lack, whatever the criterion."""
+    thin = [
         Concern(kind="cannot_pass" if thin.blocking else "thin_category", message=thin.message)
         for thin in thin_categories(config, sample)
     ]
+    warnings = history_warnings(config.settings.history, sample.census)
+    return [*thin, *(Concern(kind="history", message=warning) for warning in warnings)]
+
+
+def _above_ceiling(sample: Sample, simulation: Simulation) -> Iterator[str]:
+    goal, conflicts = _overall(simulation, "match"), sample.census.conflicts
+    if goal and conflicts and conflicts.ceiling < goal.level:
+        yield (
+            f"The bar on match, {percent(float(goal.level))}, is above the {percent(conflicts.ceiling)} that the "
+            "history's truths allow. Mend the history, or lower the bar."
+        )
 
 
 def _cannot_pass(config: Config, bars: list[Bar], simulation: Simulation) -> Iterator[str]:

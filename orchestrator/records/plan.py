@@ -44,7 +44,9 @@ class Need:
 class Concern:
     """A flaw in the criterion or the sample, or a run that may cost more than it is allowed."""
 
-    kind: Literal["cannot_fail", "cannot_pass", "below_baseline", "below_break_even", "thin_category", "over_budget"]
+    kind: Literal[
+        "cannot_fail", "cannot_pass", "below_baseline", "below_break_even", "thin_category", "history", "over_budget"
+    ]
     message: str
 
 

@@ -65,6 +65,24 @@ def traffic_shares(strata: Sequence[Stratum]) -> dict[str, Fraction]:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Conflicts:
+    """The texts of a history that have more than one truth, their rows, and the best `match` that they allow."""
+
+    texts: int
+    rows: int
+    ceiling: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unjoined:
+    """A side file's ids that no row of the history has, one of them, and the rows that it does not list."""
+
+    ids: int
+    example: str
+    rows: int
+
+
+@dataclass(frozen=True, kw_only=True)
 class Census:
     """What became of every row of the history: `read` is `usable` plus all that is `set_aside`, by reason."""
 
@@ -74,6 +92,8 @@ class Census:
     set_aside: dict[str, int] = field(default_factory=dict)
     second_trips: int = 0
     second_trips_known: int = 0
+    conflicts: Conflicts | None = None
+    unjoined: Unjoined | None = None
 
     @property
     def left_out(self) -> dict[str, int]:
@@ -124,12 +144,16 @@ class Sample:
 
 @dataclass(frozen=True, kw_only=True)
 class Draw:
-    """Both slices, as drawn in one pass. `recipe` is the hash of the settings that they were drawn with."""
+    """Both slices, as drawn in one pass. `recipe` is the hash of the settings that they were drawn with.
+
+    `label_rows` counts the whole history's rows with each label, to show later how it has changed.
+    """
 
     format: int = FORMAT
     recipe: str
     working: Sample
     holdout: Sample
+    label_rows: dict[str, int] | None = None
 
     def sample(self, side: Slice) -> Sample:
         return self.working if side == "working" else self.holdout

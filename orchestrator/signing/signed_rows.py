@@ -7,9 +7,11 @@ from pathlib import Path
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import slug
+from orchestrator.dataset.history.history_change import HistoryChange, history_change
 from orchestrator.dataset.prompts.job_datasets import dataset_parts
 from orchestrator.dataset.prompts.rendering import catalogue_gap, render_prompts, require_no_leak
 from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
+from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.planning.adequacy import Thin, thin_categories
 from orchestrator.planning.allocation import Rates
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
@@ -22,13 +24,18 @@ REDRAW = "`bedrock-eval sample --redraw` draws again; then sign again."
 
 @dataclass(frozen=True, kw_only=True)
 class Sampled:
-    """What `sample` drew or found. It shows how many rows the hold-out has, and none of them."""
+    """What `sample` drew or found. It shows how many rows the hold-out has, and none of them.
+
+    Signed rows come with the counts of their day, and `change` says how the history differs now.
+    """
 
     working: Sample
     holdout_rows: dict[str, int]
     signed: bool
     thin: tuple[Thin, ...]
     gaps: tuple[str, ...]
+    warnings: tuple[str, ...]
+    change: HistoryChange | None
     datasets: tuple[Path, ...]
 
     def summary(self) -> dict[str, object]:
@@ -49,6 +56,7 @@ class Sampled:
             "categories": categories,
             "thin": self.thin,
             "gaps": self.gaps,
+            "change": self.change,
         }
 
 
@@ -71,6 +79,8 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
         signed=is_signed(workspace, draw),
         thin=tuple(thin_categories(workspace.config, draw.working)),
         gaps=catalogue_gaps(workspace, draw),
+        warnings=tuple(history_warnings(workspace.config.settings.history, draw.working.census)),
+        change=history_change(workspace.config, workspace.root, draw) if keep else None,
         datasets=tuple(paths),
     )
 
@@ -121,22 +131,25 @@ def _new_draw(workspace: Workspace) -> Draw:
 
 
 def _recovered_draw(workspace: Workspace) -> Draw:
-    """A fresh clone has the signature and not the rows. The same history gives the same rows again."""
-    signature = workspace.signature()
-    draw, ledger = draw_sample(
-        workspace.config,
-        workspace.root,
-        workspace.ledger(),
-        rates=pilot_rates(workspace),
-        at=signature.at if signature else None,
+    """A fresh clone has the signature and not the rows. The same history, read as it was then, gives them again."""
+    signature, rates = workspace.signature(), pilot_rates(workspace)
+    at = signature.at if signature else None
+    refusal = InputError(
+        f"The signed rows are not in {workspace.sample_folder}, and the history no longer gives them. "
+        f"Copy that folder from where it was signed, or {REDRAW}"
     )
-    if not is_signed(workspace, draw):
-        raise InputError(
-            f"The signed rows are not in {workspace.sample_folder}, and the history no longer gives them. "
-            f"Copy that folder from where it was signed, or {REDRAW}"
-        )
-    workspace.save_draw(draw, ledger)
-    return draw
+    for as_format_1 in (False, True):
+        try:
+            draw, ledger = draw_sample(
+                workspace.config, workspace.root, workspace.ledger(), rates=rates, at=at, as_format_1=as_format_1
+            )
+        except InputError as error:
+            refusal = error
+            continue
+        if is_signed(workspace, draw):
+            workspace.save_draw(draw, ledger)
+            return draw
+    raise refusal
 
 
 def pilot_rates(workspace: Workspace) -> Rates | None:

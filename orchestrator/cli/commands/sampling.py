@@ -15,6 +15,7 @@ from orchestrator.cli.console import (
     print_table,
     say,
 )
+lazy from orchestrator.report.history_lines import change_lines
 lazy from orchestrator.signing.signed_rows import Sampled
 
 
@@ -59,7 +60,8 @@ def sign(by: ByOption, config: ConfigOption = DEFAULT_CONFIG) -> None:
 def _print_sample(sampled: Sampled) -> None:
     working, census = sampled.working, sampled.working.census
     aside = "".join(f"; {reason}: {count:,}" for reason, count in census.set_aside.items())
-    say(f"Read {census.read:,} rows. Usable: {census.usable:,}{aside}.\n")
+    read = f"On {working.drawn_at:%Y-%m-%d} the history had" if sampled.change else "Read"
+    say(f"{read} {census.read:,} rows. Usable: {census.usable:,}{aside}.\n")
     rows: list[tuple[object, ...]] = [
         (
             stratum.category + " (exempt)" * stratum.exempt + f" (pools {len(stratum.pooled)})" * bool(stratum.pooled),
@@ -73,8 +75,10 @@ def _print_sample(sampled: Sampled) -> None:
     rows.append(("Total", "100.0%", census.usable, len(working.rows), sum(sampled.holdout_rows.values())))
     print_table(("Category", "Traffic", "Usable", "Sample", "Hold-out"), rows)
     say()
-    for warning in (*(thin.message for thin in sampled.thin), *sampled.gaps):
+    for warning in (*(thin.message for thin in sampled.thin), *sampled.gaps, *sampled.warnings):
         say(warning)
     if sampled.signed:
         say(f"These are the signed rows, drawn on {working.drawn_at:%Y-%m-%d}. `sample --redraw` replaces them.")
+    for line in change_lines(sampled.change, working) if sampled.change else ():
+        say(line)
     say(f"Datasets: {sampled.datasets[0].parent}")

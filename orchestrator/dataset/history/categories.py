@@ -6,15 +6,16 @@ from dataclasses import dataclass, field, replace
 from operator import itemgetter
 from pathlib import Path
 
-from orchestrator.common.errors import InputError, suggestion
+from orchestrator.common.errors import suggestion
 from orchestrator.common.text import canonical
 from orchestrator.common.time_limits import timed_search
 from orchestrator.config.config import Config
 from orchestrator.config.consistency import Problems
-from orchestrator.config.keys.history_keys import CategoryFile, CategoryRule, HistorySettings
+from orchestrator.config.keys.history_keys import CategoryRule, HistorySettings
 from orchestrator.config.schema import Location
-from orchestrator.dataset.history.cells import CellError
-from orchestrator.dataset.tables.reader import TableReader, open_table
+from orchestrator.dataset.history.cells import CellError, Cells
+from orchestrator.dataset.history.side_file import SideFile
+from orchestrator.dataset.tables.reader import TableReader
 from orchestrator.records.rows import Stratum
 
 MAX_CATEGORIES = 1000
@@ -25,11 +26,11 @@ ONLY_CATEGORY = "all"
 
 
 def category_reader(
-    history: HistorySettings, root: Path, table: TableReader, tally: CategoryCounts
+    history: HistorySettings, root: Path, table: TableReader, tally: CategoryCounts, read: Cells
 ) -> Callable[[Sequence[str]], str]:
     """From a row's cells to its category as written, or a blank: the side file, then rules, then the column."""
     columns, categories = history.columns, history.categories
-    listed = _side_file(root, categories.file, tally.is_blank) if categories.file else {}
+    listed = tally.side_file = SideFile(root, categories.file, read) if categories.file else None
     id_at = table.column(columns.id) if columns.id else 0
     rules = [(rule.category, _test(rule, table.column(rule.column or columns.text))) for rule in categories.rules]
     at = table.column(columns.category) if columns.category else None
@@ -37,7 +38,7 @@ def category_reader(
         return itemgetter(at) if at is not None else lambda _: categories.otherwise or ONLY_CATEGORY
 
     def category(cells: Sequence[str]) -> str:
-        if listed and (found := listed.get(cells[id_at].strip())):
+        if listed and (found := listed.category(cells[id_at].strip())):
             tally.from_side_file.add(found)
             return found
         for name, applies in rules:
@@ -66,23 +67,6 @@ def _test(rule: CategoryRule, at: int) -> Callable[[Sequence[str]], bool]:
     return applies
 
 
-def _side_file(root: Path, settings: CategoryFile, is_blank: Callable[[str], bool]) -> dict[str, str]:
-    """Categories by row id."""
-    listed: dict[str, str] = {}
-    with open_table(root, settings, (settings.id, settings.category)) as table:
-        id_at, category_at = table.column(settings.id), table.column(settings.category)
-        for number, cells in table:
-            row, category = cells[id_at].strip(), cells[category_at]
-            if is_blank(category):
-                continue
-            earlier = listed.setdefault(row, category)
-            if earlier != category and canonical(earlier) != canonical(category):
-                raise InputError(
-                    f'{table.name}:{number}: "{row}" is given "{category}" here and "{earlier}" above. Keep one.'
-                )
-    return listed
-
-
 @dataclass(slots=True)
 class Spelling:
     """One way of writing a category, with its counts. `key` and `stratum` are canonical names."""
@@ -102,6 +86,7 @@ class CategoryCounts:
     is_blank: Callable[[str], bool]
     spellings: dict[str, Spelling] = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)
+    side_file: SideFile | None = None
     from_side_file: set[str] = field(default_factory=set)
     from_rules: set[str] = field(default_factory=set)
 

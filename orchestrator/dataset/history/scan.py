@@ -1,13 +1,13 @@
 """One pass over a history. Every row is checked and counted, and only a shortlist is kept."""
 
+from array import array
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from datetime import date
 from functools import lru_cache, partial
+from operator import itemgetter
 from pathlib import Path
-
-import msgspec
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical
@@ -17,69 +17,48 @@ from orchestrator.dataset.history.cells import ROUNDED, ROUNDED_NUMBER, CellErro
 from orchestrator.dataset.history.combining import combined_rows
 from orchestrator.dataset.history.content_ids import ContentIds
 from orchestrator.dataset.history.dates import Dates
+from orchestrator.dataset.history.lowest_tickets import NO_TICKET, LowestTickets, likely_need
+from orchestrator.dataset.history.truth_tally import TruthTally
 from orchestrator.dataset.sampling.seeded_hashes import TICKET_BYTES, lottery, text_hash
 from orchestrator.dataset.tables.reader import TableReader
 from orchestrator.records.rows import Row
 
-_pack = msgspec.msgpack.Encoder().encode
-_unpack = msgspec.msgpack.Decoder(tuple[str, list[str]]).decode
 
+@dataclass(frozen=True, kw_only=True)
+class Keeping:
+    """Up to `most` labelled rows of each stratum: at random, or `only` those with certain ids.
 
-class _Shortlist:
-    """The `keep` rows with the lowest tickets. None at or above `bar` can be among them.
-
-    An entry is a ticket followed by the packed id and cells: far less memory than a list of texts.
+    None has a text hash in `barred`. If `sparing`, a stratum may be cut short to what a draw is likely to need.
     """
 
-    def __init__(self, keep: int) -> None:
-        self.bar = b"\xff" * (TICKET_BYTES + 1) if keep else b""
-        self._keep = keep
-        self._entries: list[bytes] = []
-
-    def add(self, ticket: bytes, row_id: str, cells: Sequence[str]) -> None:
-        self._entries.append(ticket + _pack((row_id, cells)))
-        if len(self._entries) > self._keep * 1.25:
-            self._trim()
-
-    def __iter__(self) -> Iterator[tuple[str, list[str]]]:
-        self._trim()
-        return (_unpack(entry[TICKET_BYTES:]) for entry in self._entries)
-
-    def _trim(self) -> None:
-        self._entries.sort()
-        if len(self._entries) > self._keep:
-            self.bar = self._entries[self._keep][:TICKET_BYTES]
-            del self._entries[self._keep :]
+    most: int
+    barred: frozenset[str] = frozenset()
+    only: frozenset[str] | None = None
+    sparing: bool = True
 
 
 class Scan:
-    """Keeps up to `keep` labelled rows of each stratum at random, none with a text hash in `barred`."""
-
     def __init__(
-        self,
-        config: Config,
-        root: Path,
-        table: TableReader,
-        read: Cells,
-        dates: Dates,
-        *,
-        keep: int,
-        barred: frozenset[str],
+        self, config: Config, root: Path, table: TableReader, read: Cells, dates: Dates, keeping: Keeping
     ) -> None:
         history = config.settings.history
         self._read = read
         self.tally = CategoryCounts(config, self._read.is_blank)
         self.set_aside = Counter[str]()
         self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
-        self._table, self._keep, self._barred = table, keep, barred
+        self.truths = TruthTally()
+        self._table, self._keeping = table, keeping
         self._source = combined_rows(table, history, read, dates, self.set_aside) if history.combine_rows else table
         self._dates, self._since = dates, config.settings.sample.since
         self._ticket = lottery(config.settings.sample.seed, "row")
-        self._category = category_reader(history, root, table, self.tally)
+        if (only := keeping.only) is not None:
+            self._ticket = lambda row_id: bytes(TICKET_BYTES) if row_id in only else NO_TICKET
+        self._category = category_reader(history, root, table, self.tally, read)
         self._at = {role: table.column(name) for role, name in asdict(history.columns).items() if name}
         self._context_at = {variable: table.column(name) for variable, name in history.context.items()}
         self._fields_at = {answer: table.column(name) for answer, name in history.fields.items()}
-        self._shortlists: dict[str, _Shortlist] = {}
+        self._shortlists: dict[str, LowestTickets] = {}
+        self._usable = 0
         answers_at = [self._at[role] for role in ("truth", "baseline", "second_trip") if role in self._at]
         self._circumstances = [role for role in ("date", "group") if role in self._at]
         self._beside_at = [*self._context_at.values(), *(self._at[role] for role in self._circumstances)]
@@ -92,8 +71,10 @@ class Scan:
         text_at, truth_at, id_at = self._at["text"], self._at["truth"], self._at.get("id")
         trip_at, date_at = self._at.get("second_trip"), self._at.get("date")
         is_blank, longest_blank = self._read.is_blank, self._read.longest_blank
-        category, ticket, barred, trips = self._category, self._ticket, self._barred, self.second_trips
-        kind = lru_cache(maxsize=50_000)(self._kind)
+        category, ticket, barred, trips = self._category, self._ticket, self._keeping.barred, self.second_trips
+        place, truth_hash = lru_cache(maxsize=50_000)(self._place), lru_cache(maxsize=50_000)(self._truth_hash)
+        second_trip = self._read.second_trip
+        context = itemgetter(*self._context_at.values()) if self._context_at else None
         content_id = self._content_ids.assign
         ids: set[str] = set()
         for number, cells in self._source:
@@ -105,19 +86,22 @@ class Scan:
                 if date_at is not None and (reason := self._out_of_period(cells[date_at])):
                     self._set_aside(reason, cells, ids)
                     continue
-                spelling, shortlist, trip = kind(
-                    category(cells), cells[truth_at], "" if trip_at is None else cells[trip_at]
-                )
+                spelling, shortlist, pairs = place(category(cells))
+                truth = truth_hash(cells[truth_at])
                 spelling.rows += 1
-                trips[trip] += 1
+                if trip_at is not None:
+                    trips[second_trip(cells[trip_at])] += 1
                 if id_at is not None:
                     if not (row_id := cells[id_at].strip()) or row_id in ids:
                         raise CellError(_bad_id(row_id))
                     ids.add(row_id)
-                if shortlist is None:
+                if truth is None:
                     self.set_aside["unlabelled"] += 1
                     continue
                 spelling.usable += 1
+                self._usable += 1
+                pairs.append(hash((text, context(cells)) if context else text))
+                pairs.append(truth)
                 if id_at is None:
                     row_id = content_id(text, spelling.key, cells)
                 if (drawn := ticket(row_id)) < shortlist.bar and not (barred and text_hash(text) in barred):
@@ -133,9 +117,14 @@ class Scan:
             except CellError as error:
                 raise InputError(f'{self._table.name}, row "{row_id}": {error}') from None
 
+    def cut_short(self, stratum: str) -> bool:
+        return self._shortlists[canonical(stratum)].cut_short
+
     def _set_aside(self, reason: str, cells: Sequence[str], ids: set[str]) -> None:
         """A row that only adds a label to another row's case must not be lost unseen."""
         self.set_aside[reason] += 1
+        if self.tally.side_file:
+            self.tally.side_file.pass_over(cells[self._at["id"]].strip())
         if "id" not in self._at or self._read.as_format_1 or self._read.is_blank(cells[self._at["truth"]]):
             return
         row_id = cells[self._at["id"]].strip()
@@ -159,12 +148,22 @@ class Scan:
             return None
         return "before `sample.since`" if day else "undated"
 
-    def _kind(self, category: str, truth: str, trip: str) -> tuple[Spelling, _Shortlist | None, bool | None]:
-        """Where a row with these cells is counted, where it is kept (nowhere if unlabelled), and its flag."""
+    def _place(self, category: str) -> tuple[Spelling, LowestTickets, array[int]]:
+        """Where a row of this category is counted, kept and tallied."""
         spelling = self.tally.spelling(category)
-        shortlist = self._shortlists.setdefault(spelling.stratum, _Shortlist(self._keep))
-        labelled = self._read.truth(truth) is not None
-        return spelling, shortlist if labelled else None, self._read.second_trip(trip)
+        shortlist = self._shortlists.setdefault(spelling.stratum, LowestTickets(self._keeping.most, self._allowance))
+        return spelling, shortlist, self.truths.pairs[spelling.stratum]
+
+    def _allowance(self, entries: Sequence[bytes]) -> int:
+        most = self._keeping.most
+        if not self._keeping.sparing:
+            return most
+        return likely_need(entries, keep=most, strata=len(self._shortlists), rows=self._usable)
+
+    def _truth_hash(self, cell: str) -> int | None:
+        """None where the row is unlabelled."""
+        truth = self._read.truth(cell)
+        return None if truth is None else self.truths.hash_of(truth)
 
     def _answers(
         self, mended: Callable[[Items], Items], cells: Sequence[str] | dict[int, str]

@@ -2,9 +2,10 @@
 
 import hashlib
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from itertools import islice
 from pathlib import Path
 
@@ -16,11 +17,12 @@ from orchestrator.config.schema import Location
 from orchestrator.dataset.history.categories import CategoryCounts
 from orchestrator.dataset.history.cells import Cells
 from orchestrator.dataset.history.dates import Dates
-from orchestrator.dataset.history.scan import Scan
+from orchestrator.dataset.history.scan import Keeping, Scan
+from orchestrator.dataset.history.truth_tally import TruthTally
 from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
 from orchestrator.dataset.tables.headers import MissingColumnError
 from orchestrator.dataset.tables.reader import TableReader, open_table
-from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, traffic_shares
+from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, Stratum, traffic_shares
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,13 +31,30 @@ class History:
 
     census: Census
     tally: CategoryCounts
+    truths: TruthTally
     rows: Callable[[str], Iterator[Row]]
 
 
-def read_history(
-    config: Config, root: Path, *, keep: int, barred: frozenset[str] = frozenset(), as_format_1: bool = False
-) -> History:
-    """The history, with up to `keep` rows of each stratum, none of them with a text hash in `barred`."""
+def read_history(config: Config, root: Path, keeping: Keeping, *, as_format_1: bool = False) -> History:
+    scan, census = _scan(config, root, keeping, as_format_1=as_format_1)
+
+    @cache
+    def unsparing() -> Scan:
+        return _scan(config, root, replace(keeping, sparing=False), as_format_1=as_format_1)[0]
+
+    def rows(stratum: str) -> Iterator[Row]:
+        """Whoever takes more than was likely pays for a second pass, and gets the same rows as from one."""
+        given = 0
+        for row in scan.rows(stratum):
+            given += 1
+            yield row
+        if scan.cut_short(stratum):
+            yield from islice(unsparing().rows(stratum), given, None)
+
+    return History(census=census, tally=scan.tally, truths=scan.truths, rows=rows)
+
+
+def _scan(config: Config, root: Path, keeping: Keeping, *, as_format_1: bool) -> tuple[Scan, Census]:
     history = config.settings.history
     if config.settings.sample.since and not history.columns.date:
         raise InputError(f"{config.document.point_at('sample', 'since')} needs `history.columns.date`.")
@@ -44,19 +63,19 @@ def read_history(
     column = history.columns.date or ""
     dates = Dates(column, history.date_order, lambda: column_cells(config, root, column))
     with _open_history(config, root) as table:
-        scan = Scan(config, root, table, Cells(history, as_format_1=as_format_1), dates, keep=keep, barred=barred)
+        scan = Scan(config, root, table, Cells(history, as_format_1=as_format_1), dates, keeping)
         scan.run()
     set_aside = dict(sorted((table.skipped + scan.set_aside).items()))
     usable = sum(spelling.usable for spelling in scan.tally.spellings.values())
-    census = Census(
-        file_hash=_file_hash(locate(root, config.settings.history.path)),
+    return scan, Census(
+        file_hash=_file_hash(locate(root, history.path)),
         read=usable + sum(set_aside.values()),
         usable=usable,
         set_aside=set_aside,
         second_trips=scan.second_trips[True],
         second_trips_known=scan.second_trips[True] + scan.second_trips[False],
+        unjoined=scan.tally.side_file.unjoined() if scan.tally.side_file else None,
     )
-    return History(census=census, tally=scan.tally, rows=scan.rows)
 
 
 def column_cells(config: Config, root: Path, column: str) -> Iterator[str]:
@@ -76,9 +95,14 @@ def traffic_now(config: Config, root: Path, sample: Sample) -> dict[str, float]:
     try:
         if config.settings.sample.shares or _file_hash(path) == sample.census.file_hash:
             return {}
-        strata = read_history(config, root, keep=0).tally.counted_strata()
+        strata = read_history(config, root, Keeping(most=0)).tally.counted_strata()
     except OSError, InputError:
         return {}
+    return shares_now(sample, strata)
+
+
+def shares_now(sample: Sample, strata: Sequence[Stratum]) -> dict[str, float]:
+    """The shares of `strata`, under the sample's spellings, with 0 for a category that has gone."""
     signed = {canonical(stratum.category): stratum.category for stratum in sample.strata}
     shares = dict.fromkeys(signed.values(), 0.0) if strata else {}
     for category, share in sorted(traffic_shares(strata).items()):
@@ -90,7 +114,7 @@ def spare_rows(config: Config, root: Path, draw: Draw, ledger: Ledger, *, limit:
     """A random sample of the labelled rows whose text is on neither side, now or in the ledger."""
     drawn = (text_hash(row.text) for row in (*draw.working.rows, *draw.holdout.rows))
     barred = frozenset((*drawn, *ledger.working, *ledger.holdout))
-    history = read_history(config, root, keep=limit, barred=barred)
+    history = read_history(config, root, Keeping(most=limit, barred=barred))
     strata = [history.rows(stratum.category) for stratum in history.tally.counted_strata()]
     ticket = lottery(config.settings.sample.seed, "row")
     return list(islice(heapq.merge(*strata, key=lambda row: ticket(row.id)), limit))

@@ -12,6 +12,7 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.text import counted, digest, stated
 from orchestrator.config.config import Config
 from orchestrator.config.keys.history_keys import TableSettings
+from orchestrator.dataset.history.scan import Keeping
 from orchestrator.dataset.history.shortlist import read_history
 from orchestrator.dataset.sampling.label_list import with_label_list
 from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
@@ -44,13 +45,20 @@ def recipe(config: Config) -> str:
 
 
 def draw_sample(
-    config: Config, root: Path, ledger: Ledger, *, rates: Rates | None = None, at: datetime | None = None
+    config: Config,
+    root: Path,
+    ledger: Ledger,
+    *,
+    rates: Rates | None = None,
+    at: datetime | None = None,
+    as_format_1: bool = False,
 ) -> tuple[Draw, Ledger]:
     """Both slices of the history, dated `at` (now), and the ledger that keeps their texts on their sides."""
     settings = config.settings.sample
     claimed = {*ledger.working, *ledger.holdout}
     largest = max(settings.size, settings.holdout, *settings.top_up.values())
-    history = read_history(config, root, keep=AMPLE * largest + SPARE_ROWS + 2 * len(claimed))
+    keeping = Keeping(most=AMPLE * largest + SPARE_ROWS + 2 * len(claimed))
+    history = read_history(config, root, keeping, as_format_1=as_format_1)
     _require_rows(config, history.census)
     strata = history.tally.strata()
     wanted = _wanted(config, strata, rates)
@@ -69,10 +77,12 @@ def draw_sample(
     if ledger.holdout:
         strata = with_repeats(strata, same_every_time)
     at = at or datetime.now(UTC).replace(microsecond=0)
+    census = replace(history.census, conflicts=history.truths.conflicts(strata))
     working, holdout = (
-        Sample(slice=side, drawn_at=at, census=history.census, strata=strata, rows=rows[side]) for side in SIDES
+        Sample(slice=side, drawn_at=at, census=census, strata=strata, rows=rows[side]) for side in SIDES
     )
-    return with_label_list(config, root, Draw(recipe=recipe(config), working=working, holdout=holdout), ledger), ledger
+    draw = Draw(recipe=recipe(config), working=working, holdout=holdout, label_rows=history.truths.label_rows())
+    return with_label_list(config, root, draw, ledger), ledger
 
 
 def draw_rows(

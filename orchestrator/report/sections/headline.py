@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from orchestrator.common.text import counted
-from orchestrator.common.wording import listed, percent
+from orchestrator.common.wording import listed
 from orchestrator.decision.checks import decision_of, sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Outcome, Verdict
+from orchestrator.report.history_lines import moved_shares
 from orchestrator.report.phrases import day, moment
 from orchestrator.report.sections.reach import NEARLY_WHOLE, ceilings_sentence, floored_percent, left_out
 
@@ -166,11 +167,8 @@ def _reused(findings: Findings) -> str:
 
 
 def _drifted(findings: Findings) -> str:
-    then, now = findings.run.sample.shares, findings.run.manifest.traffic_now
-    shares = {c: (float(then.get(c, 0)), now.get(c, 0)) for c in {**then, **now}} if now else {}
-    moved = [(c, old, new) for c, (old, new) in shares.items() if abs(new - old) >= NOTICEABLE_DRIFT]
-    moved.sort(key=lambda move: -abs(move[2] - move[1]))
-    return listed([f"{c} from {percent(old, 1)} to {percent(new, 1)}" for c, old, new in moved], most=3)
+    run = findings.run
+    return listed(moved_shares(run.sample, run.manifest.traffic_now, least=NOTICEABLE_DRIFT), most=3)
 
 
 def _standing(findings: Findings, name: str, *, texts: bool) -> Standing:

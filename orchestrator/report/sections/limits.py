@@ -1,6 +1,7 @@
 """What a run could not test."""
 
 from orchestrator.decision.findings import Findings
+from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.report.blocks import Notes, Section, section
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.calls_and_cost import operations_notes
@@ -27,6 +28,7 @@ def conditions(findings: Findings) -> Notes:
 def other_limits(findings: Findings) -> Notes:
     config = findings.run.config
     lines = ["The sample stands for the history that it was drawn from, and takes its truths as right."]
+    lines += history_warnings(config.settings.history, findings.run.sample.census)
     if config.judge:
         lines.append(JUDGE_LIMIT)
     if any(source.metered for source in config.sources):
