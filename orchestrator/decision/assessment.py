@@ -4,11 +4,8 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from orchestrator.common.text import counted
-from orchestrator.common.wording import listed
 from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.decision import earlier_tries
-from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
 from orchestrator.decision.checks import (
     LEAST_ROWS,
     Alphas,
@@ -17,14 +14,11 @@ from orchestrator.decision.checks import (
     confidence_outcome,
     decision_of,
     estimate_outcome,
-    sign_of,
 )
 from orchestrator.decision.common_texts import lopsided
 from orchestrator.decision.judge_agreement import without_judge_errors
 from orchestrator.decision.measurements import Measurements
-from orchestrator.metrics.figures import interval
-from orchestrator.records.verdict import CandidateVerdict, CheckResult, Decision, Outcome
-from orchestrator.scoring.scored_run import Run
+from orchestrator.records.verdict import CandidateVerdict, CheckResult, Decision, Doubt, Outcome
 from orchestrator.stats.measure import Measure
 
 GROWTHS = tuple(1.1**step for step in range(1, 61))
@@ -45,7 +39,6 @@ def assess(measurements: Measurements, criterion: Criterion) -> CandidateVerdict
     run = measurements.run
     signed = bars_of(criterion, run.sample.strata)
     bars = signed if _gated(measurements) else [bar for bar in signed if not bar.regression]
-    ungated = " No regression check applies: it has no earlier run on these rows." * (len(bars) < len(signed))
     alphas = Alphas.of(criterion, bars, earlier_tries.contenders(run.manifest, measurements.candidate))
     trials = [_try(measurements, bar, criterion, alphas) for bar in bars]
     checks = tuple(trial.result for trial in trials)
@@ -54,9 +47,9 @@ def assess(measurements: Measurements, criterion: Criterion) -> CandidateVerdict
     return CandidateVerdict(
         verdict=verdict,
         confirmed=verdict != "INCONCLUSIVE" and not doubts,
-        reason=_reason(run, verdict, checks) + ungated,
         checks=checks,
-        doubts=doubts,
+        doubt_facts=doubts,
+        gate_skipped=len(bars) < len(signed),
         more_rows=_more_rows(trials, alphas),
     )
 
@@ -74,9 +67,6 @@ def _try(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: Alp
     exempt = {stratum.category for stratum in run.sample.strata if stratum.exempt}
     thin = [c for c, rows in measure.series.scored.items() if rows < LEAST_ROWS and c not in exempt]
     estimated, confident = ("open" if thin and outcome == "pass" else outcome for outcome in outcomes)
-    note = measure.note
-    if thin and not note:
-        note = f"fewer than {LEAST_ROWS} rows of {listed(thin)} were scored"
     result = CheckResult(
         metric=bar.metric.name,
         category=bar.category,
@@ -86,39 +76,14 @@ def _try(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: Alp
         outcome=estimated if criterion.rule == "estimate" else confident,
         confidence_outcome=confident,
         regression=bar.regression,
-        note=note,
+        note=measure.note,
+        thin=tuple(thin),
         **measure.figures(higher_is_better=bar.metric.higher_is_better),
     )
     return Trial(bar=bar, measure=measure, estimated=estimated, result=result)
 
 
-def _reason(run: Run, verdict: Decision, checks: tuple[CheckResult, ...]) -> str:
-    currency = currency_of(run.config.settings)
-    if not checks:
-        return "No check applies to these categories."
-    if verdict == "GO":
-        closest = check_sentence(min(checks, key=_room), currency=currency)
-        return f"Passes {'its one check' if len(checks) == 1 else f'all {len(checks)} checks'}. Closest: {closest}."
-    deciding = [check for check in checks if check.outcome == ("fail" if verdict == "NO-GO" else "open")]
-    first, *others = sorted(deciding, key=_room)
-    sentence = check_sentence(first, currency=currency)
-    if verdict != "NO-GO" and first.estimate is not None and not first.note and not first.unscored:
-        sentence += f", but could be {interval(first.metric, first, currency=currency, change=first.regression)}"
-    rest = f" Also: {listed([check_name(check) for check in others])}." if others else ""
-    lead = "Fails" if verdict == "NO-GO" else "Cannot settle"
-    return f"{lead} {len(deciding)} of {counted(len(checks), 'check')}: {sentence}.{rest}"
-
-
-def _room(check: CheckResult) -> float:
-    """How far the estimate is on the right side of its bar, as a share of the bar."""
-    if check.estimate is None:
-        return -math.inf
-    if check.regression and check.outcome == "pass":
-        return math.inf
-    return sign_of(check) * (check.estimate - check.threshold) / (1 if check.regression else abs(check.threshold) or 1)
-
-
-def _doubts(measurements: Measurements, verdict: Decision, trials: list[Trial], alphas: Alphas) -> Iterator[str]:
+def _doubts(measurements: Measurements, verdict: Decision, trials: list[Trial], alphas: Alphas) -> Iterator[Doubt]:
     if verdict == "INCONCLUSIVE":
         return
     manifest = measurements.run.manifest
@@ -129,14 +94,13 @@ def _doubts(measurements: Measurements, verdict: Decision, trials: list[Trial], 
     # A GO needs every check to hold, a NO-GO just one.
     if verdict == "GO" or len(unsettled) + len(swayed) == len(deciding):
         if unsettled:
-            yield f"The sample is too small to settle {listed([check_name(t.result) for t in unsettled])}."
+            yield Doubt(kind="too_few_rows", checks=tuple(map(trials.index, unsettled)))
         if swayed:
-            errors = "false passes" if verdict == "GO" else "false fails"
-            yield f"The judge's {errors} could overturn {listed([check_name(t.result) for t in swayed])}."
+            yield Doubt(kind="judge_errors", checks=tuple(map(trials.index, swayed)))
     if leaning := [stratum.category for stratum in lopsided(measurements.run.sample)]:
-        yield f"A very common text in {listed(leaning)} is on only one side of the hold-out."
+        yield Doubt(kind="common_text", categories=tuple(leaning))
     if manifest.slice == "working" and (others := earlier_tries.other_variants(manifest)):
-        yield f"These rows have already been used to try {counted(others, 'other variant')}."
+        yield Doubt(kind="other_variants", count=others)
 
 
 def _rests_on_judge(measurements: Measurements, trial: Trial, alphas: Alphas) -> bool:

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from orchestrator.common.wording import listed
 from orchestrator.decision import earlier_tries
 from orchestrator.decision.assessment import assess
-from orchestrator.decision.checks import sign_of
 from orchestrator.decision.measurements import Measurements
+from orchestrator.decision.recommendation import choose
 from orchestrator.economics.value import value_of
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.verdict import CandidateVerdict, Decision, Rule, Verdict
@@ -24,9 +23,10 @@ def decide(run: Run) -> Verdict:
         return replace(undecided, candidates=candidates)
     deciding = {undecided.accepted: candidates[undecided.accepted]} if undecided.accepted else candidates
     verdict = _overall([candidate.verdict for candidate in deciding.values()])
-    recommended, recommendation = _recommend(deciding)
-    if recommended and undecided.accepted:
-        recommendation = f"{recommended} is the accepted candidate, and still passes."
+    choice = choose(run, deciding)
+    if choice and undecided.accepted:
+        choice = replace(choice, basis="accepted")
+    recommended = choice.candidate if choice else None
     return replace(
         undecided,
         verdict=verdict,
@@ -36,7 +36,7 @@ def decide(run: Run) -> Verdict:
             else verdict == "NO-GO" and all(candidate.confirmed for candidate in deciding.values())
         ),
         recommended=recommended,
-        recommendation=recommendation,
+        choice=choice,
         candidates=candidates,
     )
 
@@ -60,11 +60,11 @@ def no_verdict(manifest: Manifest, rule: Rule | None) -> Verdict:
 
 
 def _candidate_verdict(run: Run, name: str) -> CandidateVerdict:
-    if failure := run.failures.get(name):
-        return CandidateVerdict(verdict="NOT-EVALUATED", confirmed=False, reason=failure)
+    if name in run.failures:
+        return CandidateVerdict(verdict="NOT-EVALUATED", confirmed=False)
     settings, measurements = run.config.settings, Measurements(run, name)
     if run.manifest.explore or settings.criterion is None:
-        assessed = CandidateVerdict(verdict=None, confirmed=False, reason="Explored: no verdict was asked for.")
+        assessed = CandidateVerdict(verdict=None, confirmed=False)
     else:
         assessed = assess(measurements, settings.criterion)
     value = value_of(run, name, settings.value) if settings.value else None
@@ -75,23 +75,3 @@ def _overall(verdicts: list[Decision | None]) -> Decision:
     if "GO" in verdicts:
         return "GO"
     return "NO-GO" if set(verdicts) == {"NO-GO"} else "INCONCLUSIVE"
-
-
-def _recommend(candidates: dict[str, CandidateVerdict]) -> tuple[str | None, str | None]:
-    """Among those that pass: the confirmed ones first; then the cheapest, or else the best on the first check."""
-    passing = {name: candidate for name, candidate in candidates.items() if candidate.verdict == "GO"}
-    if not passing:
-        return None, None
-    pool = {name: candidate for name, candidate in passing.items() if candidate.confirmed} or passing
-    group = "with a confirmed GO" if len(pool) < len(passing) else "that passes"
-    if len(pool) == 1:
-        (name,) = pool
-        return name, f"{name} is the only candidate {group}."
-    costs = {n: c.operations.cost.per_call for n, c in pool.items() if c.operations}
-    if unpriced := [name for name in pool if costs.get(name) is None]:
-        first = {name: candidate.checks[0] for name, candidate in pool.items()}
-        name = max(first, key=lambda n: (first[n].estimate or 0) * sign_of(first[n]))
-        why = f"{name} is the best on {first[name].metric} of any candidate {group}"
-        return name, f"{why}; the cost of {listed(unpriced)} is unknown."
-    name = min(pool, key=lambda n: costs[n] or 0)
-    return name, f"{name} is the cheapest candidate {group}."

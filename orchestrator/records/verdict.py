@@ -1,4 +1,7 @@
-"""The verdict, as `verdict.json` holds it."""
+"""The verdict, as `verdict.json` holds it.
+
+The decision layer sets the facts. Each sentence is written from them afterwards, in `report/wording`.
+"""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -18,7 +21,7 @@ class CheckResult(Reading):
     """One bar or floor against one candidate. `category` is None for the traffic-weighted whole.
 
     `outcome` follows the signed rule and `confidence_outcome` the confidence rule with its corrections.
-    A `regression` check reads the paired change from the reference run.
+    A `regression` check reads the paired change from the reference run. `thin` categories have too few scored rows.
     """
 
     metric: str
@@ -30,23 +33,52 @@ class CheckResult(Reading):
     confidence_outcome: Outcome
     regression: bool = False
     note: str | None = None
+    thin: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Doubt:
+    """Why a verdict is not confirmed. `checks` are places in the candidate's checks."""
+
+    kind: Literal["too_few_rows", "judge_errors", "common_text", "other_variants"]
+    checks: tuple[int, ...] = ()
+    categories: tuple[str, ...] = ()
+    count: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)
 class CandidateVerdict:
-    """`reason` names the checks that decided; `doubts` says why a verdict is not confirmed.
+    """`reason` names the checks that decided; `doubts` says the `doubt_facts` in words.
 
     `more_rows` is roughly how many more rows of each category would settle the open checks.
+    With `gate_skipped`, there was no earlier run for its regression checks to read.
     """
 
     verdict: Decision | None
     confirmed: bool
-    reason: str
+    reason: str = ""
     checks: tuple[CheckResult, ...] = ()
     doubts: tuple[str, ...] = ()
+    doubt_facts: tuple[Doubt, ...] = ()
+    gate_skipped: bool = False
     more_rows: dict[str, int] | None = None
     operations: Operations | None = None
     value: Value | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """Why `candidate` is recommended. With `confirmed_only`, candidates whose GO is not confirmed were passed over.
+
+    `worth` is each one's value a year, less its running cost unless some are `unpriced`.
+    """
+
+    candidate: str
+    basis: Literal["accepted", "only", "cheapest", "best_score", "value", "cheaper_and_as_good"]
+    confirmed_only: bool = False
+    metric: str | None = None
+    unpriced: tuple[str, ...] = ()
+    worth: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +99,7 @@ class Verdict:
     confirmed: bool = False
     recommended: str | None = None
     recommendation: str | None = None
+    choice: Choice | None = None
     accepted: str | None = None
     provisional: bool = False
     first_look: bool | None = None

@@ -7,6 +7,7 @@ from typing import Any
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.config.config import Config
 from orchestrator.planning.adequacy import require_adequate
+from orchestrator.planning.gate_power import require_passable_margins
 from orchestrator.records.manifest import Acceptance, Signature
 from orchestrator.records.rows import Draw
 from orchestrator.signing.signed_rows import current_draw
@@ -22,6 +23,7 @@ def sign(workspace: Workspace, *, by: str) -> Signature:
         raise InputError(f"{config.document.name} has no `criterion` to sign.")
     draw = current_draw(workspace)
     require_adequate(config, draw.working)
+    require_passable_margins(config, draw.working)
     require_honest_share(config, draw)
     signature = Signature(by=name, at=datetime.now(UTC), hash="", terms=_terms(config, draw))
     workspace.add_signature(signature := replace(signature, hash=signature.own_hash))

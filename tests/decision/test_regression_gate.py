@@ -36,6 +36,20 @@ def gated(project, aws):
     return project
 
 
+def test_sign_refuses_a_margin_that_identical_answers_could_not_pass_and_names_one_that_they_do(gated):
+    gated.configure(criterion=criterion(GATE | {"margin": 0.03}))
+    refused = gated.cli("sign", "--by", "Service manager")
+    assert refused.code == 2
+    assert "phone has only 20 rows" in refused.err
+
+    least = float(re.search(r"at least ([\d.]+),", refused.err)[1])
+    gated.configure(criterion=criterion(GATE | {"margin": least - 0.002}))
+    assert gated.cli("sign", "--by", "Service manager").code == 2
+    gated.sign(criterion=criterion(GATE | {"margin": least}))
+    gated.run()
+    assert gate(gated.run(), "phone")["outcome"] == "pass"
+
+
 def test_a_drop_that_is_neither_shown_nor_ruled_out_is_inconclusive(gated, aws):
     gated.sign(criterion=criterion(GATE | {"margin": 0.2}))
     gated.run()
