@@ -6,6 +6,7 @@ from orchestrator.config.load import load_config
 from orchestrator.dataset.history.dates import readings
 from orchestrator.dataset.sampling.draw import draw_sample
 from orchestrator.records.rows import Ledger
+from orchestrator.sources.source_table import SOURCES
 from tests.project import history
 
 COLUMNS = {"id": "id", "text": "text", "category": "category", "truth": "truth", "date": "opened", "group": "site"}
@@ -21,7 +22,7 @@ def dated(project, *cells, **settings):
 
 
 def drawn(project):
-    draw, _ = draw_sample(load_config(project.root / "evaluation.yaml"), project.root, Ledger())
+    draw, _ = draw_sample(load_config(project.root / "evaluation.yaml", SOURCES), project.root, Ledger())
     return sorted(draw.working.rows, key=lambda row: row.id)
 
 

@@ -28,6 +28,7 @@ from orchestrator.aws.metering.cost_explorer import spend_by_candidate
 from orchestrator.aws.storage import Storage
 from orchestrator.sandbox import Reply, Sandbox, Script
 from orchestrator.scoring.scored_run import Run
+from orchestrator.sources.jobs.programmatic_job import ProgrammaticJob
 from tests.project import BUCKET, REGION
 
 NAME = "live-check"
@@ -148,7 +149,7 @@ def test_creating_a_job_again_gives_the_first_and_stopping_a_finished_one_is_ref
         job,
         candidate=run.config.candidate("cheaper"),
         profile_arn=run.targets["cheaper"].profile_arn,
-        dataset_uri=sent["datasetMetricConfigs"][0]["dataset"]["datasetLocation"]["s3Uri"],
+        evaluation_config=ProgrammaticJob().evaluation_config(run.config, sent["datasetMetricConfigs"][0]["dataset"]),
     )
     assert create_job(aws, request) == find_job(aws, job.name) == job.arn
     with pytest.raises(ClientError, match=r"ConflictException|ValidationException"):
