@@ -9,7 +9,7 @@ from orchestrator.common.errors import InputError
 from orchestrator.dataset.history import lowest_tickets, shortlist
 from orchestrator.dataset.sampling.draw import draw_sample
 from orchestrator.records.rows import Conflicts, Ledger
-from tests.project import history, script
+from tests.project import history
 
 
 @pytest.fixture
@@ -46,7 +46,6 @@ def test_a_row_for_each_part_has_its_ceiling_shown_from_sample_to_report(project
     signed = project.sign().out
     assert ceiling in signed
     assert "The bar on match, 88.00%, is above the 50.00%" in signed
-    aws(script())
     project.run()
     assert ceiling in project.cli("report", "--format", "markdown").out
 
