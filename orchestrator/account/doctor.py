@@ -44,8 +44,11 @@ def _check_use(
     """What can stop this account from using a model that exists."""
     route = models.route(model)
     try:
-        if models.foundation(route.model).legacy:
-            message = f"Its provider has marked {route.model} as Legacy, and AWS may refuse it. Choose a current model."
+        if retirement := models.foundation(route.model).retirement:
+            message = (
+                f"{route.model} is being retired: {retirement}. AWS refuses a Legacy model to an account that has "
+                "not used it in the last 15 days. Choose a current model."
+            )
             yield Diagnosis(subject, "note", message)
         if (access := models.access(route.model)) == "closed":
             message = f"{route.model} is not available for this account. Ask AWS for access, or choose another."

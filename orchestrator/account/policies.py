@@ -93,7 +93,7 @@ def _running(scope: Scope) -> Iterator[Json]:
     uses = "InvokeModel InvokeModelWithResponseStream CountTokens CreateInferenceProfile"
     yield _allow("Models", "bedrock", uses, [*scope.candidates, profiles])
     looks = "GetFoundationModel GetFoundationModelAvailability GetInferenceProfile ListInferenceProfiles"
-    yield _allow("LookUp", "bedrock", f"{looks} ListEvaluationJobs", "*")
+    yield _allow("LookUp", "bedrock", f"{looks} ListEvaluationJobs ListFoundationModels", "*")
     yield _allow("Quotas", "servicequotas", "ListServiceQuotas ListAWSDefaultServiceQuotas", "*")
     yield _allow("Tags", "bedrock", "TagResource ListTagsForResource", [profiles, jobs])
     # What a job can reach is bounded by the one role that may be passed to it.

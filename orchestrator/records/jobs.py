@@ -1,7 +1,7 @@
 """Evaluation jobs, and the models that they run."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +39,19 @@ class Limits:
     requests_per_minute: float | None = None
     tokens_per_day: float | None = None
     source: str = "unknown"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retirement:
+    """What AWS has announced of a model's end. A date is None where it gives none."""
+
+    legacy: date | None = None
+    dearer: date | None = None
+    end_of_life: date | None = None
+
+    def __str__(self) -> str:
+        days = {"Legacy from": self.legacy, "higher prices from": self.dearer, "end of life on": self.end_of_life}
+        return ", ".join(f"{what} {day}" for what, day in days.items() if day) or "Legacy, with no date given"
 
 
 @dataclass(frozen=True, kw_only=True)

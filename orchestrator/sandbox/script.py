@@ -136,7 +136,7 @@ class Quota:
     """Limits on each matching model for one sliding window. A limit left out is not enforced.
 
     Service Quotas lists them scaled to a minute, as an applied value, only as a default, or not
-    at all. `tokens_per_day` is listed but not enforced.
+    at all. `tokens_per_day` is listed, and enforced only at zero.
     """
 
     model: str = ""
@@ -146,6 +146,7 @@ class Quota:
     tokens_per_day: int | None = None
     burndown: float | None = None
     listed: Literal["applied", "default", "absent"] = "applied"
+    names_provider: bool = True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,6 +174,12 @@ class Script:
     unentitled_models: Sequence[str] = ()
     unsubscribed_models: Sequence[str] = ()
     profile_only_models: Sequence[str] = ()
+
+    today: str | None = None
+    new_account: bool = False
+    retention_mode: str = "inherit"
+    denied_regions: Sequence[str] = ()
+    cross_model_tokens_per_day: int | None = None
 
     account: str = ACCOUNT
     profiles: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -20,6 +20,8 @@ from orchestrator.records.jobs import Job
 RUN_TAG = "bedrock-eval:run"
 MAX_CONCURRENT_JOBS = 20
 
+_NOT_IN_REGION = "not authorized to invoke this API operation"
+
 
 @dataclass(frozen=True, kw_only=True)
 class JobStatus:
@@ -65,6 +67,17 @@ def job_request(
     if config.aws.kms_key_arn:
         request["customerEncryptionKeyId"] = config.aws.kms_key_arn
     return request
+
+
+def region_has_jobs(aws: Aws) -> bool:
+    """AWS keeps no current list of the Regions that have them, so it is asked. Raises if it will not say."""
+    try:
+        aws.bedrock.list_evaluation_jobs(maxResults=1)
+    except AwsError as error:
+        if error.code.startswith("UnknownOperation") or _NOT_IN_REGION in error.message:
+            return False
+        raise
+    return True
 
 
 def create_job(aws: Aws, request: CreateEvaluationJobRequestTypeDef) -> str:

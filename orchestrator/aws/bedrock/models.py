@@ -1,10 +1,15 @@
 """What Bedrock says of a model id, for free: whether it exists here, and where its calls are served."""
 
 from dataclasses import dataclass
+from datetime import UTC, date, datetime
 from typing import Literal
 
+lazy from types_boto3_bedrock.type_defs import FoundationModelLifecycleTypeDef
+
 from orchestrator.aws.bedrock.profiles import (
+    ANYWHERE,
     Profile,
+    as_profile,
     base_model,
     get_profile,
     is_application_profile,
@@ -15,12 +20,32 @@ from orchestrator.aws.bedrock.profiles import (
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
 from orchestrator.aws.validation import validate_request
+from orchestrator.records.jobs import Retirement
+
+# No operation lists the models that may judge. These are from the User Guide of January 2027, our first choice first.
+JUDGES = (
+    "amazon.nova-pro-v1:0",
+    "anthropic.claude-sonnet-4-6",
+    "anthropic.claude-haiku-4-5-20251001-v1:0",
+    "amazon.nova-2-lite-v1:0",
+    "mistral.mistral-large-2402-v1:0",
+    "amazon.nova-micro-v1:0",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
 class FoundationModel:
     on_demand: bool
-    legacy: bool
+    retirement: Retirement | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class UsableModel:
+    """`id` is what a configuration names: the foundation `model` itself, or a system profile of it."""
+
+    id: str
+    model: str
+    destinations: tuple[str, ...]
 
 
 def is_profile(model: str) -> bool:
@@ -54,9 +79,24 @@ class Models:
             details = self._aws.bedrock.get_foundation_model(modelIdentifier=model)["modelDetails"]
             self._foundations[model] = FoundationModel(
                 on_demand="ON_DEMAND" in details.get("inferenceTypesSupported", ["ON_DEMAND"]),
-                legacy=details.get("modelLifecycle", {}).get("status") == "LEGACY",
+                retirement=_retirement(details.get("modelLifecycle")),
             )
         return self._foundations[model]
+
+    def usable(self) -> list[UsableModel]:
+        """Each way to call a text model here that is not being retired: in the Region first, anywhere last."""
+        listed = self._aws.bedrock.list_foundation_models(byOutputModality="TEXT").get("modelSummaries", ())
+        current = {each["modelId"]: each for each in listed if not _retirement(each.get("modelLifecycle"))}
+        found = [
+            UsableModel(id=model, model=model, destinations=(self._aws.region,))
+            for model, summary in current.items()
+            if "ON_DEMAND" in summary.get("inferenceTypesSupported", ())
+        ]
+        for summary in listed_profiles(self._aws, "SYSTEM_DEFINED"):
+            if (profile := as_profile(summary)).model in current:
+                name = summary["inferenceProfileId"]
+                found.append(UsableModel(id=name, model=profile.model, destinations=profile.destinations))
+        return sorted(found, key=lambda each: (ANYWHERE in each.destinations, len(each.destinations)))
 
     def access(self, model: str) -> Literal["open", "unsubscribed", "closed"]:
         """A model is unsubscribed until its first call makes the Marketplace agreement."""
@@ -80,3 +120,18 @@ class Models:
         except AwsError:
             return False
         return True
+
+
+def _retirement(lifecycle: FoundationModelLifecycleTypeDef | None) -> Retirement | None:
+    if lifecycle is None:
+        return None
+    found = Retirement(
+        legacy=_day(lifecycle.get("legacyTime")),
+        dearer=_day(lifecycle.get("publicExtendedAccessTime")),
+        end_of_life=_day(lifecycle.get("endOfLifeTime")),
+    )
+    return found if lifecycle["status"] == "LEGACY" or found.legacy else None
+
+
+def _day(moment: datetime | None) -> date | None:
+    return moment.astimezone(UTC).date() if moment else None

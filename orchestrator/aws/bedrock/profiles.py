@@ -66,7 +66,7 @@ def tags_of(aws: Aws, arn: str) -> dict[str, str]:
 
 
 def get_profile(aws: Aws, identifier: str) -> Profile:
-    return _profile(aws.bedrock.get_inference_profile(inferenceProfileIdentifier=identifier))
+    return as_profile(aws.bedrock.get_inference_profile(inferenceProfileIdentifier=identifier))
 
 
 def listed_profiles(aws: Aws, kind: Literal["SYSTEM_DEFINED", "APPLICATION"]) -> list[InferenceProfileSummaryTypeDef]:
@@ -75,7 +75,7 @@ def listed_profiles(aws: Aws, kind: Literal["SYSTEM_DEFINED", "APPLICATION"]) ->
 
 
 def application_profiles(aws: Aws) -> list[Profile]:
-    return [_profile(summary) for summary in listed_profiles(aws, "APPLICATION")]
+    return [as_profile(summary) for summary in listed_profiles(aws, "APPLICATION")]
 
 
 def ensure_profile(aws: Aws, config: Config, candidate: Candidate) -> Profile:
@@ -98,7 +98,7 @@ def ensure_profile(aws: Aws, config: Config, candidate: Candidate) -> Profile:
     return get_profile(aws, created["inferenceProfileArn"])
 
 
-def _profile(reply: GetInferenceProfileResponseTypeDef | InferenceProfileSummaryTypeDef) -> Profile:
+def as_profile(reply: GetInferenceProfileResponseTypeDef | InferenceProfileSummaryTypeDef) -> Profile:
     models = [model["modelArn"] for model in reply.get("models", ())]
     return Profile(
         arn=reply["inferenceProfileArn"],

@@ -1,26 +1,13 @@
-"""Foundation models and system profiles. Any well-formed id exists; its traits follow from it."""
+"""Foundation models and system profiles. An id that `offerings` lacks exists everywhere; its traits follow from it."""
 
 import re
+from datetime import date
 
+from orchestrator.sandbox.bedrock.offerings import AS_OF, OFFERINGS
 from orchestrator.sandbox.cloud import Cloud
 from orchestrator.sandbox.http.wire import Call, Json, invalid
 from orchestrator.sandbox.script import Script, among
 
-COMMON_MODELS = (
-    "amazon.nova-micro-v1:0",
-    "amazon.nova-lite-v1:0",
-    "amazon.nova-pro-v1:0",
-    "anthropic.claude-3-haiku-20240307-v1:0",
-    "anthropic.claude-3-5-sonnet-20241022-v2:0",
-    "anthropic.claude-haiku-4-5-20251001-v1:0",
-    "anthropic.claude-sonnet-4-20250514-v1:0",
-    "anthropic.claude-sonnet-4-5-20250929-v1:0",
-    "anthropic.claude-sonnet-4-6",
-    "anthropic.claude-opus-4-5-20251101-v1:0",
-    "meta.llama3-1-8b-instruct-v1:0",
-    "meta.llama3-1-70b-instruct-v1:0",
-    "mistral.mistral-large-2402-v1:0",
-)
 INVALID_MODEL = "The provided model identifier is invalid."
 
 # For each prefix: how the Regions that can call it begin, and where it sends requests.
@@ -61,10 +48,41 @@ def exists(script: Script, model: str) -> bool:
     )
 
 
+def routes(script: Script, region: str, model: str) -> list[str]:
+    """The profile prefixes by which `region` calls a model, and "" if its bare id will do."""
+    if not exists(script, model):
+        return []
+    if offering := OFFERINGS.get(model):
+        found = [prefix for prefix, sources in offering.routes.items() if region in sources]
+    else:
+        found = ["", *(prefix for prefix, (sources, _) in GEOGRAPHIES.items() if region.startswith(sources))]
+    return [prefix for prefix in found if prefix or not needs_profile(script, model)]
+
+
 def destinations(prefix: str, region: str) -> list[str]:
-    """Where a system profile called in `region` runs; empty when it is not offered there."""
-    sources, regions = GEOGRAPHIES[prefix]
-    return list(dict.fromkeys([*regions.split(" "), region])) if region.startswith(sources) else []
+    """Where a system profile called in `region` runs."""
+    return list(dict.fromkeys([*GEOGRAPHIES[prefix][1].split(" "), region]))
+
+
+def lifecycle(script: Script, model: str) -> Json:
+    """A model's `modelLifecycle` on the script's day. Its dates appear when it turns Legacy."""
+    offering = OFFERINGS.get(model)
+    if offering and offering.legacy and offering.legacy <= _today(script):
+        days = {"legacyTime": offering.legacy, "endOfLifeTime": offering.end_of_life}
+        return {"status": "LEGACY"} | {key: f"{day}T00:00:00Z" for key, day in days.items() if day}
+    legacy = among(model, script.legacy_models) or (offering and offering.superseded)
+    return {"status": "LEGACY" if legacy else "ACTIVE"}
+
+
+def has_ended(script: Script, model: str) -> bool:
+    """Whether the model is past its end of life."""
+    offering = OFFERINGS.get(model)
+    return bool(offering and offering.end_of_life and offering.end_of_life <= _today(script))
+
+
+def can_judge(model: str) -> bool:
+    """Whether evaluation jobs take it as an evaluator."""
+    return model not in OFFERINGS or OFFERINGS[model].judge
 
 
 def model_arn(region: str, model: str) -> str:
@@ -82,11 +100,15 @@ def needs_profile(script: Script, model: str) -> bool:
     return bool(_RECENT_CLAUDE.match(model)) or among(model, script.profile_only_models)
 
 
-def burndown(model: str) -> int:
+def burndown(model: str) -> float:
     """The tokens of quota that one output token uses."""
     if re.search(r"claude-[a-z]+-4-8", model):
         return 15
-    if re.search(r"claude-[a-z]+-5|gpt-5[.-]6", model):
+    if "mythos-5" in model:
+        return 2.5
+    if re.search(r"fable-5(?!-\d\b)", model):
+        return 5
+    if re.search(r"claude-[a-z]+-5|gpt-5[.-]6|gpt-6[.-]1-terra", model):
         return 10
     return 5 if "claude" in model else 1
 
@@ -100,11 +122,12 @@ def names(model: str) -> tuple[str, str]:
     return _PROVIDERS.get(provider, provider.title()), (f"Mistral {title}" if provider == "mistral" else title)
 
 
-def known_models(cloud: Cloud) -> list[str]:
-    """The models that lists show: the common ones, and any that was asked about or profiled."""
-    scripted = [arn.rpartition("/")[2] for arns in cloud.script.profiles.values() for arn in arns]
-    models = dict.fromkeys([*COMMON_MODELS, *cloud.store.all("model"), *scripted])
-    return [model for model in models if exists(cloud.script, model)]
+def known_models(cloud: Cloud, region: str) -> list[str]:
+    """The models that a Region's lists show: the common ones, and any that was asked about or profiled."""
+    script = cloud.script
+    scripted = [arn.rpartition("/")[2] for arns in script.profiles.values() for arn in arns]
+    models = dict.fromkeys([*OFFERINGS, *cloud.store.all("model"), *scripted])
+    return [model for model in models if routes(script, region, model) and not has_ended(script, model)]
 
 
 def remember(cloud: Cloud, model: str) -> None:
@@ -113,14 +136,14 @@ def remember(cloud: Cloud, model: str) -> None:
 
 
 def get_foundation_model(cloud: Cloud, call: Call) -> Json:
-    model = _existing(cloud, call.params["modelIdentifier"])
+    model = _existing(cloud, call.region, call.params["modelIdentifier"])
     return {"modelDetails": _summary(cloud.script, call.region, model)}
 
 
 def list_foundation_models(cloud: Cloud, call: Call) -> Json:
     provider = call.params.get("byProvider", "").lower()
     inference = call.params.get("byInferenceType")
-    summaries = [_summary(cloud.script, call.region, model) for model in known_models(cloud)]
+    summaries = [_summary(cloud.script, call.region, model) for model in known_models(cloud, call.region)]
     return {
         "modelSummaries": [
             summary
@@ -133,7 +156,7 @@ def list_foundation_models(cloud: Cloud, call: Call) -> Json:
 
 
 def get_foundation_model_availability(cloud: Cloud, call: Call) -> Json:
-    model = _existing(cloud, call.params["modelId"])
+    model = _existing(cloud, call.region, call.params["modelId"])
     entitled = not among(model, cloud.script.unentitled_models)
     agreed = entitled and not among(model, cloud.script.unsubscribed_models)
     return {
@@ -145,9 +168,13 @@ def get_foundation_model_availability(cloud: Cloud, call: Call) -> Json:
     }
 
 
-def _existing(cloud: Cloud, identifier: str) -> str:
+def _today(script: Script) -> date:
+    return date.fromisoformat(script.today) if script.today else AS_OF
+
+
+def _existing(cloud: Cloud, region: str, identifier: str) -> str:
     model = identifier.rpartition("/")[2]
-    if not exists(cloud.script, model):
+    if not routes(cloud.script, region, model):
         raise invalid(INVALID_MODEL)
     remember(cloud, model)
     return model
@@ -164,6 +191,8 @@ def _summary(script: Script, region: str, model: str) -> Json:
         "outputModalities": ["TEXT"],
         "responseStreamingSupported": True,
         "customizationsSupported": [],
-        "inferenceTypesSupported": ["INFERENCE_PROFILE" if needs_profile(script, model) else "ON_DEMAND"],
-        "modelLifecycle": {"status": "LEGACY" if among(model, script.legacy_models) else "ACTIVE"},
+        "inferenceTypesSupported": list(
+            dict.fromkeys("INFERENCE_PROFILE" if prefix else "ON_DEMAND" for prefix in routes(script, region, model))
+        ),
+        "modelLifecycle": lifecycle(script, model),
     }

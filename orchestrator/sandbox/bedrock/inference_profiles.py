@@ -4,9 +4,9 @@ import time
 from dataclasses import dataclass
 
 from orchestrator.sandbox.bedrock import catalogue, tags
+from orchestrator.sandbox.bedrock.model_access import check_access
 from orchestrator.sandbox.cloud import Cloud, region_of
 from orchestrator.sandbox.http.wire import Call, Json, ServiceError, invalid, iso, not_found
-from orchestrator.sandbox.script import among
 
 _LONG_AGO = "2025-01-01T00:00:00Z"
 _NO_PROFILE = "The inference profile was not found."
@@ -36,13 +36,7 @@ def base_model(cloud: Cloud, identifier: str) -> str:
 def resolve(cloud: Cloud, region: str, identifier: str) -> Invoked:
     """Find what to invoke, or refuse as Bedrock would."""
     target = _locate(cloud, region, identifier)
-    if among(target.model, cloud.script.legacy_models):
-        raise not_found(
-            f"Access denied. The model {target.model} is marked by provider as Legacy. "
-            "Please upgrade to an active model on Amazon Bedrock."
-        )
-    if among(target.model, cloud.script.unentitled_models):
-        raise ServiceError("AccessDeniedException", f"{target.model} is not available for this account.")
+    check_access(cloud.script, target.model, target.model_arns)
     return target
 
 
@@ -81,7 +75,7 @@ def list_inference_profiles(cloud: Cloud, call: Call) -> Json:
     else:
         found = [
             _system_profile(cloud, call.region, f"{prefix}.{model}")
-            for model in catalogue.known_models(cloud)
+            for model in catalogue.known_models(cloud, call.region)
             for prefix in catalogue.GEOGRAPHIES
         ]
     page, more = cloud.page(call, list(filter(None, found)), token="nextToken", limit="maxResults")
@@ -114,9 +108,9 @@ def _locate(cloud: Cloud, region: str, identifier: str) -> Invoked:
     if profile:
         arns = tuple(model["modelArn"] for model in profile["models"])
         return Invoked(arns[0].rpartition("/")[2], profile["inferenceProfileArn"], arns)
-    if not catalogue.exists(cloud.script, name):
+    if not (routes := catalogue.routes(cloud.script, region, name)):
         raise invalid(catalogue.INVALID_MODEL)
-    if catalogue.needs_profile(cloud.script, name):
+    if "" not in routes:
         raise invalid(
             f"Invocation of model ID {name} with on-demand throughput isn't supported. Retry your "
             "request with the ID or ARN of an inference profile that contains this model."
@@ -146,12 +140,12 @@ def _application_profile(cloud: Cloud, arn: str) -> Json | None:
 
 def _system_profile(cloud: Cloud, region: str, identifier: str) -> Json | None:
     prefix, model = catalogue.split_prefix(identifier)
-    if not prefix or not catalogue.exists(cloud.script, model):
+    if not prefix or prefix not in catalogue.routes(cloud.script, region, model):
         return None
     arns = tuple(catalogue.model_arn(to, model) for to in catalogue.destinations(prefix, region))
     name = " ".join([prefix.upper(), *catalogue.names(model)])
     arn = cloud.arn(region, f"inference-profile/{identifier}")
-    return _describe(arn, name, arns) if arns else None
+    return _describe(arn, name, arns)
 
 
 def _describe(arn: str, name: str, model_arns: tuple[str, ...]) -> Json:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from orchestrator.sandbox.bedrock import inference_profiles
+from orchestrator.sandbox.bedrock import catalogue, inference_profiles
 from orchestrator.sandbox.bedrock.inference_profiles import Invoked
 from orchestrator.sandbox.bedrock.job_scores import JUDGE_METRICS, PROGRAMMATIC_METRICS
 from orchestrator.sandbox.bedrock.runtime_checks import check_sampling
@@ -97,6 +97,9 @@ def accept(cloud: Cloud, call: Call) -> JobRequest:
         raise invalid("A precomputed inference source needs an evaluator model.")
 
     targets = {name: _target(cloud, call.region, name) for name in identifiers(params)}
+    for name in filter(None, (judge, custom_judge)):
+        if not catalogue.can_judge(targets[name].model):
+            raise invalid(f"The model {name} is not supported as an evaluator model.")
     policies = _assume_role(cloud, call)
     for name, target in targets.items():
         context = {"bedrock:InferenceProfileArn": target.arn}

@@ -7,7 +7,15 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from orchestrator.sandbox.bedrock import catalogue, inference_profiles, job_checks, job_lifecycle, runtime, tags
+from orchestrator.sandbox.bedrock import (
+    catalogue,
+    inference_profiles,
+    job_checks,
+    job_lifecycle,
+    model_access,
+    runtime,
+    tags,
+)
 from orchestrator.sandbox.cloud import Cloud
 from orchestrator.sandbox.http import shapes
 from orchestrator.sandbox.http.request_log import Request
@@ -22,11 +30,13 @@ _OPERATIONS: dict[str, dict[str, Callable[[Cloud, Call], Json | Response]]] = {
         "CreateInferenceProfile": inference_profiles.create_inference_profile,
         "DeleteInferenceProfile": inference_profiles.delete_inference_profile,
         "DeleteModelInvocationLoggingConfiguration": log_delivery.delete_configuration,
+        "GetAccountDataRetention": model_access.get_account_data_retention,
         "GetEvaluationJob": job_lifecycle.get_evaluation_job,
         "GetFoundationModel": catalogue.get_foundation_model,
         "GetFoundationModelAvailability": catalogue.get_foundation_model_availability,
         "GetInferenceProfile": inference_profiles.get_inference_profile,
         "GetModelInvocationLoggingConfiguration": log_delivery.get_configuration,
+        "GetUseCaseForModelAccess": model_access.get_use_case,
         "ListEvaluationJobs": job_lifecycle.list_evaluation_jobs,
         "ListFoundationModels": catalogue.list_foundation_models,
         "ListInferenceProfiles": inference_profiles.list_inference_profiles,
@@ -157,6 +167,8 @@ def _models(cloud: Cloud, call: Call) -> list[str]:
 def _serve(cloud: Cloud, call: Call, http: HttpRequest) -> Response:
     if call.service != "bedrock-runtime":
         job_lifecycle.settle(cloud)
+    if "EvaluationJob" in call.operation:
+        model_access.check_region_has_jobs(call.region)
     if handler := _OPERATIONS.get(call.service, {}).get(call.operation):
         result = handler(cloud, call)
         if isinstance(result, Response):

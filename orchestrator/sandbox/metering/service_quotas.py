@@ -38,10 +38,12 @@ def _quotas(cloud: Cloud, call: Call) -> list[Json]:
         raise ServiceError("NoSuchResourceException", "The sandbox has quotas only for bedrock.", 400)
     shown = ("applied", "default") if "Default" in call.operation else ("applied",)
     entries: dict[str, tuple[str, float]] = dict(_JOB_QUOTAS)
-    for model in catalogue.known_models(cloud):
+    for model in catalogue.known_models(cloud, call.region):
         if cloud.script.quota(model).listed in shown:
             for name, value in _model_quotas(cloud, model):
                 entries[f"L-{zlib.crc32(name.encode()):08X}"] = (name, value)
+    if (daily := cloud.script.cross_model_tokens_per_day) is not None:
+        entries["L-00000001"] = ("Cross-Model Max Tokens Per Day", daily)
     owner = f"arn:aws:servicequotas:{call.region}:{cloud.script.account}"
     return [
         {
@@ -65,7 +67,9 @@ def _model_quotas(cloud: Cloud, model: str) -> Iterator[tuple[str, float]]:
     tokens = _TOKENS_PER_MINUTE if quota.tokens is None else quota.tokens * windows
     requests = _REQUESTS_PER_MINUTE if quota.requests is None else quota.requests * windows
     daily = tokens * _MINUTES_PER_DAY if quota.tokens_per_day is None else quota.tokens_per_day
-    name = " ".join(catalogue.names(model))
+    provider, name = catalogue.names(model)
+    if quota.names_provider:
+        name = f"{provider} {name}"
     if re.search(r"claude-[a-z]+-4.*-v1", model):
         name += " V1"
     routes = ["Cross-region", "Global cross-region"]

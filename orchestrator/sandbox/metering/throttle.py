@@ -32,6 +32,8 @@ class Throttle:
 
     def admit(self, key: str, quota: Quota, *, now: float, seconds: float, reserved: int, settled: float) -> None:
         """Hold `reserved` tokens for a call of `seconds`, then `settled`; or throttle the call."""
+        if 0 in (quota.tokens, quota.requests, quota.tokens_per_day):
+            raise throttled("tokens per day")
         if quota.tokens is None and quota.requests is None:
             return
         with self._lock:
