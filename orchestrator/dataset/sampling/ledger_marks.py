@@ -1,0 +1,75 @@
+"""How a ledger knows a row: by a mark for its text, which its near-duplicates share, and one for its group."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Self
+
+from orchestrator.common.near_duplicates import near_duplicate_key
+from orchestrator.dataset.sampling.seeded_hashes import text_hash
+from orchestrator.records.likeness import group_key, text_key
+from orchestrator.records.rows import Ledger, Row
+
+
+def text_mark(row: Row) -> str:
+    return text_hash(text_key(row))
+
+
+def exact_mark(row: Row) -> str:
+    """The mark of format 1, which is `text_mark` too unless the text has a stamp."""
+    return text_hash(row.text)
+
+
+def group_mark(row: Row) -> str:
+    """A row in no group is a group of its own."""
+    return text_hash(f"\0group {group_key(row)}" if row.group else f"\0row {row.id}")
+
+
+def marks_of(row: Row) -> set[str]:
+    return {text_mark(row), exact_mark(row), group_mark(row)}
+
+
+def with_near_duplicates(ledger: Ledger, texts: Iterable[str]) -> Ledger:
+    """The ledger, where each of `texts` that format 1 put in it also stands for its near-duplicates.
+
+    Where those were on both sides they have been worked on, so none can be held out again.
+    """
+    working, holdout = set(ledger.working), set(ledger.holdout)
+    twins = {mark: text for text in texts if (mark := text_hash(text)) in working or mark in holdout}
+    keys = {mark: key for mark, text in twins.items() if (key := text_hash(near_duplicate_key(text))) != mark}
+    seen = {key for mark, key in keys.items() if mark in working}
+    return ledger_of(working | seen, holdout | (set(keys.values()) - seen - working))
+
+
+def with_others(ledger: Ledger, others: Sequence[Ledger], rows: Iterable[Row]) -> Ledger:
+    """The ledger, with what other evaluations have marked among `rows`. A row marked on both sides is on neither."""
+    if not others:
+        return ledger
+    marks = set().union(*map(marks_of, rows))
+    working = marks.intersection(mark for other in others for mark in other.working)
+    holdout = marks.intersection(mark for other in others for mark in other.holdout)
+    return ledger_of({*ledger.working, *working}, {*ledger.holdout, *holdout})
+
+
+def ledger_of(working: Iterable[str], holdout: Iterable[str]) -> Ledger:
+    return Ledger(working=tuple(sorted(working)), holdout=tuple(sorted(holdout)))
+
+
+class Spare:
+    """Tells the rows that a prompt may show, such as examples, from those that would leak a drawn row."""
+
+    def __init__(self, ledger: Ledger, drawn: Iterable[Row] = ()) -> None:
+        self.texts = frozenset((*ledger.working, *ledger.holdout, *map(text_mark, drawn)))
+        self._held = frozenset(ledger.holdout)
+
+    def __contains__(self, row: Row) -> bool:
+        """Neither it nor a near-duplicate was ever drawn, and its group is not held out."""
+        return self.texts.isdisjoint((text_mark(row), exact_mark(row))) and group_mark(row) not in self._held
+
+
+def may_inform(example: Row, row: Row) -> bool:
+    """Whether a spare row may be shown in the prompt for `row`: it is of another group, and with dates, earlier."""
+    if row.group and group_key(row) == group_key(example):
+        return False
+    if row.date and example.date:
+        return example.date < row.date
+    return row.date == example.date
