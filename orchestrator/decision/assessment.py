@@ -18,6 +18,7 @@ from orchestrator.decision.checks import (
 from orchestrator.decision.common_texts import lopsided
 from orchestrator.decision.judge_agreement import without_judge_errors
 from orchestrator.decision.measurements import Measurements
+from orchestrator.decision.recent_miss import recent_miss
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Decision, Doubt, Outcome
 from orchestrator.stats.measure import Measure
 
@@ -66,7 +67,8 @@ def _try(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: Alp
     outcomes = [estimate_outcome(bar, measure, alphas), confidence_outcome(bar, measure, alphas)]
     exempt = {stratum.category for stratum in run.sample.strata if stratum.exempt}
     thin = [c for c, rows in measure.series.scored.items() if rows < LEAST_ROWS and c not in exempt]
-    estimated, confident = ("open" if thin and outcome == "pass" else outcome for outcome in outcomes)
+    recent = recent_miss(bar, measure, run.sample, alphas.no_go if bar.category else criterion.alpha)
+    estimated, confident = ("open" if (thin or recent) and outcome == "pass" else outcome for outcome in outcomes)
     result = CheckResult(
         metric=bar.metric.name,
         category=bar.category,
@@ -78,6 +80,7 @@ def _try(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: Alp
         regression=bar.regression,
         note=measure.note,
         thin=tuple(thin),
+        recent_miss=recent,
         **measure.figures(higher_is_better=bar.metric.higher_is_better),
     )
     return Trial(bar=bar, measure=measure, estimated=estimated, result=result)

@@ -4,6 +4,7 @@ The decision layer sets the facts. Each sentence is written from them afterwards
 """
 
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Literal
 
 from orchestrator.common.version import FORMAT
@@ -14,6 +15,13 @@ Rule = Literal["estimate", "confidence"]
 Outcome = Literal["pass", "fail", "open"]
 Direction = Literal["at_least", "at_most"]
 Decision = Literal["GO", "NO-GO", "INCONCLUSIVE", "NOT-EVALUATED"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecentMiss(Reading):
+    """The rows dated from `since` on, which are shown to miss a bar."""
+
+    since: date
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,6 +42,7 @@ class CheckResult(Reading):
     regression: bool = False
     note: str | None = None
     thin: tuple[str, ...] = ()
+    recent_miss: RecentMiss | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,6 +16,7 @@ from orchestrator.report.sections import (
     limits,
     mistakes,
     money,
+    period_scores,
     provenance,
     side_by_side,
 )
@@ -40,6 +41,7 @@ CONTENTS: list[tuple[Callable[[Report], Section], Slot]] = [
     (criterion.checks_section, Slot.TERMINAL),  # A short scorecard leads with the checks.
     (category_scores.categories_section, Slot.DECISION | Slot.TERMINAL),
     (criterion.checks_section, Slot.DECISION),
+    (period_scores.periods_section, Slot.DECISION | Slot.TERMINAL),
     (money.money_section, Slot.DECISION),
     (limits.limits_section, Slot.DECISION),
     (mistakes.mistakes_section, Slot.PAGE_ROWS),

@@ -19,6 +19,9 @@ class Period:
     first: date
     last: date
 
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first} to {self.last}"
+
 
 def periods_of(rows: Sequence[Row]) -> list[Period]:
     """Newest first, and counted from there so that the newest is never a remnant. Empty without dates."""

@@ -8,11 +8,13 @@ import bisect
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import date
 from fractions import Fraction
 from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from orchestrator.records.likeness import cluster_numbers
 from orchestrator.records.rows import Sample
@@ -28,12 +30,14 @@ class Series:
     """`groups` holds, for each category, an array of two lines: its rows' lowest and highest values.
 
     `clusters` numbers the same rows by `cluster_numbers`. It is empty where all rows are independent.
+    `days` has their dates as ordinals, with 0 for none.
     """
 
     shares: Mapping[str, Fraction]
     groups: Mapping[str, Array]
     repeats: Mapping[str, float] = field(default_factory=dict)
     clusters: Mapping[str, Labels] = field(default_factory=dict)
+    days: Mapping[str, Labels] = field(default_factory=dict)
     bottom: float = 0
     top: float = 1
 
@@ -47,16 +51,17 @@ class Series:
         scope: Collection[str] | None = None,
     ) -> Self:
         """`values` by row id. Rows outside `scope` were never asked about; other absent rows are unscored."""
-        groups, clusters, numbers = {}, {}, cluster_numbers(sample.rows)
+        groups, clusters, days, numbers = {}, {}, {}, cluster_numbers(sample.rows)
         for category, rows in sample.by_category.items():
             asked = rows if scope is None else [row for row in rows if row.id in scope]
             known = np.array([values.get(row.id, math.nan) for row in asked], dtype=float)
             unscored = np.isnan(known)
             groups[category] = np.array([np.where(unscored, 0, known), np.where(unscored, top, known)])
+            days[category] = np.array([row.date.toordinal() if row.date else 0 for row in asked], dtype=int)
             if numbers:
                 clusters[category] = np.array([numbers[row.id] for row in asked], dtype=int).reshape(-1, 2).T
         repeats = {stratum.category: stratum.repeats for stratum in sample.strata}
-        return cls(shares=sample.shares, groups=groups, repeats=repeats, clusters=clusters, top=top)
+        return cls(shares=sample.shares, groups=groups, repeats=repeats, clusters=clusters, days=days, top=top)
 
     def only(self, category: str | None) -> Self:
         """One category as if it were all the traffic; None for the whole."""
@@ -66,7 +71,14 @@ class Series:
 
     def where(self, condition: Series) -> Self:
         """The rows on which `condition` is certainly 1, each category weighted by its traffic of such rows."""
-        keep = {category: group[LOW] == 1 for category, group in condition.groups.items()}
+        return self._keeping({category: group[LOW] == 1 for category, group in condition.groups.items()})
+
+    def between(self, first: date, last: date) -> Self:
+        """The rows of those days, each category weighted by its traffic in them."""
+        start, end = first.toordinal(), last.toordinal()
+        return self._keeping({c: (start <= self.days[c]) & (self.days[c] <= end) for c in self.groups})
+
+    def _keeping(self, keep: Mapping[str, NDArray[np.bool_]]) -> Self:
         weights = {
             category: self.shares[category] * Fraction(int(kept.sum()), kept.size)
             for category, kept in keep.items()
@@ -78,6 +90,7 @@ class Series:
             shares={category: weight / whole for category, weight in weights.items()},
             groups={category: self.groups[category][:, keep[category]] for category in weights},
             clusters={c: labels[:, keep[c]] for c, labels in self.clusters.items() if c in weights},
+            days={c: days[keep[c]] for c, days in self.days.items() if c in weights},
         )
 
     def minus(self, other: Series) -> Self:

@@ -1,8 +1,6 @@
 """How a ledger knows a row: by a mark for its text, which its near-duplicates share, and one for its group."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from typing import Self
 
 from orchestrator.common.near_duplicates import near_duplicate_key
 from orchestrator.dataset.sampling.seeded_hashes import text_hash

@@ -3,11 +3,12 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
-from orchestrator.metrics.figures import interval
+from orchestrator.metrics.figures import estimate, interval
 from orchestrator.report.blocks import details
 from orchestrator.report.phrases import gap, one_line
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.headline import Standing, qualified
+from orchestrator.report.sections.period_scores import period_metrics, period_readings
 from orchestrator.report.sections.reach import floored_percent
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -25,6 +26,11 @@ def write(report: Report) -> str:
             "verdict": qualified(standing.verdict, standing.qualifiers),
             "history covered": floored_percent(report.findings.run.sample.census.coverage),
             **{flag.label: flag.text for flag in headline.flags},
+            **{
+                f"{metric}, {period}": estimate(metric, reading)
+                for metric in period_metrics(report)
+                for period, reading in period_readings(report, standing.name, metric).items()
+            },
         }
         properties = _add(suite, "properties")
         for key, value in facts.items():

@@ -10,6 +10,7 @@ from orchestrator.economics.tokens import total_input
 from orchestrator.records.evidence import Evidence
 from orchestrator.report.run_report import Report
 from orchestrator.scoring.scored_run import Run
+from orchestrator.stats.periods import periods_of
 
 Line = dict[str, str | float | None]
 
@@ -25,6 +26,8 @@ def write(report: Report) -> str:
     noted = {m for found in evidence for m, scores in found.scores.items() if any(s.note for s in scores.values())}
     notes = [f"{metric} note" for metric in metrics if metric in noted]
     columns = [*_DESCRIPTION, *_ANSWER, *metrics, *notes, *(_METERED if run.attempts else ()), "history_covered"]
+    if any(row.date for row in run.sample.rows):
+        columns += ["date", "period"]
     sheet = io.StringIO()
     # Quoted throughout, so that no guess at the separator can split a text into a cell that is a formula.
     writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
@@ -37,7 +40,7 @@ def write(report: Report) -> str:
 def _lines(run: Run, evidence: Evidence) -> Iterator[Line]:
     sample, separator = run.sample, run.config.settings.history.list_separator or ";"
     metered = _metered(run, evidence.candidate) if evidence is run.metered(evidence.candidate) else {}
-    coverage = sample.census.coverage
+    coverage, periods = sample.census.coverage, periods_of(sample.rows)
     for row in sample.rows:
         if evidence.scope is not None and row.id not in evidence.scope:
             continue
@@ -53,6 +56,8 @@ def _lines(run: Run, evidence: Evidence) -> Iterator[Line]:
             "source": evidence.source,
             "history_covered": coverage,
         }
+        if row.date:
+            line |= {"date": str(row.date), "period": next(str(p) for p in periods if p.first <= row.date)}
         if answer := evidence.answers.get(row.id):
             line |= {"answer": answer.text, "items": separator.join(answer.items), "problem": answer.problem}
         for metric, scores in evidence.scores.items():

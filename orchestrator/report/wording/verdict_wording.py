@@ -7,7 +7,7 @@ from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, money
 from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
 from orchestrator.decision.checks import LEAST_ROWS, sign_of
-from orchestrator.metrics.figures import interval
+from orchestrator.metrics.figures import estimate, interval, row_count
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Choice, Decision, Doubt, Verdict
 from orchestrator.report.wording.operations_wording import worded_operations
 from orchestrator.report.wording.value_wording import worded_value
@@ -41,6 +41,9 @@ def _worded_candidate(run: Run, name: str, result: CandidateVerdict) -> Candidat
 
 
 def _worded_check(check: CheckResult) -> CheckResult:
+    if (recent := check.recent_miss) and check.outcome == "open":
+        score = f"{estimate(check.metric, recent)} ({row_count(recent)})"
+        return replace(check, note=f"since {recent.since} it is {score}, which is shown to miss that")
     if check.note or not check.thin:
         return check
     return replace(check, note=f"fewer than {LEAST_ROWS} rows of {listed(list(check.thin))} were scored")
@@ -55,7 +58,7 @@ def _reason(verdict: Decision | None, checks: tuple[CheckResult, ...], currency:
         closest = check_sentence(min(checks, key=_room), currency=currency)
         return f"Passes {'its one check' if len(checks) == 1 else f'all {len(checks)} checks'}. Closest: {closest}."
     deciding = [check for check in checks if check.outcome == ("fail" if verdict == "NO-GO" else "open")]
-    first, *others = sorted(deciding, key=_room)
+    first, *others = sorted(deciding, key=lambda check: (verdict != "NO-GO" and not check.recent_miss, _room(check)))
     sentence = check_sentence(first, currency=currency)
     if verdict != "NO-GO" and first.estimate is not None and not first.note and not first.unscored:
         sentence += f", but could be {interval(first.metric, first, currency=currency, change=first.regression)}"
