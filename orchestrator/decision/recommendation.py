@@ -4,12 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from orchestrator.decision.checks import sign_of
+from orchestrator.economics.value import running_cost
+from orchestrator.records.readings import Value
 from orchestrator.records.verdict import CandidateVerdict, Choice
 from orchestrator.scoring.scored_run import Run
+from orchestrator.stats.differences import difference
+from orchestrator.stats.measure import SHOWN_ALPHA
 
 
 def choose(run: Run, candidates: Mapping[str, CandidateVerdict]) -> Choice | None:
-    """The confirmed ones first; then the cheapest, or else the best on the first check."""
+    """The confirmed ones first. Then by value, if that is known; by cost; or else by the first check."""
     passing = {name: candidate for name, candidate in candidates.items() if candidate.verdict == "GO"}
     if not passing:
         return None
@@ -19,7 +23,34 @@ def choose(run: Run, candidates: Mapping[str, CandidateVerdict]) -> Choice | Non
         return Choice(candidate=next(iter(pool)), basis="only", confirmed_only=confirmed_only)
     costs = {n: c.operations.cost for n, c in pool.items() if c.operations}
     per_call = {name: cost.per_call for name, cost in costs.items() if cost.per_call is not None}
-    return replace(_by_cost(pool, per_call), confirmed_only=confirmed_only)
+    return replace(_by_value(run, pool, per_call) or _by_cost(pool, per_call), confirmed_only=confirmed_only)
+
+
+def _by_value(run: Run, pool: Mapping[str, CandidateVerdict], per_call: Mapping[str, float]) -> Choice | None:
+    """The most value less running cost, unless the paired difference from a cheaper candidate is unsettled."""
+    settings = run.config.settings.value
+    annual = {name: c.value.annual.estimate for name, c in pool.items() if c.value and c.value.annual}
+    worth = {name: amount for name, amount in annual.items() if amount is not None}
+    if settings is None or len(worth) < len(pool):
+        return None
+    running = {name: running_cost(c.operations.cost, settings) if c.operations else None for name, c in pool.items()}
+    if not (unpriced := tuple(name for name, cost in running.items() if cost is None)):
+        worth = {name: amount - (running[name] or 0) for name, amount in worth.items()}
+    best = max(worth, key=worth.__getitem__)
+    cheaper = sorted((n for n in per_call if per_call[n] < per_call.get(best, 0)), key=per_call.__getitem__)
+    rival = next((name for name in cheaper if not _shown_better(run, best, name, pool[name].value)), None)
+    return Choice(
+        candidate=rival or best, basis="cheaper_and_as_good" if rival else "value", worth=worth, unpriced=unpriced
+    )
+
+
+def _shown_better(run: Run, best: str, rival: str, value: Value | None) -> bool:
+    """On the same rows, and on a metric that the value comes from."""
+
+    def bounds(metric: str) -> tuple[float, float]:
+        return difference(run.sample, metric, run.find(best, metric), run.find(rival, metric)).mean_bounds(SHOWN_ALPHA)
+
+    return bounds("match")[0] > 0 or bool(value and value.from_missing and bounds("missing")[1] < 0)
 
 
 def _by_cost(pool: Mapping[str, CandidateVerdict], per_call: Mapping[str, float]) -> Choice:

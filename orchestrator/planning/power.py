@@ -242,7 +242,10 @@ def _assumptions(simulation: Simulation, tried: int) -> Iterator[str]:
         yield "Metrics are independent. Where they move together, as match and missing do, a GO is a little likelier."
     if scores := [t.metric for t in simulation.traits if metric_named(t.metric).unit == "score"]:
         yield f"Each row scores all or nothing on {listed(scores)}. Part marks spread less and are settled sooner."
-    if simulation.people and any(goal.bar.metric.kind == "money" for goal in simulation.goals):
+    checks_value = any(goal.bar.metric.kind == "money" for goal in simulation.goals)
+    if checks_value:
+        yield "annual_value is simulated from match. Where the value from missing is lower, a GO is less likely."
+    if simulation.people and checks_value:
         yield (
             "For annual_value, people's true rates are those of this sample, and they err on rows unrelated to the "
             "model's. If both find the same rows hard, it is settled sooner."

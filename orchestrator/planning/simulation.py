@@ -18,7 +18,7 @@ lazy from scipy.special import bdtr
 
 from orchestrator.config.config import Config
 from orchestrator.decision.checks import LEAST_ROWS, Alphas, bars_of
-from orchestrator.economics.value import Conversion
+from orchestrator.economics.value import Conversion, second_trips_per_week
 from orchestrator.planning.goals import Goal, Trait, criterion_of, goals_of, planned_alphas
 from orchestrator.records.plan import Chances
 from orchestrator.records.rows import Sample, Stratum, traffic_shares
@@ -192,4 +192,5 @@ def conversion_of(config: Config, sample: Sample) -> Conversion | None:
     if (value := config.settings.value) is None:
         return None
     people = baseline_of(config, sample, "match")
-    return Conversion(settings=value, baseline=people.mean(HIGH) if people else exact(value.baseline or 0))
+    baseline = people.mean(HIGH) if people else exact(value.baseline or 0)
+    return Conversion(settings=value, baseline=baseline, second_trips=second_trips_per_week(value, sample.census))

@@ -151,6 +151,7 @@ class Worth:
     """The lift over the baseline on one metric, as money a year. Higher is better in both.
 
     Each point of lift avoids a hundredth of `calls_per_week` in misses, and is worth `per_point` a year.
+    `scaled_misses` are today's misses a week, where those are taken to fall in step with wrong answers.
     """
 
     metric: str
@@ -159,6 +160,7 @@ class Worth:
     lift: Reading
     annual: Reading
     break_even: float | None
+    scaled_misses: float | None = None
     calls_per_week: float = 0
     per_point: float = 0
     steps: tuple[Step, ...] = ()
@@ -166,10 +168,11 @@ class Worth:
 
 @dataclass(frozen=True, kw_only=True)
 class Value:
-    """The business case, and the link in it that the run could not test."""
+    """The business case, and the link in it that the run could not test. `annual` is the lower of its two values."""
 
     currency: str
     investment: float | None
+    annual: Reading | None = None
     from_match: Worth
     from_missing: Worth | None
     assumption: str = ""

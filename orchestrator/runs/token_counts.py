@@ -34,7 +34,7 @@ def measured(candidate: Candidate, prompts: tuple[Prompt, ...], runs: Sequence[R
         if piece is None or not hashes.items() <= piece.inputs.items():
             continue
         answers = deciding_attempts(run.piece(piece).calls().read()).values()
-        if used := [separated(a.usage, candidate.settings.input_includes_cache) for a in answers if a.usage]:
+        if used := [separated(a.metered, candidate.settings.input_includes_cache) for a in answers if a.metered]:
             inputs, outputs = fmean(map(total_input, used)), fmean(usage.output for usage in used)
             return Tokens(input=inputs, output=outputs, basis="measured", run=run.id)
     return None

@@ -1,7 +1,7 @@
 """A figure that can be held against a bar, whatever kind of metric it came from."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Self
@@ -42,6 +42,17 @@ class Measure:
     def unknown(cls, series: Series, note: str) -> Self:
         return cls(low=-math.inf, high=math.inf, series=series, note=note)
 
+    @classmethod
+    def least(cls, measures: Sequence[Self]) -> Self:
+        """The lowest of several figures, with the lowest of their bounds."""
+
+        def bounds(alpha: float, growth: float) -> tuple[float, float]:
+            lower, upper = map(min, zip(*(measure.interval(alpha, growth) for measure in measures), strict=True))
+            return float(lower), float(upper)
+
+        lowest = min(measures, key=lambda measure: measure.low)
+        return replace(lowest, high=min(measure.high for measure in measures), bounds=bounds)
+
     def linear(self, *, times: Number = 1, plus: Number = 0) -> Self:
         """`times * figure + plus`, with its bounds."""
 
@@ -56,13 +67,13 @@ class Measure:
         return replace(self, low=low, high=high, bounds=bounds if self.bounds else None)
 
     def at_most(self, ceiling: Number) -> Self:
-        """The same figure, with no bound above what it can possibly be."""
+        """The same figure, with no estimate or bound above what it can possibly be."""
 
         def bounds(alpha: float, growth: float) -> tuple[float, float]:
             lower, upper = self.interval(alpha, growth)
-            return float(lower), float(min(upper, max(ceiling, self.high)))
+            return float(min(lower, ceiling)), float(min(upper, ceiling))
 
-        return replace(self, bounds=bounds)
+        return replace(self, low=min(self.low, ceiling), high=min(self.high, ceiling), bounds=bounds)
 
     def interval(self, alpha: float, growth: float = 1) -> tuple[Number, Number]:
         """The one-sided bounds, or for a point check the estimate itself."""

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from orchestrator.sandbox import ModelFault, Reply
-from tests.project import LARGER, criterion, script
+from tests.project import CALLS, LARGER, criterion, script
 
 PRICED = {"larger": {"model": LARGER, "usd_per_million": {"input": 3, "output": 15}}}
 CHEAP = criterion({"metric": "cost_per_call", "at_most": 0.001})
@@ -69,3 +69,11 @@ def test_some_such_replies_do_not_pull_the_mean_under_its_ceiling(project, aws):
     assert operations["cost"]["per_call"] == pytest.approx((400 * 3 + 40 * 15) / 1e6)
     assert operations["cost"]["run"] is None
     assert "14 replies reported zero tokens" in operations["notes"][0]
+
+
+def test_such_replies_do_not_slip_under_the_spending_cap(project, aws):
+    aws.script = script(Reply(usage={"inputTokens": 0, "outputTokens": 0}))
+    project.sign(candidates=PRICED, max_spend_usd=0.01)
+
+    assert project.run().code == 1
+    assert len(aws.calls(*CALLS)) * 100 * 15 / 1e6 <= 0.01, "each could have filled its max_tokens"

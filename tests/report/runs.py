@@ -172,7 +172,7 @@ def _sample(categories, mark, *, baseline):
     return Sample(
         slice="working",
         drawn_at=NOW - timedelta(days=40),
-        census=Census(file_hash=digest("history"), read=5000, usable=5000, second_trips=185, second_trips_known=5000),
+        census=Census(file_hash=digest("history"), read=5000, usable=5000, second_trips=1020, second_trips_known=5000),
         strata=tuple(Stratum(category, share, count) for category, (share, count) in categories.items()),
         rows=tuple(rows),
     )

@@ -36,7 +36,7 @@ def test_every_form_gives_the_verdict_the_deciding_check_and_the_signer():
         "more rows of phone transcript would settle it",
         "Signed by Service manager, 2026-03-07 14:30 UTC",
         "The human baseline is a stated 84.00%",
-        "Today's second-trip rate is 3.70% (185 of 5,000",
+        "Today's second-trip rate is 20.40% (1,020 of 5,000",
     )
 
 

@@ -45,6 +45,8 @@ def test_each_run_folder_alone_gives_its_stored_verdict_again(stored):
         old = json.loads((run / "verdict.json").read_bytes())
         new = json.loads(as_json(Evaluation().findings(str(run)).verdict))
         del old["format"]
+        # Format 1 stated an assumption that its own formula did not use.
+        del old["candidates"]["larger"]["value"]["assumption"]
         assert old == within(old, new)
         for form in ("html", "markdown", "junit"):
             assert run.name in Evaluation().report(str(run), form=form)

@@ -8,6 +8,12 @@ from msgspec import Meta
 from orchestrator.config.keys.candidate_keys import LimitSettings
 from orchestrator.config.keys.value_types import Positive, Rate, Text, about
 
+ONE_FOR_ONE = (
+    "Each extra right answer avoids one miss at its full cost, because people act on the draft as it "
+    "stands. Only a pilot can test that."
+)
+"""Signatures hold this default, so it must stay as it is."""
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ValueSettings:
@@ -26,9 +32,8 @@ class ValueSettings:
     baseline: Annotated[Rate | None, about("People's match rate, for a history with no baseline.")] = None
     baseline_missing: Annotated[Rate | None, about("People's `missing` rate, likewise.")] = None
     investment: Annotated[Positive | None, about("What a year's value must repay; sets break-even.")] = None
-    assumption: Annotated[Text, about("The link from scores to money that a run cannot test.")] = (
-        "Each extra right answer avoids one miss at its full cost, because people act on the draft as it "
-        "stands. Only a pilot can test that."
+    assumption: Annotated[Text, about("The untested link to money. Reports add the one that the formula uses.")] = (
+        ONE_FOR_ONE
     )
 
 

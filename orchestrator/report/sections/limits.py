@@ -5,6 +5,7 @@ from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.report.blocks import Notes, Section, section
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.calls_and_cost import operations_notes
+from orchestrator.report.sections.money import values_of
 
 JUDGE_LIMIT = "The bounds cover the luck of the draw, not a judge's bias."
 
@@ -15,8 +16,7 @@ def limits_section(report: Report) -> Section:
 
 
 def untested_link(findings: Findings) -> Notes:
-    value = findings.run.config.settings.value
-    return Notes("The untested link", (value.assumption,) if value else ())
+    return Notes("The untested link", tuple(value.assumption for value in values_of(findings).values())[:1])
 
 
 def conditions(findings: Findings) -> Notes:

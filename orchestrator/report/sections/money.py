@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from orchestrator.common.wording import money, percent
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
-from orchestrator.records.readings import Step, Value, Worth
+from orchestrator.records.readings import Reading, Step, Value
 from orchestrator.report.blocks import Cell, Section, Table, cells, details, section
 from orchestrator.report.phrases import ABSENT
 from orchestrator.report.run_report import Report
@@ -16,7 +16,7 @@ def money_section(report: Report) -> Section:
 
 
 def money_table(findings: Findings) -> Table:
-    values = _values(findings)
+    values = values_of(findings)
     columns = [_money_column(value) for value in values.values()]
     labels = dict.fromkeys(label for column in columns for label in column)
     rows = tuple((Cell(label), *(column.get(label, Cell(ABSENT)) for column in columns)) for label in labels)
@@ -25,8 +25,8 @@ def money_table(findings: Findings) -> Table:
 
 def money_lines(findings: Findings) -> Iterator[str]:
     """The same in a sentence or two."""
-    if values := _values(findings):
-        annual = {name: _annual(value.from_match, value.currency) for name, value in values.items()}
+    if values := values_of(findings):
+        annual = {name: _annual(_deciding(value), value.currency) for name, value in values.items()}
         each = "; ".join(f"{name} {cell.text} ({', '.join(cell.details)})" for name, cell in annual.items())
         first = next(iter(values.values()))
         break_even = first.from_match.break_even
@@ -35,13 +35,15 @@ def money_lines(findings: Findings) -> Iterator[str]:
 
 
 def money_steps(findings: Findings) -> Iterator[Table]:
-    """The conversion line by line. The leading candidate's comes first, and alone starts open."""
-    values, verdict = _values(findings), findings.verdict
+    """The conversion line by line. The leading candidate's comes first, and only its lower value starts open."""
+    values, verdict = values_of(findings), findings.verdict
     leading = verdict.accepted or verdict.recommended or next(iter(values), None)
     for name, value in sorted(values.items(), key=lambda item: item[0] != leading):
-        yield steps_table(f"{name}: from match to money", value.from_match.steps, folded=name != leading)
-        if value.from_missing:
-            yield steps_table(f"{name}: from missing to money", value.from_missing.steps, folded=True)
+        worths = [worth for worth in (value.from_match, value.from_missing) if worth]
+        lower = min(worths, key=lambda worth: worth.annual.estimate or 0)
+        for worth in worths:
+            shown = name == leading and worth is lower
+            yield steps_table(f"{name}: from {worth.metric} to money", worth.steps, folded=not shown)
 
 
 def steps_table(title: str, steps: Iterable[Step], *, folded: bool) -> Table:
@@ -49,26 +51,33 @@ def steps_table(title: str, steps: Iterable[Step], *, folded: bool) -> Table:
     return Table(title=title, columns=("Step", "Working", "Result"), rows=rows, kind="steps", folded=folded)
 
 
-def _values(findings: Findings) -> dict[str, Value]:
+def values_of(findings: Findings) -> dict[str, Value]:
     return {name: result.value for name, result in findings.verdict.candidates.items() if result.value}
 
 
 def _money_column(value: Value) -> dict[str, Cell]:
-    worth, currency = value.from_match, value.currency
+    worth, currency, annual = value.from_match, value.currency, _deciding(value)
     lift = Cell(
         figures.estimate("match", worth.lift, change=True), details(figures.interval("match", worth.lift, change=True))
     )
-    column = {f"Lift over the {percent(worth.baseline)} baseline": lift, "Value a year": _annual(worth, currency)}
-    if value.investment and worth.annual.estimate is not None:
-        left, more = worth.annual.estimate - value.investment, " or more" if worth.annual.unscored else ""
-        column[f"Less the {money(value.investment, currency)} investment"] = Cell(money(left, currency) + more)
-    if worth.break_even is not None:
-        column["Break-even match"] = Cell(percent(worth.break_even))
+    column = {f"Lift over the {percent(worth.baseline)} baseline": lift}
     if value.from_missing:
-        column["Value a year, from missing alone"] = _annual(value.from_missing, currency)
+        column["Value a year, from match"] = _annual(worth.annual, currency)
+        column["Value a year, from missing"] = _annual(value.from_missing.annual, currency)
+    column["Value a year, the lower of the two" if value.from_missing else "Value a year"] = _annual(annual, currency)
+    if value.investment and annual.estimate is not None:
+        left, more = annual.estimate - value.investment, " or more" if annual.unscored else ""
+        column[f"Less the {money(value.investment, currency)} investment"] = Cell(money(left, currency) + more)
+    for own in (worth, value.from_missing):
+        if own and own.break_even is not None:
+            column[f"Break-even {own.metric}"] = Cell(percent(own.break_even))
     return column
 
 
-def _annual(worth: Worth, currency: str) -> Cell:
-    bounds = figures.interval("annual_value", worth.annual, currency=currency)
-    return Cell(figures.estimate("annual_value", worth.annual, currency=currency), details(bounds))
+def _deciding(value: Value) -> Reading:
+    return value.annual or value.from_match.annual
+
+
+def _annual(annual: Reading, currency: str) -> Cell:
+    bounds = figures.interval("annual_value", annual, currency=currency)
+    return Cell(figures.estimate("annual_value", annual, currency=currency), details(bounds))

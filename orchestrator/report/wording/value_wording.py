@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from orchestrator.common.wording import money, number, percent
-from orchestrator.config.keys.value_keys import ValueSettings
+from orchestrator.config.keys.value_keys import ONE_FOR_ONE, ValueSettings
+from orchestrator.economics.value import stated_calls
 from orchestrator.metrics.figures import estimate, figure, interval
 from orchestrator.records.readings import Step, Value, Worth
 
@@ -17,8 +18,20 @@ def worded_value(value: Value, settings: ValueSettings) -> Value:
         value,
         from_match=worded(value.from_match),
         from_missing=value.from_missing and worded(value.from_missing),
-        assumption=settings.assumption,
+        assumption=_assumption(value.from_match, settings),
     )
+
+
+def _assumption(worth: Worth, settings: ValueSettings) -> str:
+    """What the formula takes for granted, and then whatever the user has added."""
+    formula = ONE_FOR_ONE
+    if worth.scaled_misses is not None:
+        each = worth.calls_per_week / stated_calls(settings)
+        formula = (
+            f"Today's {number(worth.scaled_misses)} misses a week fall in step with wrong answers, so each extra right "
+            f"answer avoids {each:.3g} misses, if people act on the draft as it stands. Only a pilot can test that."
+        )
+    return formula if settings.assumption == ONE_FOR_ONE else f"{formula} {settings.assumption}"
 
 
 def _steps(worth: Worth, settings: ValueSettings) -> Iterator[Step]:
@@ -34,9 +47,10 @@ def _steps(worth: Worth, settings: ValueSettings) -> Iterator[Step]:
         result=estimate(metric, worth.lift, change=True),
     )
     points, weekly = figure(metric, lift, change=True), number(worth.calls_per_week * lift)
-    if settings.misses_per_week:
+    if worth.scaled_misses is not None:
         scaled = percent(1 - worth.baseline if rising else worth.baseline)
-        avoided = f"{number(settings.misses_per_week)} misses today x {points} / {scaled}"
+        counted = "misses today" if settings.misses_per_week else "second trips, at the history's rate,"
+        avoided = f"{number(worth.scaled_misses)} {counted} x {points} / {scaled}"
     else:
         share = f" x {percent(settings.share_of_calls)} of calls" if settings.share_of_calls else ""
         avoided = f"{number(settings.calls_per_week)} calls{share} x {points}"

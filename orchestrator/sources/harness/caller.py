@@ -197,10 +197,10 @@ class Caller:
 
 
 def charged(candidate: Candidate, attempt: Attempt, most: Usage) -> Usage:
-    """What an attempt used. One that broke off unmetered is taken to have used `most`; a refused one, nothing."""
-    if attempt.usage:
-        return separated(attempt.usage, candidate.settings.input_includes_cache)
-    return most if attempt.fault in ("timeout", "broken_stream") else Usage(input=0, output=0)
+    """What an attempt used. One without a count of tokens is taken to have used `most`; a refused one, nothing."""
+    if attempt.metered:
+        return separated(attempt.metered, candidate.settings.input_includes_cache)
+    return most if attempt.fault in (None, "timeout", "broken_stream") else Usage(input=0, output=0)
 
 
 def price(candidate: Candidate, usage: Usage) -> float:

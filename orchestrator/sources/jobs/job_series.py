@@ -190,7 +190,7 @@ class JobSeries:
     def _estimate(self, part: int) -> float | None:
         """The most that a job should cost, from the harness's token counts where there are any."""
         task = self.task
-        used = [attempt.usage for attempt in (task.first.folder.calls().read() if task.first else ()) if attempt.usage]
+        used = [a.metered for a in (task.first.folder.calls().read() if task.first else ()) if a.metered]
         tokens = Tokens(
             input=fmean([total_input(usage) for usage in used] or [rough_tokens(p.joined) for p in task.prompts]),
             output=fmean(usage.output for usage in used) if used else None,
