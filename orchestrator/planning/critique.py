@@ -83,7 +83,7 @@ def _cannot_fail(config: Config, sample: Sample, bars: list[Bar], simulation: Si
     elif len(telling) == 1 and (loophole := telling[metric := min(telling)]):
         yield f"Only {metric} is held against the truth. {loophole} Add a bar on `match` or `f1`."
     if (goal := _overall(simulation, "match")) and goal.level > 0 and sample.rows:
-        constant = best_constant(sample)
+        constant = best_constant(sample, config.alias_keys)
         if constant.match >= float(goal.level):
             yield (
                 f"Giving the commonest answer every time would match {percent(constant.match)} of the traffic, "

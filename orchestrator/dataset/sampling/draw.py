@@ -29,7 +29,7 @@ SPARE_ROWS = 1000
 
 def drawing_terms(config: Config) -> dict[str, Any]:
     """The settings that say which rows are drawn. Where a file lies and how it is saved are no part of them."""
-    history = stated(config.settings.history)
+    history = stated(replace(config.settings.history, aliases=None))
     for table in (history, history.get("categories", {}).get("file", {})):
         for saved_how in fields(TableSettings):
             table.pop(saved_how.name, None)
