@@ -37,7 +37,7 @@ EXTRA = Metric(
 F1 = Metric(name="f1", meaning="overlap of the answer's items with the true ones, 0 to 1", score=_f1)
 VALID = Metric(
     name="valid",
-    meaning="the answer parses and fits its schema",
+    meaning="the answer parses, fits its schema and has no decoration",
     unit="rate",
     score=lambda a: a.valid,
     reads_truth=False,

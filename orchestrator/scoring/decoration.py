@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 
 from orchestrator.common.labels import visible
 
@@ -47,9 +48,8 @@ def plain_items(text: str, separator: str | None, is_label: Callable[[str], bool
     if not separator:
         bare = _bare(text, is_label)
         return (bare,), bare != visible(text).strip()
-    readings = [
-        tuple(_bare(item, is_label) for item in _split(layer, separator, is_label)) for layer in _layers(text, _MARKUP)
-    ]
+    bare_item = cache(partial(_bare, is_label=is_label))
+    readings = [tuple(map(bare_item, _split(layer, separator, is_label))) for layer in _layers(text, _MARKUP)]
     known = (items for items in readings if all(map(is_label, items)))
     items = next(known, readings[-1])
     return items, items != _split_at(visible(text), separator, is_label)

@@ -8,7 +8,7 @@ _OPENING = (
     r"|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>|<\|channel>thought"
 )
 _CLOSING = (
-    rf"</{_NAME}\s*>|\[/think\]|\u25c1/think\u25b7|<\|(?:end_of_thought|end_thinking)\|>|<channel\|>"
+    rf"</{_NAME}\s*>|<think\s*/>|\[/think\]|\u25c1/think\u25b7|<\|(?:end_of_thought|end_thinking)\|>|<channel\|>"
     r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"
 )
 _TAG = rf"(?P<opening>(?:{_OPENING})(?:\s*(?:{_OPENING}))?)|(?P<closing>{_CLOSING})"

@@ -43,6 +43,11 @@ def test_reasoning_is_never_the_answer_and_never_spoils_it(text, match):
     assert scored(text, ("SEAL-1",), field="parts", separator=";")["match"] == match
 
 
+@pytest.mark.parametrize("text", ["<think/>billing", "billing\n<reason>A charge.</reason>", "<think></think>\nbilling"])
+def test_a_plain_answer_beside_reasoning_is_valid(text):
+    assert scored(text, ("billing",)) == {"match": 1, "valid": 1}
+
+
 @pytest.mark.parametrize(("truth", "number", "match"), [("2.50", "2.50", 1), ("4.1", "4.10", 0), ("1e3", "1e3", 1)])
 def test_a_number_keeps_its_digits_and_is_still_a_number(truth, number, match):
     schema = {"properties": {"answer": {"type": "number", "minimum": 1}}}
@@ -167,3 +172,15 @@ def test_an_alias_has_one_label(project, rows, said):
     project.configure(history__aliases="aliases.csv")
 
     assert said in project.cli("sample").err
+
+
+def test_naming_aliases_later_keeps_the_signed_rows_and_every_paid_answer(project, aws):
+    aws.script = script(Scripted(text=WRONG))
+    project.sign(jobs=PROGRAMMATIC)
+    project.run()
+    paid = len(aws.calls(*CALLS, "CreateEvaluationJob"))
+    project.write("aliases.csv", "alias,label\nPUMP-9,SEAL-1\n")
+    project.sign(history__aliases="aliases.csv")
+
+    assert project.run("--if-changed").check("match")["hits"] == 20
+    assert len(aws.calls(*CALLS, "CreateEvaluationJob")) == paid

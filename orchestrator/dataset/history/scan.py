@@ -46,7 +46,7 @@ class Scan:
         self.tally = CategoryCounts(config, self._read.is_blank)
         self.set_aside = Counter[str]()
         self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
-        self.truths = TruthTally()
+        self.truths = TruthTally(config.alias_keys)
         self._table, self._keeping = table, keeping
         self._source = combined_rows(table, history, read, dates, self.set_aside) if history.combine_rows else table
         self._dates, self._since = dates, config.settings.sample.since
