@@ -37,6 +37,7 @@ _NO_CREDENTIALS = (
     botocore.CredentialRetrievalError,
     botocore.TokenRetrievalError,
     botocore.SSOError,
+    botocore.LoginError,
     botocore.ProfileNotFound,
 )
 
@@ -99,8 +100,8 @@ class CredentialsError(EvaluationError):
 
     def __init__(self, cause: object) -> None:
         super().__init__(
-            f"AWS credentials are missing, expired or refused ({cause}). Sign in again (`aws sso login`, "
-            "or set AWS_PROFILE) and repeat the command: a run goes on from where it stopped."
+            f"AWS credentials are missing, expired or refused ({cause}). Sign in again (`aws login`, "
+            "`aws sso login`, or set AWS_PROFILE) and repeat the command: a run goes on from where it stopped."
         )
 
 
