@@ -1,5 +1,6 @@
 import json
 from collections import defaultdict
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -9,17 +10,47 @@ from hypothesis import strategies as st
 from orchestrator.sources.jobs.job_output import CorruptOutputError, read_output
 from tests.project import BUCKET, JUDGE, REGION, criterion, script
 
-FILES = (
+REAL = (
     "judge_byoi_low_scores_2026-08.jsonl",
     "judge_category_nova_lite_2025-05.jsonl",
     "programmatic_custom_toxicity_2025-01.jsonl",
     "programmatic_qa_three_metrics_2025-01.jsonl",
 )
+SYNTHETIC = {
+    "judge_own_answers.jsonl": "judge_byoi_low_scores_2026-08.jsonl",
+    "judge_with_category.jsonl": "judge_category_nova_lite_2025-05.jsonl",
+    "programmatic_three_metrics.jsonl": "programmatic_qa_three_metrics_2025-01.jsonl",
+}
+"""Each synthetic file, and the real one whose shape it has."""
+SYNTHETIC_FOLDER = Path(__file__).parent / "job_outputs"
 LINE = {
     "automatedEvaluationResult": {"scores": [{"metricName": "Accuracy", "result": 1, "evaluatorDetails": [{}]}]},
     "inputRecord": {"prompt": "p", "referenceResponse": "r", "category": "c"},
     "modelResponses": [{"response": "a"}],
 }
+
+
+@pytest.fixture(params=[*SYNTHETIC, *REAL])
+def output(request):
+    folder = request.getfixturevalue("shared") / "aws/job-outputs" if request.param in REAL else SYNTHETIC_FOLDER
+    return folder / request.param
+
+
+def shape(value):
+    match value:
+        case dict():
+            return tuple((key, shape(item)) for key, item in value.items())
+        case list():
+            return frozenset(map(shape, value))
+    return type(value)
+
+
+@pytest.mark.parametrize(("synthetic", "real"), SYNTHETIC.items())
+def test_a_synthetic_file_has_the_shape_of_a_real_one(shared, synthetic, real):
+    def shapes(path):
+        return {shape(json.loads(line)) for line in path.read_bytes().splitlines()}
+
+    assert shapes(SYNTHETIC_FOLDER / synthetic) == shapes(shared / "aws/job-outputs" / real)
 
 
 def means_of(records, kind):
@@ -30,21 +61,19 @@ def means_of(records, kind):
     return {metric: fmean(values) for metric, values in results.items()}
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_a_real_output_file_is_read_whole(shared, name):
-    content, kind = (shared / "aws/job-outputs" / name).read_bytes(), name.split("_")[0]
-    rows = list(read_output(content, kind, name=name))
+def test_an_output_file_is_read_whole(output):
+    content, kind = output.read_bytes(), output.name.split("_")[0]
+    rows = list(read_output(content, kind, name=output.name))
 
     means = {metric: fmean(row.scores[metric].value for row in rows) for metric in rows[0].scores}
     assert means == pytest.approx(means_of(map(json.loads, content.splitlines()), kind))
     assert all(row.reply.text for row in rows)
 
 
-@pytest.mark.parametrize("name", FILES)
-def test_a_real_output_file_folds_to_its_own_means_through_the_command(shared, project, aws, name):
+def test_an_output_file_folds_to_its_own_means_through_the_command(project, aws, output):
     """The file's records, twice over so that even one is a sample, stand in for a job's output."""
-    kind = name.split("_")[0]
-    records = [json.loads(line) for line in (shared / "aws/job-outputs" / name).read_bytes().splitlines()] * 2
+    kind = output.name.split("_")[0]
+    records = [json.loads(line) for line in output.read_bytes().splitlines()] * 2
     expected = means_of(records, kind)
     inputs = [record["inputRecord"] for record in records]
     project.rows(
