@@ -29,6 +29,7 @@ class Trigger:
     when: str
     timezone: str | None
     enabled: bool
+    start: datetime
     ours: bool
 
 
@@ -66,6 +67,7 @@ class Pipelines:
             when=found["ScheduleExpression"],
             timezone=found.get("ScheduleExpressionTimezone"),
             enabled=found["State"] == "ENABLED",
+            start=found.get("StartDate") or found["LastModificationDate"],
             ours=found["Target"]["Arn"].endswith(f":{aws.region}:{aws.identity.account}:pipeline/{self.name}"),
         )
 
@@ -102,7 +104,9 @@ class Pipelines:
         )
         return created["PipelineArn"]
 
-    def put_trigger(self, settings: ScheduleSettings, pipeline_arn: str, *, about: str, over: Trigger | None) -> None:
+    def put_trigger(
+        self, settings: ScheduleSettings, pipeline_arn: str, *, about: str, start: datetime | None, over: Trigger | None
+    ) -> None:
         """Create the schedule, or update the one that was found. A paused one stays paused."""
         request: CreateScheduleInputTypeDef = {
             "Name": self.name,
@@ -118,6 +122,8 @@ class Pipelines:
                 "SageMakerPipelineParameters": {"PipelineParameterList": []},
             },
         }
+        if start:
+            request["StartDate"] = start
         if over:
             self._aws.scheduler.update_schedule(**request)
         else:

@@ -1,6 +1,7 @@
 """An evaluation's pipeline and the schedule that starts it: creating, updating, showing and removing them."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cached_property
 from importlib import resources
 
@@ -17,6 +18,7 @@ from orchestrator.schedule import blueprint
 from orchestrator.schedule.bootstrap import REQUIREMENTS
 from orchestrator.schedule.dependencies import pinned_dependencies
 from orchestrator.schedule.publication import members
+from orchestrator.schedule.rates import next_start
 from orchestrator.schedule.readiness import require_runnable, schedule_settings
 from orchestrator.schedule.step import Outcome, last_outcome
 from orchestrator.schedule.wheel import WHEEL_NAME, build_wheel, zipped
@@ -34,13 +36,14 @@ _LONGEST_SECONDS = 5 * 24 * 3600
 
 @dataclass(frozen=True, kw_only=True)
 class ScheduleStatus:
-    """As AWS has it. `when` is None if the pipeline has no schedule."""
+    """As AWS has it. `when` is None if the pipeline has no schedule. `next_at` is known for a running `rate()`."""
 
     pipeline_arn: str
     description: str
     when: str | None
     timezone: str | None
     enabled: bool
+    next_at: datetime | None
     last: Outcome | None
     executions: tuple[Execution, ...]
 
@@ -112,13 +115,14 @@ class Schedule:
             return self._publish(send=True)
 
     def show(self) -> ScheduleStatus:
-        pipeline, trigger = self._existing(), self._trigger()
+        pipeline, trigger, now = self._existing(), self._trigger(), datetime.now(UTC)
         return ScheduleStatus(
             pipeline_arn=pipeline.arn,
             description=pipeline.description,
             when=trigger.when if trigger else None,
             timezone=trigger.timezone if trigger else None,
             enabled=bool(trigger and trigger.enabled),
+            next_at=next_start(trigger.when, since=trigger.start, now=now) if trigger and trigger.enabled else None,
             last=last_outcome(self._storage),
             executions=self._pipelines.executions(EXECUTIONS_SHOWN),
         )
@@ -134,7 +138,7 @@ class Schedule:
             if pipeline:
                 self._pipelines.delete_pipeline()
             delete_objects(storage, keys)
-        return [found.arn for found in (trigger, pipeline) if found] + [storage.uri(self._prefix)] * bool(keys)
+        return [found.arn for found in (trigger, pipeline) if found] + ([storage.uri(self._prefix)] if keys else [])
 
     def _deploy(self) -> ScheduleStatus:
         settings, definition = schedule_settings(self._config), self.definition()
@@ -149,7 +153,10 @@ class Schedule:
             self._storage.put(self._code_prefix + name, content)
         about = f"Re-evaluates {slug(self._config.settings.name)} with bedrock-eval {VERSION}"
         arn = self._pipelines.put_pipeline(settings, definition, about=about, over=pipeline)
-        self._pipelines.put_trigger(settings, arn, about=about, over=trigger)
+        # An update keeps the rhythm, or frequent updates would put every execution off.
+        now = datetime.now(UTC)
+        start = next_start(settings.when, since=trigger.start if trigger else now, now=now)
+        self._pipelines.put_trigger(settings, arn, about=about, start=start, over=trigger)
         return self.show()
 
     def _publish(self, *, send: bool) -> list[str]:

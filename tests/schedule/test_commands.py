@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from botocore.validate import validate_parameters
@@ -20,13 +21,14 @@ def keys(aws, prefix):
 
 def test_a_dry_run_prints_a_valid_job_and_touches_neither_aws_nor_logging(sdk, scheduled, aws):
     root = logging.getLogger()
-    before = (root.level, list(root.handlers))
+    level, handlers = root.level, list(root.handlers)
     aws.requests.clear()
 
     definition = scheduled.cli("schedule", "create", "--dry-run").json
 
     assert aws.requests == []
-    assert (root.level, root.handlers) == before
+    assert root.level == level
+    assert root.handlers == handlers
     assert "sagemaker" not in sys.modules
     job = {**definition["Steps"][0]["Arguments"], "ProcessingJobName": "pipelines-1"}
     job["ProcessingOutputConfig"]["Outputs"][0]["S3Output"]["S3Uri"] = "s3://joined/at-run-time"
@@ -70,6 +72,25 @@ def test_a_schedule_is_created_updated_shown_and_removed(sdk, scheduled, aws):
     assert keys(aws, "schedule/") == []
     assert bool(keys(aws, "state/")) is True
     assert "nothing to remove" in scheduled.cli("schedule", "remove").out
+
+
+def test_a_rate_first_fires_after_one_period_and_an_update_keeps_its_rhythm(sdk, scheduled, aws):
+    scheduler, week = aws.session(REGION).client("scheduler"), timedelta(days=7)
+    before = datetime.now(UTC).replace(microsecond=0)
+
+    created = scheduled.cli("schedule", "create")
+    made = scheduler.get_schedule(Name=NAME)
+    assert before + week <= made["StartDate"] <= datetime.now(UTC) + week
+    assert f"Next execution: {made['StartDate']:%Y-%m-%d %H:%M}" in created.out
+
+    kept = {key: made[key] for key in ("Name", "ScheduleExpression", "Target", "FlexibleTimeWindow")}
+    scheduler.update_schedule(**kept, State="ENABLED", StartDate=before - timedelta(days=10))
+    scheduled.cli("schedule", "update")
+    assert scheduler.get_schedule(Name=NAME)["StartDate"] == before + timedelta(days=4)
+
+    scheduled.configure(schedule__when="cron(0 6 ? * MON *)")
+    assert "Next execution" not in scheduled.cli("schedule", "update").out
+    assert "StartDate" not in scheduler.get_schedule(Name=NAME)
 
 
 def test_someone_elses_pipeline_of_the_same_name_is_left_alone(scheduled, aws):

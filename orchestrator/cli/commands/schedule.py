@@ -84,6 +84,8 @@ def _print_standing(standing: ScheduleStatus) -> None:
         say(f"Schedule: {standing.when}, {standing.timezone}{'' if standing.enabled else ', PAUSED'}.")
     else:
         say("It has no schedule. `bedrock-eval schedule update` makes one.")
+    if standing.next_at:
+        say(f"Next execution: {standing.next_at:%Y-%m-%d %H:%M %Z}.")
     say(f"Last verdict: {standing.last.message if standing.last else 'none yet.'}")
     if standing.executions:
         rows = [(f"{e.at:%Y-%m-%d %H:%M %Z}", e.status, e.failure or "") for e in standing.executions]

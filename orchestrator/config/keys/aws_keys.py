@@ -47,5 +47,5 @@ class ScheduleSettings:
     role_arn: Annotated[RoleArn | None, about("The role of the pipeline and its step.")] = None
     trigger_role_arn: Annotated[RoleArn | None, about("The role that starts the pipeline.")] = None
     instance_type: Annotated[Text, about("Of the processing step.")] = "ml.t3.medium"
-    image: Annotated[Text | None, about("Replaces the stock image. It needs Python 3.11 or later.")] = None
+    image: Annotated[Text | None, about("Replaces the stock image. It needs `python3`, pip and boto3.")] = None
     topic_arn: Annotated[TopicArn | None, about("An SNS topic, told when the verdict changes or a run fails.")] = None
