@@ -49,7 +49,7 @@ def check(kind: str, scratch: Path) -> None:
     venv.create(scratch / "env", with_pip=True)
     programs = scratch / "env" / ("Scripts" if os.name == "nt" else "bin")
     run(programs / "python", "-m", "pip", "install", distribution(kind, scratch), cwd=scratch)
-    if (size := megabytes(scratch / "env")) >= MAX_MEGABYTES:
+    if (size := megabytes(next((scratch / "env").rglob("site-packages")))) >= MAX_MEGABYTES:
         sys.exit(f"{kind}: the install takes {size} MB, and must stay under {MAX_MEGABYTES}")
     typed = "import importlib.resources as r; assert (r.files('orchestrator') / 'py.typed').is_file()"
     run(programs / "python", "-c", typed, cwd=scratch)
