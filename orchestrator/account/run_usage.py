@@ -115,8 +115,9 @@ def run_usage(aws: Aws, folder: RunFolder, runs: Sequence[RunFolder]) -> RunUsag
         hint = "Add --sandbox." if manifest.sandbox else "Sign in to that account, without --sandbox."
         raise InputError(f"Run {folder.id} is in account {manifest.account}. {hint}")
     work = _Work.of(folder)
-    donors = sorted({piece.run for piece in manifest.pieces} - {folder.id})
-    notes = [f"Evidence reused from {', '.join(donors)} is not counted here. See `usage` of that run."] * bool(donors)
+    notes = []
+    if donors := sorted({piece.run for piece in manifest.pieces} - {folder.id}):
+        notes.append(f"Evidence reused from {', '.join(donors)} is not counted here. See `usage` of that run.")
     if not (moments := list(work.moments())):
         raise InputError(" ".join([f"Run {folder.id} made no call and launched no job of its own.", *notes]))
     window = Window.around(min(moments), max(moments))

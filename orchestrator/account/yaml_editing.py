@@ -40,7 +40,7 @@ def _with(text: str, block: str, key: str, value: str) -> str:
         return text[:start] + json.dumps(value) + text[end:]
     if node.flow_style:
         at = text.index("{", node.start_mark.index) + 1
-        return f"{text[:at]}{json.dumps(key)}: {json.dumps(value)}{', ' * bool(node.value)}{text[at:]}"
+        return f"{text[:at]}{json.dumps(key)}: {json.dumps(value)}{', ' if node.value else ''}{text[at:]}"
     newline = "\r\n" if "\r\n" in text else "\n"
     line = f"{' ' * node.value[0][0].start_mark.column}{key}: {json.dumps(value)}{newline}"
     last = [v for k, v in node.value if isinstance(v, ScalarNode) and v.end_mark.line == k.start_mark.line][-1]

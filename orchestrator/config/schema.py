@@ -94,7 +94,7 @@ def _explain(error: ValidationError) -> str:
         case "required":
             return f"needs {' and '.join(f'`{key}`' for key in expected if key not in value)}."
         case "type":
-            hint = " (88% is 0.88)" * (expected == "number" and str(value).endswith("%"))
+            hint = " (88% is 0.88)" if expected == "number" and str(value).endswith("%") else ""
             return f"{found}, but must be {_KINDS[expected]}{hint}."
         case "enum":
             return f"{found}, which is not allowed. {suggestion(str(value), expected)}"

@@ -43,7 +43,7 @@ def test_it_lists_and_with_consent_removes_only_its_own(project, aws):
     source = {"copyFrom": model_arn(REGION, CHEAPER)}
     client("bedrock").create_inference_profile(inferenceProfileName="trial-larger-by-hand", modelSource=source)
     client("s3").put_object(Bucket=BUCKET, Key="bedrock-eval/trial/notes.txt", Body=b"mine")
-    others = (profiles(), jobs(), keys())
+    other_profiles, other_jobs, other_keys = profiles(), jobs(), keys()
     project.configure(name="trial", **EVERYTHING)
     project.run("--explore")
     aws.script = script(**PAGING)
@@ -52,7 +52,9 @@ def test_it_lists_and_with_consent_removes_only_its_own(project, aws):
     assert not aws.calls("BatchDeleteEvaluationJob", "DeleteInferenceProfile", "DeleteObjects")
     assert "Removed 7 of 7." in project.cli("cleanup", "--yes").out
     aws.script = script()
-    assert (profiles(), jobs(), keys()) == others
+    assert profiles() == other_profiles
+    assert jobs() == other_jobs
+    assert keys() == other_keys
     assert project.cli("report").code == 0
 
 
@@ -69,12 +71,14 @@ def test_jobs_that_a_run_waits_for_stop_everything_unless_given_up(project, aws)
     aws.script = script(job_seconds=600)
     project.configure(harness=None, **EVERYTHING)
     project.run("--explore", "--detach")
-    before = (profiles(), jobs(), keys())
+    earlier_profiles, earlier_jobs, earlier_keys = profiles(), jobs(), keys()
     refused = project.cli("cleanup", "--yes")
     assert refused.code == 1
     assert "is running" in refused.out
     assert "--stop-jobs" in refused.err
-    assert (profiles(), jobs(), keys()) == before
+    assert profiles() == earlier_profiles
+    assert jobs() == earlier_jobs
+    assert keys() == earlier_keys
     aws.finish_jobs()
     assert "has yet to fetch its results" in project.cli("cleanup", "--yes").out
     project.run("--explore", "--detach")

@@ -38,7 +38,9 @@ def test_a_real_history_reaches_a_verdict_in_the_sandbox(shared, project, name, 
     sign_with_rare_categories_pooled(project)
     ran = project.run("--sandbox")
 
-    assert (ran.code, ran.json["verdict"], ran.json["sandbox"]) in [(0, "GO", True), (3, "NO-GO", True)]
+    assert ran.json["verdict"] in ("GO", "NO-GO")
+    assert ran.code == (0 if ran.json["verdict"] == "GO" else 3)
+    assert ran.json["sandbox"] is True
     assert ran.check("match")["rows"] == size
     assert ran.check("match")["unscored"] == 0
     findings = Evaluation().findings()

@@ -53,9 +53,8 @@ def test_the_jobs_alone_give_go_and_no_go_on_the_phone_floor_neither_confirmed(e
     figures = [[ran.check("match", None, name)[key] for key in ("estimate", "lower", "upper")] for name in BOTH]
     assert figures[0] == pytest.approx([0.914216, 0.883641, 0.938793], abs=1e-6)
     assert figures[1] == pytest.approx([0.886014, 0.852527, 0.914196], abs=1e-6)
-    assert (ran.check("missing")["estimate"], ran.check("missing")["upper"]) == pytest.approx(
-        (0.031335, 0.052890), abs=1e-6
-    )
+    assert ran.check("missing")["estimate"] == pytest.approx(0.031335, abs=1e-6)
+    assert ran.check("missing")["upper"] == pytest.approx(0.052890, abs=1e-6)
     assert ran.check("match")["source"] == "programmatic"
     assert ran.check("match")["confidence_outcome"] == "open", "88.4% clears, but 87.8% at alpha/2 does not"
     assert "phone" in cheaper["reason"]

@@ -378,7 +378,8 @@ def test_value_is_the_paired_lift_over_a_measured_baseline(project, aws):
     assert "10.00% (2 of 20" in project.cli("report").out
     project.sign(value={"calls_per_week": 100, "cost_per_miss": 10, "weeks_per_year": 50, "misses_per_week": 8})
     scaled = project.run().json["candidates"]["larger"]["value"]["from_match"]["annual"]
-    assert (scaled["estimate"], scaled["upper"]) == pytest.approx((8 * 500 * 4 / 5, 8 * 500))
+    assert scaled["estimate"] == pytest.approx(8 * 500 * 4 / 5)
+    assert scaled["upper"] == pytest.approx(8 * 500)
 
 
 def test_a_share_of_calls_is_never_applied_to_a_rate_that_includes_the_other_calls(project):

@@ -33,9 +33,12 @@ def test_the_judge_is_measured_on_its_own_answers_with_its_disagreements_listed(
 
     whole, written, phone = Evaluation().findings().agreements
     by_chance = 0.75 * 0.7 + 0.25 * 0.3
-    assert (whole.agreement, whole.kappa) == pytest.approx((0.75, (0.75 - by_chance) / (1 - by_chance)))
-    assert (whole.false_pass.estimate, whole.false_fail.estimate) == pytest.approx((2 / 5, 3 / 15))
-    assert (written.false_pass.lower, written.false_pass.upper) == pytest.approx((0.076440, 0.810745), abs=1e-6)
+    assert whole.agreement == pytest.approx(0.75)
+    assert whole.kappa == pytest.approx((0.75 - by_chance) / (1 - by_chance))
+    assert whole.false_pass.estimate == pytest.approx(2 / 5)
+    assert whole.false_fail.estimate == pytest.approx(3 / 15)
+    assert written.false_pass.lower == pytest.approx(0.076440, abs=1e-6)
+    assert written.false_pass.upper == pytest.approx(0.810745, abs=1e-6)
     assert sorted(whole.disagreements) == [f"written-{n}" for n in verdicts]
     assert phone.agreement == 1
     assert phone.kappa is None

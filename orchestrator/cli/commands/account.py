@@ -75,7 +75,7 @@ def doctor(config: ConfigOption = DEFAULT_CONFIG, sandbox: SandboxOption = False
         for each in found:
             say(f"{each.state.upper() if each.faulty else each.state:<12} {each.subject}: {each.message}")
         skipped = sum(each.state == "not checked" for each in found)
-        unchecked = f" {counted(skipped, 'check')} could not be made." * bool(skipped)
+        unchecked = f" {counted(skipped, 'check')} could not be made." if skipped else ""
         say(f"\n{counted(faults, 'fault') if faults else 'No fault'} found.{unchecked}")
     if faults:
         raise typer.Exit(InputError.exit_code)
@@ -156,7 +156,7 @@ def _print_outcome(done: Setup, config: str, *, sandbox: bool) -> None:
 
 
 def _print_cleanup(plan: Cleanup, show: Callable[[str], None]) -> None:
-    where = f"{'SANDBOX ' * plan.sandbox}account {plan.account}, {plan.region}"
+    where = f"{'SANDBOX ' if plan.sandbox else ''}account {plan.account}, {plan.region}"
     show(f"To remove from {where}:" if plan.items else f"There is nothing to remove from {where}.")
     for item in plan.items:
         show(f"  {item.kind}: {item.name}")

@@ -71,7 +71,7 @@ def _expectation(text: str) -> tuple[str, float]:
 def _print_costs(planned: Plan) -> None:
     rows = f"{counted(sum(planned.rows.values()), 'row')} in {counted(len(planned.rows), 'category', 'categories')}"
     side = "hold-out" if planned.slice == "holdout" else "working sample"
-    say(f"{'SANDBOX. ' * planned.sandbox}A run on the {side}: {rows}.\n")
+    say(f"{'SANDBOX. ' if planned.sandbox else ''}A run on the {side}: {rows}.\n")
     bought = planned.purchases
     counts = [(purchase.jobs, purchase.calls, purchase.judge_calls) for purchase in bought]
     lines = [(p.candidate, p.source, *own, _usd(p.usd)) for p, own in zip(bought, counts, strict=True)]
@@ -124,4 +124,4 @@ def _print_outlook(outlook: Outlook) -> None:
 
 
 def _size(need: Need) -> str:
-    return "out of reach" if need.size is None else f"{'* ' * bool(need.short)}about {need.size:,}"
+    return "out of reach" if need.size is None else f"{'* ' if need.short else ''}about {need.size:,}"

@@ -61,7 +61,9 @@ def watched_run(config: Path, *, sandbox: bool, **options: bool) -> Result:
         with progress:
             return evaluation(config, sandbox=sandbox, progress=progress).run(**options)
     except KeyboardInterrupt:
-        flags = " --sandbox" * sandbox + f" --config {config}" * (config != DEFAULT_CONFIG)
+        flags = " --sandbox" if sandbox else ""
+        if config != DEFAULT_CONFIG:
+            flags += f" --config {config}"
         lines = ["Interrupted. Every answer and job so far is kept: the same command goes on from here."]
         if running := [f"  {job.name}" for job in progress.jobs.values() if job.active]:
             lines += ["These jobs are still running:", *running, f"`bedrock-eval stop{flags}` stops them."]
