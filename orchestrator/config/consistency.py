@@ -40,6 +40,9 @@ def settings_problems(config: Config) -> Problems:
         yield ("max_spend_usd",), "cannot be kept without `usd_per_million` in the judge's file."
     if config.settings.sample.allocation == "decisive" and not config.settings.criterion:
         yield ("sample", "allocation"), "is decisive, which needs a `criterion` to decide."
+    criterion = config.settings.criterion
+    if config.settings.sample.allocation == "waves" and criterion and criterion.rule != "confidence":
+        yield ("sample", "allocation"), "is waves, which needs `criterion.rule: confidence`. Or use `proportional`."
 
 
 def judge_problems(judge: JudgeSettings, settings: Settings) -> Problems:

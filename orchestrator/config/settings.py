@@ -41,3 +41,8 @@ class Settings:
     max_spend_usd: Annotated[Positive | None, about("Stops a run, resumably, before it spends more.")] = None
     max_age_days: Annotated[Positive, about("Older evidence is never reused, so drift is caught.")] = 30
     schedule: Annotated[ScheduleSettings | None, about("Re-evaluation as a SageMaker pipeline.")] = None
+
+    @property
+    def wants_cheapest(self) -> bool:
+        choice = self.criterion and self.criterion.choose
+        return choice == "cheapest" if choice else self.value is None

@@ -18,6 +18,8 @@ from orchestrator.stats.series import LOW, Number, Series
 LEAST_ROWS = 2
 """A category with fewer scored rows than this supports no GO."""
 
+P95 = Fraction(95, 100)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Bar:
@@ -34,6 +36,18 @@ class Bar:
     @property
     def direction(self) -> Direction:
         return "at_least" if self.metric.higher_is_better else "at_most"
+
+    @property
+    def level(self) -> Fraction | None:
+        """The share of good rows that just meets it: a ceiling is turned over, and a p95 asks for 95% quick calls."""
+        if self.regression or self.metric.kind not in ("mean", "p95"):
+            return None
+        return P95 if self.metric.kind == "p95" else turned(self.metric, self.threshold)
+
+    @property
+    def sequential(self) -> bool:
+        """Whether it is tried at each wave. Any other is tried once, on the rows at which the candidate stops."""
+        return self.metric.kind != "point" and not self.regression and not self.metric.reviewed
 
     def cleared_by(self, value: Number) -> bool:
         limit = self.threshold if isinstance(value, Fraction) else float(self.threshold)
@@ -63,6 +77,12 @@ class Alphas:
         c = sum(bar.regression for bar in bars)
         alpha = criterion.alpha
         return cls(go=alpha / k, no_go=alpha / max(m, 1), regression=alpha / max(c, 1))
+
+
+def turned(metric: Metric, value: Fraction) -> Fraction:
+    """A mean as a share of good rows."""
+    share = value / exact(metric.top)
+    return share if metric.higher_is_better else 1 - share
 
 
 def bars_of(criterion: Criterion, strata: Sequence[Stratum]) -> list[Bar]:

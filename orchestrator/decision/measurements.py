@@ -25,7 +25,9 @@ class Measurements:
     @cached_property
     def meter(self) -> Meter:
         run, name = self.run, self.candidate
-        return Meter(run.sample, run.config.candidate(name), run.targets[name], run.attempts.get(name, ()))
+        return Meter(
+            run.asked(run.metered(name)), run.config.candidate(name), run.targets[name], run.attempts.get(name, ())
+        )
 
     @cached_property
     def load(self) -> Load | None:
@@ -61,9 +63,9 @@ class Measurements:
 
     def _level(self, metric: str) -> Series:
         if metric == "latency_p95":
-            return Series.of(self.run.sample, self.meter.seconds(lambda a: a.elapsed), top=math.inf)
+            return Series.of(self.meter.sample, self.meter.seconds(lambda a: a.elapsed), top=math.inf)
         if metric == "ttft_p95":
-            return Series.of(self.run.sample, self.meter.seconds(lambda a: a.first_token), top=math.inf)
+            return Series.of(self.meter.sample, self.meter.seconds(lambda a: a.first_token), top=math.inf)
         return self.run.series(self.candidate, metric)
 
     def _change(self, metric: str) -> Series:

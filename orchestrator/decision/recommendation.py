@@ -23,7 +23,8 @@ def choose(run: Run, candidates: Mapping[str, CandidateVerdict]) -> Choice | Non
         return Choice(candidate=next(iter(pool)), basis="only", confirmed_only=confirmed_only)
     costs = {n: c.operations.cost for n, c in pool.items() if c.operations}
     per_call = {name: cost.per_call for name, cost in costs.items() if cost.per_call is not None}
-    return replace(_by_value(run, pool, per_call) or _by_cost(pool, per_call), confirmed_only=confirmed_only)
+    by_value = None if run.config.settings.wants_cheapest else _by_value(run, pool, per_call)
+    return replace(by_value or _by_cost(pool, per_call), confirmed_only=confirmed_only)
 
 
 def _by_value(run: Run, pool: Mapping[str, CandidateVerdict], per_call: Mapping[str, float]) -> Choice | None:

@@ -13,7 +13,7 @@ lazy from scipy.special import bdtrc, log_ndtr, ndtri
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import canonical, counted
 from orchestrator.config.config import Config
-from orchestrator.decision.checks import LEAST_ROWS
+from orchestrator.decision.checks import LEAST_ROWS, turned
 from orchestrator.planning.goals import (
     Goal,
     Sizes,
@@ -21,7 +21,6 @@ from orchestrator.planning.goals import (
     failures_tolerated,
     goals_of,
     planned_alphas,
-    turned,
 )
 from orchestrator.records.rows import Stratum, traffic_shares
 from orchestrator.stats.bounds import Array

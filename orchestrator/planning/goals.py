@@ -16,13 +16,9 @@ from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
 from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.decision.checks import Alphas, Bar, bars_of
-from orchestrator.metrics.metric import Metric
 from orchestrator.records.rows import Stratum
-from orchestrator.stats.measure import exact
 
 Sizes = NDArray[np.int64]
-
-P95 = Fraction(95, 100)
 
 
 @dataclass(frozen=True)
@@ -63,16 +59,10 @@ def goals_of(config: Config, strata: Sequence[Stratum]) -> list[Goal]:
     """The bars on means and percentiles. Cost, quota, money and regression checks have no level of their own."""
     criterion = config.settings.criterion
     return [
-        Goal(bar=bar, level=P95 if bar.metric.kind == "p95" else turned(bar.metric, bar.threshold))
+        Goal(bar=bar, level=bar.level)
         for bar in (bars_of(criterion, strata) if criterion else ())
-        if bar.metric.kind in ("mean", "p95") and not bar.regression
+        if bar.level is not None
     ]
-
-
-def turned(metric: Metric, value: Fraction) -> Fraction:
-    """A mean as a share of good rows."""
-    share = value / exact(metric.top)
-    return share if metric.higher_is_better else 1 - share
 
 
 def criterion_of(config: Config) -> Criterion:

@@ -1,32 +1,34 @@
 """What a sample can decide: the chance of each verdict, and the rows that a likely GO needs."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import Literal
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.wording import chance, listed, number, percent
 from orchestrator.config.config import Config
 from orchestrator.config.keys.sample_keys import MAX_SAMPLE_ROWS
+from orchestrator.decision.checks import turned
 from orchestrator.metrics.figures import figure
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.planning.allocation import BLIND, Rates, allocate
-from orchestrator.planning.goals import Goal, Trait, criterion_of, turned
+from orchestrator.planning.goals import Goal, Trait, criterion_of
 from orchestrator.planning.simulation import Simulation, Truth
-from orchestrator.records.plan import Need, Outlook, Scenario
+from orchestrator.planning.wave_simulation import FEWER_DRAWS, WaveSimulation, simulation_of, with_allocation
+from orchestrator.records.plan import Allocation, MeanRows, Need, Outlook, Scenario
 from orchestrator.records.rows import Sample
 from orchestrator.records.verdict import Rule
 from orchestrator.stats.measure import exact
 
-Allocation = Literal["proportional", "decisive"]
-
 RULES: tuple[Rule, ...] = ("estimate", "confidence")
 ALLOCATIONS: tuple[Allocation, ...] = ("proportional", "decisive")
+_WITH_WAVES: tuple[tuple[Rule, Allocation], ...] = (("confidence", "waves"), ("confidence", "proportional"))
 
 POWER = 0.8
 JUST_UNDER = 0.001
+CLEARLY_SHORT = 0.2
 
 FLOORS_TRIED = 8
 """Of a metric's floors, only this many are put just under: those most likely to let it slip through."""
@@ -68,7 +70,7 @@ class ErrorRates:
 
 def error_rates(config: Config, sample: Sample) -> ErrorRates:
     """Under the criterion's own rule, for a sample of this shape."""
-    rule, simulation = criterion_of(config).rule, Simulation.of(config, sample)
+    rule, simulation = criterion_of(config).rule, simulation_of(config, sample)
     good = comfortable(simulation, {})
     slips = {goal: simulation.chances(just_under(simulation, good, goal), rule).go for goal in _tried(simulation, rule)}
     worst = max(slips, key=slips.__getitem__, default=None)
@@ -95,31 +97,60 @@ def outlook_of(
         return None
 
     def scenario(name: str | None, truth: Truth, words: str) -> Scenario:
-        return Scenario(just_under=name, truth=words, chances={r: simulation.chances(truth, r) for r in RULES})
+        chances = {r: simulation.chances(truth, r) for r in RULES}
+        return Scenario(just_under=name, truth=words, chances=chances, rows=_mean_rows(simulation, truth))
 
     scenarios = [scenario(None, good, _in_words(good))] + [
         scenario(goal.name, just_under(simulation, good, goal), _rate_in_words(goal.trait, _under(goal)))
         for goal in _tried(simulation, rule)
     ]
     power = scenarios[0].chances["confidence"].go
-    if power >= POWER:
+    in_waves = isinstance(simulation, WaveSimulation)
+    options = _WITH_WAVES if in_waves else tuple(itertools.product(RULES, ALLOCATIONS))
+    needs = tuple(need_of(config, simulation, good, r, allocation=a, rates=rates) for r, a in options)
+    if in_waves:
+        advice = f"A comfortably good candidate gets its GO {chance(power)} of the time."
+        if power < POWER:
+            advice += " Raise `sample.size`: it is a cap, so only a candidate that needs the rows is charged for them."
+    elif power >= POWER:
         advice = f"Use `rule: confidence`: it gives a comfortably good candidate its GO {chance(power)} of the time."
     else:
         advice = (
             f"`rule: confidence` would give a comfortably good candidate its GO only {chance(power)} of the time. "
-            "Draw more rows, or use `rule: estimate` and accept its higher chance of a false GO."
+            "Draw more rows. With `allocation: waves`, only a candidate that needs them is charged for them."
         )
     return Outlook(
         rule=rule,
         scenarios=tuple(scenarios),
-        needs=tuple(
-            need_of(config, simulation, good, r, allocation=a, rates=rates) for r in RULES for a in ALLOCATIONS
-        ),
-        recommended_rule="confidence" if power >= POWER else "estimate",
+        needs=needs,
+        recommended_rule="confidence" if power >= POWER or in_waves else "estimate",
+        clearly_short=_clearly_short(simulation, good),
         recommendation=advice,
         left_out=_left_out(config, simulation),
         assumptions=tuple(_assumptions(simulation, len(scenarios) - 1)),
     )
+
+
+def _clearly_short(simulation: Simulation, good: Truth) -> Scenario | None:
+    """Under waves, a candidate far under its first bar: it shows what an early stop saves."""
+    if not isinstance(simulation, WaveSimulation):
+        return None
+    goal = simulation.goals[0]
+    rate = min(max(float(goal.level) - CLEARLY_SHORT, 0), 1)
+    truth = {**good, goal.trait: (rate,) * len(simulation.strata)}
+    return Scenario(
+        just_under=goal.name,
+        truth=_rate_in_words(goal.trait, rate),
+        chances={"confidence": simulation.chances(truth, "confidence")},
+        rows=_mean_rows(simulation, truth),
+    )
+
+
+def _mean_rows(simulation: Simulation, truth: Truth) -> MeanRows | None:
+    if not isinstance(simulation, WaveSimulation):
+        return None
+    courses = simulation.courses(truth)
+    return MeanRows(calls=float(courses.call_rows.mean()), jobs=float(courses.job_rows.mean()))
 
 
 def comfortable(simulation: Simulation, expected: Mapping[str, float]) -> Truth:
@@ -163,7 +194,7 @@ def need_of(
     settings = config.settings
     config = replace(config, settings=replace(settings, sample=replace(settings.sample, allocation=allocation)))
     endless = [replace(stratum, available=MAX_SAMPLE_ROWS) for stratum in simulation.strata]
-    draws = simulation.draws // 2
+    simulation, draws = with_allocation(simulation, config), simulation.draws // 2
 
     def at(size: int) -> Simulation:
         return replace(simulation, counts=tuple(allocate(config, endless, size, rates=rates).values()), draws=draws)
@@ -236,7 +267,8 @@ def _left_out(config: Config, simulation: Simulation) -> tuple[str, ...]:
 
 
 def _assumptions(simulation: Simulation, tried: int) -> Iterator[str]:
-    yield f"Chances are for one candidate, from {simulation.draws:,} seeded samples of this shape."
+    draws = simulation.draws // (FEWER_DRAWS if isinstance(simulation, WaveSimulation) else 1)
+    yield f"Chances are for one candidate, from {draws:,} seeded samples of this shape."
     yield "Rows are independent, their truths are right, and every row gets a score."
     if len(simulation.traits) > 1:
         yield "Metrics are independent. Where they move together, as match and missing do, a GO is a little likelier."

@@ -114,7 +114,7 @@ class Simulation:
         if (key := (trait, rates, rule)) not in self._known:
             random = np.random.default_rng(SEED)
             good = random.permuted([*map(_quantiles, self.counts, rates, itertools.repeat(self.draws))], axis=1).T
-            outcomes = {goal: self._outcomes(goal, good, rule, random) for goal in self.traits[trait]}
+            outcomes = {goal: self.outcomes(goal, good, rule, random) for goal in self.traits[trait]}
             self._known[key] = PassRates(
                 all_pass=float(np.all([passed for passed, _ in outcomes.values()], axis=0).mean()),
                 none_fail=1 - float(np.any([failed for _, failed in outcomes.values()], axis=0).mean()),
@@ -122,7 +122,7 @@ class Simulation:
             )
         return self._known[key]
 
-    def _outcomes(self, goal: Goal, good: Array, rule: Rule, random: np.random.Generator) -> tuple[Flags, Flags]:
+    def outcomes(self, goal: Goal, good: Array, rule: Rule, random: np.random.Generator) -> tuple[Flags, Flags]:
         """The samples in which a goal passes, and those in which it fails. In the rest it is open."""
         counts, level, everything = self._counts, float(goal.level), list(self.columns.values())
         if goal.bar.category is not None:
@@ -137,10 +137,10 @@ class Simulation:
             lost = random.binomial((counts - good).astype(int), self.people)
             gained, tied = good - both, counts - (good - both) - lost
             baseline = float(self.conversion.baseline)
-            lift = np.full(self.draws, level - baseline)
+            lift = np.full(len(good), level - baseline)
             if self.conversion.settings.misses_per_week:
                 # This formula divides by the baseline's misses as each sample measures them.
-                lift *= (1 - (both + lost) / np.maximum(counts, 1) @ self._weights) / (1 - baseline)
+                lift *= (1 - (both + lost) / np.maximum(counts, 1) @ self.weights) / (1 - baseline)
             sums, squares = gained + tied / 2, gained + tied / 4
             passed, failed = self._settle(sums, squares, everything, (lift + 1) / 2, rule)
         else:
@@ -151,7 +151,7 @@ class Simulation:
     def _settle(
         self, sums: Array, squares: Array, columns: list[int], level: Array | float, rule: Rule
     ) -> tuple[Flags, Flags]:
-        counts, weights = self._counts[columns], self._weights[columns] / self._weights[columns].sum()
+        counts, weights = self._counts[columns], self.weights[columns] / self.weights[columns].sum()
         low = sums / np.maximum(counts, 1) @ weights
         high = low + weights[counts == 0].sum()
         levels = np.broadcast_to(level, low.shape)
@@ -170,7 +170,7 @@ class Simulation:
         return np.array(self.counts, dtype=float)
 
     @cached_property
-    def _weights(self) -> Array:
+    def weights(self) -> Array:
         return np.array([float(share) for share in traffic_shares(self.strata).values()])
 
 

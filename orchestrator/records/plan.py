@@ -7,6 +7,8 @@ from orchestrator.common.version import FORMAT
 from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import Rule
 
+Allocation = Literal["proportional", "decisive", "waves"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class Chances:
@@ -18,12 +20,21 @@ class Chances:
 
 
 @dataclass(frozen=True, kw_only=True)
+class MeanRows:
+    """What waves buy of one candidate on average, from each source of calls and from each kind of job."""
+
+    calls: float
+    jobs: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class Scenario:
     """One imagined truth. `just_under` names the check that it misses; with None, all are comfortably met."""
 
     just_under: str | None
     truth: str
     chances: dict[Rule, Chances]
+    rows: MeanRows | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +45,7 @@ class Need:
     """
 
     rule: Rule
-    allocation: Literal["proportional", "decisive"]
+    allocation: Allocation
     size: int | None
     limited_by: str
     short: tuple[str, ...] = ()
@@ -61,6 +72,7 @@ class Outlook:
     recommendation: str
     left_out: tuple[str, ...]
     assumptions: tuple[str, ...]
+    clearly_short: Scenario | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -75,7 +87,10 @@ class Tokens:
 
 @dataclass(frozen=True, kw_only=True)
 class Purchase:
-    """One candidate's evidence from one source. `usd` is the least and the most, or None without a rate."""
+    """One candidate's evidence from one source. `usd` is the least and the most, or None without a rate.
+
+    Under waves these are for the whole cap, and `expected` is what a comfortably good candidate takes on average.
+    """
 
     candidate: str
     source: str
@@ -83,6 +98,7 @@ class Purchase:
     calls: int
     judge_calls: int
     usd: tuple[float, float] | None
+    expected: Purchase | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

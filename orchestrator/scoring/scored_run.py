@@ -1,6 +1,7 @@
 """All that a run gathered. The verdict and every report are pure functions of it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Set
+from dataclasses import dataclass, field, replace
 
 from orchestrator.config.config import Config
 from orchestrator.metrics.metric_table import metric_named
@@ -28,7 +29,39 @@ class Run:
 
     @property
     def evaluated(self) -> list[str]:
-        return [name for name in self.config.settings.candidates if name not in self.failures]
+        measured = {found.candidate for found in self.evidence} - self.failures.keys()
+        return [name for name in self.config.settings.candidates if name in measured]
+
+    @property
+    def in_waves(self) -> bool:
+        return self.config.settings.sample.allocation == "waves" and not self.manifest.explore
+
+    def has_rows(self, candidate: str, source: str, rows: Set[str]) -> bool:
+        """Whether that source was asked about all of them."""
+        own = (found for found in self.evidence if (found.candidate, found.source) == (candidate, source))
+        return not rows or any(found.scope is None or rows <= found.scope for found in own)
+
+    def only(self, candidate: str, rows: Set[str]) -> Run:
+        """One candidate's run as if the sample had no other rows."""
+        calls = tuple(attempt for attempt in self.attempts.get(candidate, ()) if attempt.row in rows)
+        return replace(self, sample=self.sample.only(rows), attempts={candidate: calls})
+
+    def narrowed(self, rows: Mapping[str, Mapping[str, frozenset[str]]]) -> Run:
+        """As if each candidate's sources had been asked about no other rows. People's evidence stays whole."""
+        evidence = [
+            found if found.source in (HISTORY, REVIEW) else replace(found, scope=scope)
+            for found in self.evidence
+            if (scope := rows.get(found.candidate, {}).get(found.source)) or found.source in (HISTORY, REVIEW)
+        ]
+        attempts = {
+            name: tuple(a for a in made if a.row in rows.get(name, {}).get(self.config.metered_source(name) or "", ()))
+            for name, made in self.attempts.items()
+        }
+        return replace(self, evidence=tuple(evidence), attempts=attempts)
+
+    def asked(self, evidence: Evidence | None) -> Sample:
+        """The rows that some evidence is about."""
+        return self.sample if evidence is None or evidence.scope is None else self.sample.only(evidence.scope)
 
     def find(self, candidate: str, metric: str, source: str | None = None) -> Evidence | None:
         """The evidence that holds a metric; by default, from the source that checks read."""

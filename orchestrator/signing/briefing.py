@@ -7,7 +7,7 @@ from orchestrator.decision.check_wording import criterion_lines
 from orchestrator.planning.critique import concerns_of, thin_concerns
 from orchestrator.planning.gate_power import VisibleDrops, visible_drops
 from orchestrator.planning.power import ErrorRates, error_rates
-from orchestrator.planning.simulation import Simulation
+from orchestrator.planning.wave_simulation import simulation_of
 from orchestrator.records.plan import Concern
 from orchestrator.signing.signed_rows import catalogue_gaps, current_draw
 from orchestrator.workspace.workspace import Workspace
@@ -41,6 +41,6 @@ def briefing_of(workspace: Workspace) -> Briefing:
         criterion=tuple(criterion_lines(config.settings)),
         error_rates=error_rates(config, sample),
         visible_drops=drops,
-        concerns=(*concerns_of(config, sample, Simulation.of(config, sample)), *thin_concerns(config, sample)),
+        concerns=(*concerns_of(config, sample, simulation_of(config, sample)), *thin_concerns(config, sample)),
         notes=tuple(notes),
     )

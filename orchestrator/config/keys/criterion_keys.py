@@ -33,6 +33,10 @@ class Criterion:
     rule: Annotated[Rule, about("Whether the estimates or their confidence bounds must clear the bars.")]
     checks: Annotated[tuple[Check, ...], Meta(min_length=1), about("A candidate must pass them all.")]
     alpha: Annotated[float, Meta(gt=0, le=0.2), about("The confidence rule's chance of a false GO.")] = 0.05
+    choose: Annotated[
+        Literal["cheapest", "value"] | None,
+        about("Which passing candidate is wanted. By default `value` with a `value` block, and else `cheapest`."),
+    ] = None
     conditions: Annotated[
         tuple[Text, ...], about("Signed with the rest: what a pilot must show before the next stage.")
     ] = ()

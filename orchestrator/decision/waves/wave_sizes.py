@@ -5,7 +5,7 @@ to pass away, so a false GO is no likelier than under a fixed sample.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from orchestrator.common.text import digest
@@ -26,7 +26,7 @@ class Wave:
         return min(max(round(self.part * cap), FIRST_ROWS), cap)
 
     def alphas(self, whole: Alphas, waves: int) -> Alphas:
-        return Alphas(go=whole.go * self.go_share, no_go=whole.no_go / waves, regression=whole.regression / waves)
+        return replace(whole, go=whole.go * self.go_share, no_go=whole.no_go / waves)
 
 
 CALL_WAVES = (

@@ -1,0 +1,159 @@
+"""The waves, simulated on many samples at once with the verdict's own sizes, alphas, bounds and stopping rules."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from orchestrator.config.config import Config
+from orchestrator.decision.waves.stopping import Flags, OpenChecks, good_among, hoped_rate
+from orchestrator.decision.waves.wave_sizes import LEAST_FOR_GO, Wave, waves_for
+from orchestrator.planning.goals import Goal, Trait
+from orchestrator.planning.simulation import SEED, Simulation, Truth
+from orchestrator.records.plan import Chances
+from orchestrator.records.rows import Sample
+from orchestrator.records.verdict import Rule
+from orchestrator.stats.bounds import Array
+
+FEWER_DRAWS = 2
+"""Each sample is tested several times, so there are this many times fewer than for a fixed sample."""
+
+type Good = dict[Trait, Array]
+"""The good rows so far, by sample and category."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Courses:
+    """For each imagined sample: its verdict, and the rows bought from each source of calls and each kind of job."""
+
+    go: Flags
+    no_go: Flags
+    call_rows: Array
+    job_rows: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class WaveSimulation(Simulation):
+    """`counts` are the cap's. The estimate rule has no waves, and is simulated on all of those rows."""
+
+    job_metrics: frozenset[str] = frozenset()
+    _courses: dict[object, Courses] = field(default_factory=dict, init=False, compare=False)
+
+    def chances(self, truth: Truth, rule: Rule) -> Chances:
+        if rule == "estimate":
+            return super().chances(truth, rule)
+        courses = self.courses(truth)
+        go, no_go = float(courses.go.mean()), float(courses.no_go.mean())
+        return Chances(go=go, no_go=no_go, inconclusive=round(abs(1 - go - no_go), 12))
+
+    def reaches(self, power: float, truth: Truth, rule: Rule) -> bool:
+        return self.chances(truth, rule).go >= power
+
+    def passes(self, truth: Truth, rule: Rule) -> dict[Goal, float]:
+        """At the last wave."""
+        waves = waves_for(jobs=False)
+        return self._at(waves[-1], waves).passes(truth, rule)
+
+    def courses(self, truth: Truth) -> Courses:
+        if (key := tuple(truth.items())) not in self._courses:
+            random = np.random.default_rng(SEED)
+            draws = self.draws // FEWER_DRAWS
+            calls_pass, calls_fail, call_rows = self._stage(truth, random, draws, jobs=False)
+            jobs_pass, jobs_fail, job_rows = self._stage(truth, random, draws, jobs=True)
+            self._courses[key] = Courses(
+                go=calls_pass & jobs_pass,
+                no_go=calls_fail | (calls_pass & jobs_fail),
+                call_rows=call_rows,
+                job_rows=job_rows * calls_pass,
+            )
+        return self._courses[key]
+
+    def _stage(
+        self, truth: Truth, random: np.random.Generator, draws: int, *, jobs: bool
+    ) -> tuple[Flags, Flags, Array]:
+        goals = [goal for goal in self.goals if (goal.bar.metric.name in self.job_metrics) == jobs]
+        waves = waves_for(jobs=jobs)
+        covers = np.array([[g.bar.category in (None, name) for name in self.columns] for g in goals], dtype=bool)
+        checks, last = OpenChecks.all(draws, len(goals)), self._at(waves[-1], waves)
+        bought, counts = np.zeros((draws, len(self.counts))), np.zeros(len(self.counts), dtype=int)
+        good: Good = {goal.trait: np.zeros_like(bought) for goal in goals}
+        for wave in waves if goals else ():
+            now = self._at(wave, waves)
+            good = {
+                t: so_far + random.binomial(now.counts - counts, truth[t], so_far.shape) for t, so_far in good.items()
+            }
+            counts = np.array(now.counts)
+            bought = np.where(checks.drawn(covers), counts, bought)
+            passes, fails = _outcomes(now, goals, [good[goal.trait] for goal in goals], checks.open, random)
+            checks = checks.after(
+                passes,
+                fails,
+                could_pass=partial(_foreseen, now, last, goals, good, random, hopeful=True),
+                would_fail=partial(_foreseen, now, last, goals, good, random, hopeful=False),
+            )
+        passed = checks.passed.all(axis=-1)
+        least = np.outer(passed, [LEAST_FOR_GO.rows(cap) for cap in self.counts])
+        return passed, checks.failed.any(axis=-1), np.maximum(bought, least).sum(axis=-1)
+
+    def _at(self, wave: Wave, waves: Sequence[Wave]) -> Simulation:
+        """A fixed sample with the rows and alphas of one wave."""
+        fixed = Simulation(**_shared_fields(self))
+        return replace(fixed, counts=tuple(map(wave.rows, self.counts)), alphas=wave.alphas(self.alphas, len(waves)))
+
+
+def simulation_of(config: Config, sample: Sample, *, k: int | None = None) -> Simulation:
+    """Of the allocation that the configuration names."""
+    fixed = Simulation.of(config, sample, k=k)
+    return with_allocation(fixed, config)
+
+
+def with_allocation(simulation: Simulation, config: Config) -> Simulation:
+    if config.settings.sample.allocation != "waves":
+        return Simulation(**_shared_fields(simulation))
+    metrics = {goal.bar.metric.name for goal in simulation.goals}
+    of_jobs = frozenset(name for name in metrics if config.source(config.source_of(name)).runs_as_job)
+    return WaveSimulation(**_shared_fields(simulation), job_metrics=of_jobs)
+
+
+def _shared_fields(simulation: Simulation) -> dict[str, Any]:
+    return {each.name: getattr(simulation, each.name) for each in fields(Simulation) if each.init}
+
+
+def _outcomes(
+    fixed: Simulation, goals: Sequence[Goal], good: Sequence[Array], asked: Flags, random: np.random.Generator
+) -> tuple[Flags, Flags]:
+    """Where each goal passes and fails, given its own good rows. Only what is `asked` is worked out."""
+    passes, fails = np.zeros_like(asked), np.zeros_like(asked)
+    for place in np.flatnonzero(asked.any(axis=0)).tolist():
+        at = asked[:, place]
+        passes[at, place], fails[at, place] = fixed.outcomes(goals[place], good[place][at], "confidence", random)
+    return passes, fails
+
+
+def _foreseen(
+    now: Simulation,
+    last: Simulation,
+    goals: Sequence[Goal],
+    good: Good,
+    random: np.random.Generator,
+    asked: Flags,
+    *,
+    hopeful: bool,
+) -> Flags:
+    """Whether each goal could pass the last wave; or, without hope, whether it would fail there."""
+    if now.counts == last.counts and now.alphas == last.alphas:
+        return asked
+    counts, imagined = np.array(now.counts), {}
+    for trait, overall in {(goal.trait, goal.bar.category is None) for goal in goals}:
+        rates = np.where(counts > 0, good[trait] / np.maximum(counts, 1), 1)
+        if hopeful:
+            levels = [float(g.level) for g in goals if g.trait.metric == trait.metric and g.bar.level is not None]
+            rates = hoped_rate((rates @ now.weights)[:, None] if overall else rates, max(levels, default=math.inf))
+        imagined[trait, overall] = good[trait] + good_among(last.counts - counts, rates)
+    foreseeable = np.array([goal.bar.level is not None for goal in goals])
+    each = [imagined[goal.trait, goal.bar.category is None] for goal in goals]
+    passes, fails = _outcomes(last, goals, each, asked & foreseeable, random)
+    return passes | ~foreseeable if hopeful else fails
