@@ -10,7 +10,7 @@ from jinja2 import Environment, StrictUndefined
 
 from orchestrator.common.text import canonical, counted
 from orchestrator.scaffold.model_choice import ModelChoice
-from orchestrator.scaffold.project_files import CONFIG, ignore_pattern, stamped, write_project
+from orchestrator.scaffold.project_files import CONFIG, ignore_pattern, write_project
 from orchestrator.scaffold.questions import InitOptions
 from orchestrator.scaffold.survey import NO_CATEGORY, Survey
 
@@ -75,7 +75,7 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
         contents["judge_configs/judge.yaml"] = (
             f"# CHECK: keep one judge from run to run.\nmodel: {models.judge}\nmetrics: [Builtin.Correctness]\n"
         )
-    encoded = stamped({name: content.encode() for name, content in contents.items()})
+    encoded = {name: content.encode() for name, content in contents.items()}
     paths = write_project(folder, encoded, ignored=[ignore_pattern(path)] if inside else [], replace=replace)
     guesses = [*_guesses(found, pooled, options), *models.notes, "The criterion's bars are only a start."]
     if not inside:

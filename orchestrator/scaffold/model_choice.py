@@ -7,7 +7,10 @@ from dataclasses import dataclass
 import msgspec
 lazy import boto3
 
-from orchestrator.aws.failures import translated
+from orchestrator.aws.bedrock.evaluation_jobs import region_has_jobs
+from orchestrator.aws.bedrock.models import JUDGES, Models
+from orchestrator.aws.connection import Aws
+from orchestrator.aws.failures import AwsError, CredentialsError, translated
 from orchestrator.common.errors import InputError
 from orchestrator.config.keys.value_types import Region
 from orchestrator.scaffold import known_models
@@ -15,7 +18,6 @@ from orchestrator.scaffold.known_models import HAIKU, NOVA_LITE, NOVA_PRO, SONNE
 
 FALLBACK_REGION = "us-east-1"
 
-JUDGES = (NOVA_PRO, SONNET, HAIKU)
 _WANTED = {
     "larger": (SONNET, NOVA_PRO, "mistral.mistral-large-2402-v1:0"),
     "cheaper": (NOVA_LITE, HAIKU, "amazon.nova-2-lite-v1:0", "amazon.nova-micro-v1:0"),
@@ -45,8 +47,18 @@ def region_to_use(given: str | None, session: boto3.Session | None) -> str:
 
 
 def choose_models(region: str, session: boto3.Session | None) -> ModelChoice:
-    ids = judges = known_models.ids_in(region)
-    jobs, source = region in known_models.JOB_REGIONS, f"The models are those that it had in {known_models.AS_OF}."
+    aws = Aws(session, region, attempts=2, timeout=5)
+    models = Models(aws)
+    try:
+        usable = models.usable()
+        ids = {each.model: each.id for each in reversed(usable)}
+        judges = {each.model: each.id for each in reversed(usable) if models.fits_a_judge(each.id)}
+        jobs, source = region_has_jobs(aws), f"The models are from those that {region} lists today."
+    except (AwsError, CredentialsError) as error:
+        ids = judges = known_models.ids_in(region)
+        jobs = region in known_models.JOB_REGIONS
+        cause = error.code if isinstance(error, AwsError) else "no credentials"
+        source = f"AWS could not be asked ({cause}), so the models are those that {region} had in {known_models.AS_OF}."
     candidates = {name: found for name, wanted in _WANTED.items() if (found := _first(wanted, ids))}
     if not candidates:
         raise InputError(f"`init` knows none of the models in {region}. Give another --region, and then edit the file.")

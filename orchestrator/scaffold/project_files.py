@@ -16,20 +16,19 @@ _STAMP = b"# `init` may replace the files that still have these hashes: "
 _STAMP_LINE = re.compile(rb"^" + re.escape(_STAMP) + rb"(.*)\n?", re.MULTILINE)
 
 
-def stamped(contents: Mapping[str, bytes]) -> dict[str, bytes]:
-    """With a last line in the configuration by which a later `init` knows the files that nobody has edited."""
-    hashes = b" ".join(map(_hash, contents.values()))
-    return {**contents, CONFIG: contents[CONFIG] + _STAMP + hashes + b"\n"}
-
-
 def write_project(
     folder: Path, contents: Mapping[str, bytes], *, ignored: Sequence[str], replace: bool = False
 ) -> list[Path]:
-    """A file with the user's work in it stops this, or with `replace` is first moved aside."""
-    paths = {folder / name: content for name, content in sorted(contents.items())}
-    stamp = _STAMP_LINE.search((folder / CONFIG).read_bytes()) if (folder / CONFIG).is_file() else None
-    unedited = stamp[1].split() if stamp else []
-    edited = [p for p, new in paths.items() if p.exists() and _hash(p.read_bytes()) not in (_hash(new), *unedited)]
+    """A file with the user's work in it stops this, or with `replace` is first moved aside.
+
+    The configuration's last line has each file's hash, by which a later `init` knows those that nobody has edited.
+    """
+    earlier, hashes = _stamp_in(folder / CONFIG), {name: _hash(content) for name, content in contents.items()}
+    present = {name: _hash((folder / name).read_bytes()) for name in sorted(contents) if (folder / name).exists()}
+    edited = [folder / name for name, found in present.items() if found not in (hashes[name], earlier.get(name))]
+    stamp = " ".join(f"{name}={found}" for name, found in sorted((earlier | hashes).items()))
+    stamped = {**contents, CONFIG: contents[CONFIG] + _STAMP + stamp.encode() + b"\n"}
+    paths = {folder / name: content for name, content in sorted(stamped.items())}
     if edited and not replace:
         raise InputError(
             f"This would overwrite {', '.join(map(str, edited))}, which may hold your own work. Name another "
@@ -46,9 +45,14 @@ def ignore_pattern(path: str) -> str:
     return "/" + re.sub(r"([\\*?\[\] ])", r"\\\1", path)
 
 
-def _hash(content: bytes) -> bytes:
+def _stamp_in(config: Path) -> dict[str, str]:
+    line = _STAMP_LINE.search(config.read_bytes()) if config.is_file() else None
+    return dict(re.findall(r"(\S+)=(\w+)", line[1].decode(errors="replace"))) if line else {}
+
+
+def _hash(content: bytes) -> str:
     """Git may have changed the line ends."""
-    return hashlib.sha256(_STAMP_LINE.sub(b"", content.replace(b"\r\n", b"\n"))).hexdigest()[:10].encode()
+    return hashlib.sha256(_STAMP_LINE.sub(b"", content.replace(b"\r\n", b"\n"))).hexdigest()[:10]
 
 
 def _unused_backup(path: Path) -> Path:

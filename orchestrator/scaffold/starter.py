@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from orchestrator.scaffold.project_files import CONFIG, stamped, write_project
+from orchestrator.scaffold.project_files import CONFIG, write_project
 
 FOLDERS = ("datasets", "judge_configs", "templates")
 
@@ -16,4 +16,4 @@ def write_starter(folder: Path, *, replace: bool = False) -> list[Path]:
             if resource.is_file() and not resource.name.endswith(".py"):
                 contents[CONFIG if resource.name == CONFIG else f"{name}/{resource.name}"] = resource.read_bytes()
     ignored = ["/datasets/*", *(f"!/{name}" for name in contents if name.startswith("datasets/"))]
-    return write_project(folder, stamped(contents), ignored=ignored, replace=replace)
+    return write_project(folder, contents, ignored=ignored, replace=replace)
