@@ -29,6 +29,7 @@ def trust_policy(scope: Scope, service: str, source: str | None = None) -> Json:
 def jobs_policy(scope: Scope) -> Json:
     """For the role that Bedrock assumes. It sees the jobs' files, and not the stored state beside them."""
     models, own = _models(scope), scope.arn("bedrock", "application-inference-profile/*")
+    narrow = [*models, own, scope.project, scope.arn("bedrock", "model-invocation-job/*")]
     batches = "CreateModelInvocationJob StopModelInvocationJob"
     return policy(
         [
@@ -38,7 +39,7 @@ def jobs_policy(scope: Scope) -> Json:
                 "Models",
                 "bedrock",
                 f"InvokeModel InvokeModelWithResponseStream GetInferenceProfile {batches}",
-                [*models, own, scope.arn("bedrock", "model-invocation-job/*")],
+                "*" if scope.config.aws.wide_jobs_role else narrow,
             ),
             _allow("Profiles", "bedrock", "ListInferenceProfiles", "*"),
             *_key(scope),
@@ -91,7 +92,7 @@ def _running(scope: Scope) -> Iterator[Json]:
     """A call through an application profile is checked against its models too, so `/*` opens no other model."""
     profiles, jobs = (scope.arn("bedrock", f"{kind}/*") for kind in ("application-inference-profile", "evaluation-job"))
     uses = "InvokeModel InvokeModelWithResponseStream CountTokens CreateInferenceProfile"
-    yield _allow("Models", "bedrock", uses, [*scope.candidates, profiles])
+    yield _allow("Models", "bedrock", uses, [*scope.candidates, profiles, scope.project])
     looks = "GetFoundationModel GetFoundationModelAvailability GetInferenceProfile ListInferenceProfiles"
     yield _allow("LookUp", "bedrock", f"{looks} ListEvaluationJobs ListFoundationModels", "*")
     yield _allow("Quotas", "servicequotas", "ListServiceQuotas ListAWSDefaultServiceQuotas", "*")
@@ -110,7 +111,8 @@ def _running(scope: Scope) -> Iterator[Json]:
 def _inspecting(scope: Scope) -> Iterator[Json]:
     yield _allow("Metrics", "cloudwatch", "GetMetricData ListMetrics", "*")
     yield _allow("Bill", "ce", "GetCostAndUsage ListCostAllocationTags", "*")
-    yield _allow("Logging", "bedrock", "GetModelInvocationLoggingConfiguration", "*")
+    settings = "GetModelInvocationLoggingConfiguration GetUseCaseForModelAccess GetAccountDataRetention"
+    yield _allow("Settings", "bedrock", settings, "*")
     if (logging := scope.logging) and logging.group:
         yield _allow("Log", "logs", "FilterLogEvents", scope.arn("logs", f"log-group:{logging.group}:*"))
     elif logging and logging.bucket:

@@ -38,6 +38,11 @@ class Scope:
         return self.s3(f"{self.bucket}/{self.config.aws.prefix}/{slug(self.config.settings.name)}/")
 
     @property
+    def project(self) -> str:
+        """A call that names no Bedrock project is checked against this one too."""
+        return self.arn("bedrock", "project/default")
+
+    @property
     def pipeline(self) -> str:
         return self.arn("sagemaker", f"pipeline/{resource_name(self.config)}")
 

@@ -170,10 +170,11 @@ def _within_limit(scope: Scope, notes: list[str]) -> Scope:
 
 
 def _contents(scope: Scope) -> tuple[str, ...]:
+    models = "any model" if scope.config.aws.wide_jobs_role else "these models"
     return (
         *([f"bucket {scope.bucket}: private, encrypted, TLS only"] if scope.makes_bucket else []),
         *(["a KMS key for the bucket and the jobs, which AWS bills monthly"] if scope.makes_key else []),
-        f"role {scope.role_name('jobs')}: lets Bedrock read and write the jobs' files and call these models",
+        f"role {scope.role_name('jobs')}: lets Bedrock read and write the jobs' files and call {models}",
         f"role {scope.role_name('step')}: lets a scheduled pipeline do what `run` does",
         f"role {scope.role_name('trigger')}: lets a schedule start that pipeline",
     )

@@ -41,21 +41,44 @@ _NO_CREDENTIALS = (
     botocore.ProfileNotFound,
 )
 
+SUBMIT_FORM = "An administrator submits it once, by opening an Anthropic model in the Bedrock console's catalogue."
+CHANGE_RETENTION = (
+    "It needs the mode aws_review, in which AWS keeps prompts and answers for review. An administrator sets that "
+    "with PutAccountDataRetention, for every caller in the account. Or choose another model."
+)
+RAISE_QUOTA = "Request an increase in the Service Quotas console, or from Support."
+
 # Fragments of AWS's messages, most specific first, each with its fix.
 _FIXES = {
+    "service control policy": (
+        "Your organisation forbids this, and no policy in this account can overrule it. A cross-Region profile needs "
+        "every one of its Regions allowed: ask the organisation's administrator, or choose a model served in fewer."
+    ),
+    "explicit deny": "A policy denies this, which no grant can overrule. Ask its owner to change it.",
+    "use case details": f"Anthropic needs its first-use form. {SUBMIT_FORM}",
+    "data retention mode": CHANGE_RETENTION,
+    "not authorized to invoke this api operation": (
+        "This Region lacks the operation, or AWS has not opened it to the account. Try another Region, or Support."
+    ),
     "attempting to assume rolearn": (
         "Bedrock cannot assume aws.role_arn. Its trust policy must name bedrock.amazonaws.com "
-        "(`bedrock-eval setup` makes such a role); a new role can take two minutes to work."
+        "(`bedrock-eval setup` makes such a role)."
     ),
     "access denied message from s3": "Let aws.role_arn read and write the bucket, as `bedrock-eval setup` does.",
-    "does not have permission": "Let aws.role_arn invoke this model in every destination Region; see `setup`.",
+    "does not have permission": (
+        "Let aws.role_arn invoke this model in every destination Region: run `bedrock-eval setup` again. If its role "
+        "is still refused, set `aws.wide_jobs_role: true`, which lets it invoke any model, and run `setup` once more."
+    ),
     "on-demand throughput isn": "Name a system inference profile as the model, such as one that starts `au.`.",
     "aws-marketplace": "Someone with aws-marketplace:Subscribe must call this model once in this account.",
     "not available for this account": "Ask AWS for access to this model, or choose another.",
     "as legacy": "The provider has retired this model. Choose a current one.",
     "end of its life": "The provider has retired this model. Choose a current one.",
     "throttling exception while serving": "Raise the model's quota, or run when nothing else is using it.",
-    "tokens per day": "The daily quota is used up. Run again tomorrow to go on from here, or raise it.",
+    "tokens per day": (
+        f"A new account's quota can be zero, which no wait mends; `bedrock-eval doctor` shows it. {RAISE_QUOTA} "
+        "If it was only used up, run again tomorrow to go on from here."
+    ),
     "temperature": "Remove `temperature` from this candidate's prompt settings.",
     "correctness does not exist": "Judge metrics belong in the judge's file, not under jobs.programmatic.",
     "not authorized to perform: cloudformation": "The stack holds roles, so it takes an administrator.",

@@ -7,8 +7,10 @@ makes that candidate NOT-EVALUATED. Every run waits for them, so a run that need
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
+from orchestrator.aws.bedrock.evaluation_jobs import region_has_jobs
 from orchestrator.aws.bedrock.models import Models, is_profile, says_absent
 from orchestrator.aws.bedrock.profiles import base_model
+from orchestrator.aws.bedrock.quotas import Quotas
 from orchestrator.aws.buckets import find_bucket
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
@@ -37,6 +39,7 @@ def preflight(aws: Aws, config: Config, models: Models) -> Iterator[Diagnosis]:
     # Outside every check, so that being unable to reach AWS is one error and not a list of things not checked.
     account = aws.identity.account
     if has_jobs:
+        yield _check_region(aws, config)
         yield _check_role(aws, config, account)
     if has_jobs or config.aws.state == "s3":
         yield _check_bucket(aws, config, account)
@@ -79,13 +82,33 @@ def _offer(models: Models, model: str) -> str:
 
 
 def _check_judge(aws: Aws, config: Config, models: Models, model: str) -> Diagnosis:
-    if models.fits_a_judge(model):
-        return check_model(models, config, model, where=("jobs", "judge"), subject="judge")
+    where = config.document.point_at("jobs", "judge")
+    if not models.fits_a_judge(model):
+        return Diagnosis(
+            "judge",
+            "blocking",
+            f"{where} names {model}, which Bedrock cannot take as a judge. "
+            f"Give the id or ARN of a foundation model or a system inference profile in {aws.region}.",
+        )
+    found = check_model(models, config, model, where=("jobs", "judge"), subject="judge")
+    with suppress(AwsError):
+        if found.state == "ok" and (zero := Quotas(aws, models).zero(models.route(model))):
+            return Diagnosis("judge", "blocking", f"{where} names {model}. {zero}")
+    return found
+
+
+def _check_region(aws: Aws, config: Config) -> Diagnosis:
+    subject = "evaluation jobs"
+    try:
+        if region_has_jobs(aws):
+            return Diagnosis(subject, "ok", f"{aws.region} has them.")
+    except AwsError as error:
+        return not_checked(subject, error)
     return Diagnosis(
-        "judge",
+        subject,
         "blocking",
-        f"{config.document.point_at('jobs', 'judge')} names {model}, which Bedrock cannot take as a judge. "
-        f"Give the id or ARN of a foundation model or a system inference profile in {aws.region}.",
+        f"{config.document.point_at('aws', 'region')} is {aws.region}, where Bedrock offers this account no "
+        "evaluation jobs. Choose another Region, or remove `jobs` and let the harness give the answers.",
     )
 
 

@@ -33,11 +33,15 @@ class Job:
 
 @dataclass(frozen=True, kw_only=True)
 class Limits:
-    """A model's quota; None where a limit is unknown or does not exist. `source` says who said so."""
+    """A model's quota; None where a limit is unknown or does not exist. `source` says who said so.
+
+    `cross_model_per_day` is the account's, and weights tokens by price, so no count of tokens is set against it.
+    """
 
     tokens_per_minute: float | None = None
     requests_per_minute: float | None = None
     tokens_per_day: float | None = None
+    cross_model_per_day: float | None = None
     source: str = "unknown"
 
 
@@ -62,3 +66,4 @@ class Target:
     model: str
     destinations: tuple[str, ...]
     limits: Limits = Limits()
+    retirement: Retirement | None = None

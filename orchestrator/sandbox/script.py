@@ -167,6 +167,8 @@ class Script:
     row_faults: Sequence[RowFault] = ()
     job_seconds: float = 0.2
     fail_concurrent_jobs: bool = False
+    most_running_jobs: int = 20
+    jobs_need_wide_role: bool = False
 
     reject_temperature: Sequence[str] = ("opus-4-7", "opus-4-8", "opus-5", "sonnet-5")
     legacy_models: Sequence[str] = ("claude-v2", "claude-instant")

@@ -75,6 +75,8 @@ def _needs(request):
         named.append(f"arn:aws:scheduler:{place}:schedule/default/{params['Name']}")
     if action.startswith(("bedrock:InvokeModel", "bedrock:CreateInferenceProfile", "bedrock:CountTokens")):
         named.append(model_arn(request.region, request.model))
+    if action.startswith("bedrock:InvokeModel"):
+        named.append(f"arn:aws:bedrock:{place}:project/default")
     if params.get("tags") or params.get("jobTags"):
         kind = "evaluation-job" if "jobTags" in params else "application-inference-profile"
         yield "bedrock:TagResource", f"arn:aws:bedrock:{place}:{kind}/new"

@@ -1,12 +1,19 @@
 """Each way in which evaluation jobs are reported to fail ends in AWS's own words and a fix."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
 from orchestrator.sandbox import THROTTLED_JOB, Fault, Job
+from orchestrator.sources.jobs import job_waits
 from tests.account.helpers import client, denied, make_role, model_arn, trusting
 from tests.project import CHEAPER, JUDGED, LARGER, PROGRAMMATIC, REGION, script
+
+
+@pytest.fixture(autouse=True)
+def _no_wait_for_the_role(monkeypatch):
+    monkeypatch.setattr(job_waits, "ROLE_WORKS_WITHIN", timedelta())
 
 
 def reason(project, **blocks):

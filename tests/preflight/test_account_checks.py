@@ -52,7 +52,12 @@ def test_the_checks_of_a_full_run_take_one_call_each(project, aws):
     project.run("--explore")
     operations = [request.operation for request in aws.requests]
     before = operations[: operations.index("ListInferenceProfiles")]
-    assert before == ["GetCallerIdentity", "GetRole", "HeadBucket", "GetFoundationModel", "GetInferenceProfile"]
+    assert list(dict.fromkeys(before)) == [
+        *("GetCallerIdentity", "ListEvaluationJobs", "GetRole", "HeadBucket", "GetFoundationModel"),
+        *("ListServiceQuotas", "GetInferenceProfile"),
+    ]
+    assert len([name for name in before if name != "ListServiceQuotas"]) == 6
+    assert len([request for request in aws.calls("ListServiceQuotas") if "NextToken" not in request.params]) == 1
 
 
 def test_every_blocking_fault_is_reported_at_once(project, aws):

@@ -28,6 +28,7 @@ def scheduled(project, aws, monkeypatch):
     project.write("../system.j2", "Parts: {% for entry in catalogue %}{{ entry.part }}{% endfor %}")
     project.configure(
         aws__state="s3",
+        candidates={"larger": {"model": "au.anthropic.claude-sonnet-4-6"}},
         aws__tags={"team": "field-service"},
         prompt__system="../system.j2",
         prompt__catalogue=str(project.root.parent / "parts.csv"),

@@ -19,6 +19,7 @@ from orchestrator.records.jobs import Job
 
 RUN_TAG = "bedrock-eval:run"
 MAX_CONCURRENT_JOBS = 20
+DOCUMENTED_PROMPT_BYTES = 4096
 
 _NOT_IN_REGION = "not authorized to invoke this API operation"
 
@@ -78,6 +79,12 @@ def region_has_jobs(aws: Aws) -> bool:
             return False
         raise
     return True
+
+
+def any_job_running(aws: Aws) -> bool:
+    """Anyone's, in this account and Region."""
+    listing = pages(aws.bedrock.list_evaluation_jobs, statusEquals="InProgress")
+    return any(page.get("jobSummaries") for page in listing)
 
 
 def create_job(aws: Aws, request: CreateEvaluationJobRequestTypeDef) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cached_property
 from typing import Literal
 
 lazy from types_boto3_bedrock.type_defs import FoundationModelLifecycleTypeDef
@@ -18,7 +19,7 @@ from orchestrator.aws.bedrock.profiles import (
     model_arn,
 )
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.failures import AwsError
+from orchestrator.aws.failures import AwsError, if_present
 from orchestrator.aws.validation import validate_request
 from orchestrator.records.jobs import Retirement
 
@@ -35,6 +36,8 @@ JUDGES = (
 
 @dataclass(frozen=True, kw_only=True)
 class FoundationModel:
+    provider: str
+    name: str
     on_demand: bool
     retirement: Retirement | None
 
@@ -78,6 +81,8 @@ class Models:
         if model not in self._foundations:
             details = self._aws.bedrock.get_foundation_model(modelIdentifier=model)["modelDetails"]
             self._foundations[model] = FoundationModel(
+                provider=details.get("providerName", ""),
+                name=details.get("modelName", ""),
                 on_demand="ON_DEMAND" in details.get("inferenceTypesSupported", ["ON_DEMAND"]),
                 retirement=_retirement(details.get("modelLifecycle")),
             )
@@ -105,6 +110,14 @@ class Models:
         if {"NOT_AUTHORIZED", "NOT_AVAILABLE"}.intersection(answers):
             return "closed"
         return "unsubscribed" if reply.get("agreementAvailability", {}).get("status") == "NOT_AVAILABLE" else "open"
+
+    @cached_property
+    def has_first_use_form(self) -> bool:
+        """Whether the account has told Anthropic what its models are for."""
+        return if_present(self._aws.bedrock.get_use_case_for_model_access) is not None
+
+    def retention_mode(self) -> str:
+        return self._aws.bedrock.get_account_data_retention()["mode"]
 
     def system_profiles(self, model: str) -> list[str]:
         """The ids by which a foundation model can be called from here, a global one last."""

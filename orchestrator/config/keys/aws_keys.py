@@ -23,6 +23,9 @@ class AwsSettings:
     bucket: Annotated[Bucket | None, about("Holds datasets and job outputs. Needed for jobs.")] = None
     prefix: Annotated[Prefix, about("The folder in the bucket.")] = "bedrock-eval"
     role_arn: Annotated[RoleArn | None, about("The role that Bedrock assumes. Needed for jobs.")] = None
+    wide_jobs_role: Annotated[
+        bool | None, about("`setup` lets the jobs' role invoke any model. For when the narrow role is refused.")
+    ] = None
     kms_key_arn: Annotated[Text | None, about("Encrypts uploads and Bedrock's working copy.")] = None
     allowed_regions: Annotated[
         Annotated[tuple[Region, ...], Meta(min_length=1)] | None,

@@ -6,6 +6,7 @@ from orchestrator.report.blocks import Notes, Section, section
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.calls_and_cost import operations_notes
 from orchestrator.report.sections.money import values_of
+from orchestrator.report.wording.model_wording import model_limits
 
 JUDGE_LIMIT = "The bounds cover the luck of the draw, not a judge's bias."
 
@@ -29,6 +30,7 @@ def other_limits(findings: Findings) -> Notes:
     config = findings.run.config
     lines = ["The sample stands for the history that it was drawn from, and takes its truths as right."]
     lines += history_warnings(config.settings.history, findings.run.sample.census)
+    lines += model_limits(findings.run.targets)
     if config.judge:
         lines.append(JUDGE_LIMIT)
     if any(source.metered for source in config.sources):

@@ -103,7 +103,8 @@ def accept(cloud: Cloud, call: Call) -> JobRequest:
     policies = _assume_role(cloud, call)
     for name, target in targets.items():
         context = {"bedrock:InferenceProfileArn": target.arn}
-        for arn in (target.arn, *target.model_arns):
+        anything = ["*"] if cloud.script.jobs_need_wide_role else []
+        for arn in (target.arn, *target.model_arns, cloud.arn(call.region, "project/default"), *anything):
             if not allows(policies, "bedrock:InvokeModel", arn, context=context):
                 raise invalid(f"The role does not have permission to call the model {name}: {arn}")
     output = params["outputDataConfig"]["s3Uri"].rstrip("/")

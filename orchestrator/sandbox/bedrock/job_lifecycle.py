@@ -17,7 +17,6 @@ from orchestrator.sandbox.rule_matching import first
 from orchestrator.sandbox.script import THROTTLED_JOB
 
 _MARKER = "amazon-bedrock-evaluations-permission-check"
-_MOST_RUNNING = 20
 _NOT_ECHOED = ("clientRequestToken", "jobTags")
 
 
@@ -167,8 +166,8 @@ def _check_room(cloud: Cloud, call: Call) -> list[Json]:
     if any(job["request"]["jobName"] == name for job in jobs):
         raise ServiceError("ConflictException", f"An evaluation job named {name} already exists.")
     running = [job for job in jobs if job["status"] in ("InProgress", "Stopping")]
-    if len(running) >= _MOST_RUNNING:
-        message = f"At most {_MOST_RUNNING} automatic evaluation jobs may run at once."
+    if len(running) >= (most := cloud.script.most_running_jobs):
+        message = f"At most {most} automatic evaluation jobs may run at once."
         raise ServiceError("ServiceQuotaExceededException", message)
     return running
 

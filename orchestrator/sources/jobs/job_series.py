@@ -5,7 +5,7 @@ comes next finds the same job and never pays for a second.
 """
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
@@ -24,6 +24,7 @@ from orchestrator.economics.tokens import rough_tokens, total_input
 from orchestrator.records.jobs import Job
 from orchestrator.records.plan import Tokens
 from orchestrator.sources.jobs.job_output import CorruptOutputError, SentRows, read_output, sent_parts
+from orchestrator.sources.jobs.job_waits import left_for_the_next_poll_if_throttled, reason_to_wait
 from orchestrator.sources.piece_folder import INPUT, OUTPUT, ROWS
 from orchestrator.sources.source import RunContext, Task
 lazy from orchestrator.sources.jobs.job_source import JobSource
@@ -35,8 +36,8 @@ _VISIBLE_WITHIN = timedelta(minutes=2)
 class JobSeries:
     """Each part is one job's rows. Rows that are asked for later go into further parts."""
 
-    def __init__(self, source: JobSource, context: RunContext, task: Task) -> None:
-        self.task, self._source, self._context = task, source, context
+    def __init__(self, source: JobSource, context: RunContext, task: Task, note: Callable[[str], None]) -> None:
+        self.task, self._source, self._context, self._note = task, source, context, note
         self._settings = context.config.settings.jobs or JobSettings()
         self.models = {*source.scoring_models(context.config), *([] if task.lender else [task.target.model])}
         self._journal = task.folder.jobs()
@@ -99,6 +100,7 @@ class JobSeries:
                 self._create(job)
         self.settle()
 
+    @left_for_the_next_poll_if_throttled()
     def settle(self) -> None:
         """Fetch what has finished, and end the piece if it is whole or has failed."""
         if self.task.ending() is None and self.ready:
@@ -115,6 +117,7 @@ class JobSeries:
         self._context.progress.job(job)
         return job
 
+    @left_for_the_next_poll_if_throttled()
     def _create(self, job: Job) -> None:
         context, task, dataset = self._context, self.task, self._parts[job.part]
         self._store(job.part)
@@ -137,10 +140,14 @@ class JobSeries:
             except AwsError as error:
                 if error.transient:
                     raise
+                if reason := reason_to_wait(context.aws, job, error):
+                    self._note(reason)
+                    return
                 self._record(replace(job, status="Refused", failure=str(error), estimated_usd=0))
                 return
         self._record(replace(job, status="InProgress", arn=arn, at=datetime.now(UTC)))
 
+    @left_for_the_next_poll_if_throttled()
     def _poll(self, job: Job, arn: str) -> None:
         now = datetime.now(UTC)
         try:

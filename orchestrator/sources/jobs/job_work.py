@@ -1,7 +1,9 @@
 """One kind of job, at work for every candidate."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import cache
 
+from orchestrator.aws.bedrock.evaluation_jobs import DOCUMENTED_PROMPT_BYTES
 from orchestrator.sources.jobs.job_series import JobSeries
 from orchestrator.sources.piece_folder import PieceFolder
 from orchestrator.sources.source import HasRoom, RunContext, Task, Work
@@ -12,6 +14,7 @@ class JobWork(Work):
     def __init__(self, source: JobSource, context: RunContext) -> None:
         self._source, self._context = source, context
         self._series: dict[PieceFolder, JobSeries] = {}
+        self._note_once = cache(context.progress.note)
 
     def start(self, tasks: Sequence[Task], has_room: HasRoom) -> None:
         for task in tasks:
@@ -35,5 +38,14 @@ class JobWork(Work):
 
     def _series_of(self, task: Task) -> JobSeries:
         if task.folder not in self._series or self._series[task.folder].task is not task:
-            self._series[task.folder] = JobSeries(self._source, self._context, task)
+            self._series[task.folder] = JobSeries(self._source, self._context, task, self._note_once)
+            self._warn_of_long_prompts(task)
         return self._series[task.folder]
+
+    def _warn_of_long_prompts(self, task: Task) -> None:
+        """Longer ones are known to have run, so none is refused."""
+        if task.ending() is None and any(len(p.joined.encode()) > DOCUMENTED_PROMPT_BYTES for p in task.prompts):
+            self._note_once(
+                f"{task.candidate.name} has prompts over the 4 KB that AWS documents for evaluation jobs. If the "
+                f"{self._source.label} fails, shorten them."
+            )
