@@ -131,3 +131,11 @@ def test_a_mangled_line_is_a_row_or_a_named_error(data):
     assert "of output is not a job result" in rows or all(
         score.value is None or 0 <= score.value <= 1 for row in rows for score in row.scores.values()
     )
+
+
+@pytest.mark.parametrize(("stop_reason", "said"), [("END_TURN", "a"), ("MAX_TOKENS", ""), ("GUARDRAIL_INTERVENED", "")])
+def test_a_stop_reason_in_capitals_counts(stop_reason, said):
+    line = json.dumps(LINE | {"modelResponses": [{"response": "a", "stopReason": stop_reason}]})
+    (row,) = read_output(line.encode(), "programmatic", name="output.jsonl")
+
+    assert row.reply.said == said
