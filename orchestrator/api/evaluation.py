@@ -19,13 +19,12 @@ from orchestrator.records.manifest import Acceptance, Signature
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.report.formats.forms import Form, render
-from orchestrator.report.wording.worded_findings import findings_of
-from orchestrator.runs.conclusion import Result, compared, write_reports
+from orchestrator.runs.conclusion import Result, compared, conclude_outdated, findings_in, write_reports
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.review_import import import_sheet
 from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
 from orchestrator.runs.steps import run_evaluation
-from orchestrator.signing import signatures
+from orchestrator.signing import acceptance, signatures
 from orchestrator.signing.signed_rows import Sampled, take_sample
 from orchestrator.sources.review_sheets import export_sheet
 from orchestrator.sources.sheet_files import require_sheet_format, sheet_bytes
@@ -150,7 +149,7 @@ class Evaluation:
     @collecting_rarely()
     def findings(self, run: str | None = None) -> Findings:
         """A finished run's verdict and figures, rebuilt from its folder."""
-        return findings_of(self.folder(run).load())
+        return findings_in(*self._located(run))
 
     @collecting_rarely()
     def report(self, run: str | None = None, *, form: Form = "html") -> str:
@@ -160,8 +159,8 @@ class Evaluation:
     @collecting_rarely()
     def rewrite_reports(self, run: str | None = None) -> Result:
         """Write a finished run's scorecard.html and decision.md again, in its folder."""
-        folder = self.folder(run)
-        findings = findings_of(folder.load())
+        workspace, folder = self._located(run)
+        findings = findings_in(workspace, folder)
         write_reports(folder, findings)
         return Result(folder=folder.path, verdict=findings.verdict, findings=findings)
 
@@ -171,10 +170,16 @@ class Evaluation:
         workspace = self._reading()
         return compared(workspace, workspace.run(run), workspace.run(against) if against else None)
 
-    def accept(self, run: str | None = None, *, by: str, candidate: str | None = None) -> Acceptance:
-        """Pin a candidate, by default the recommended one, and the run that later ones are compared with."""
+    def accept(
+        self, run: str | None = None, *, by: str, candidate: str | None = None, reason: str | None = None
+    ) -> Acceptance:
+        """Pin a candidate, by default the recommended one, and the run that later ones are compared with.
+
+        Anything but a final GO needs a `reason`, which later reports show.
+        """
         with self._changing() as workspace:
-            return signatures.accept(workspace, workspace.run(run), by=by, candidate=candidate)
+            conclude_outdated(workspace)
+            return acceptance.accept(workspace, workspace.run(run), by=by, candidate=candidate, reason=reason)
 
     @collecting_rarely()
     def export_review(
@@ -195,6 +200,7 @@ class Evaluation:
         with self._changing() as workspace:
             folder = workspace.run(run)
             lines = export_sheet(folder.load(), folder.reviews_path, name=name, rows=rows, source=source)
+            conclude_outdated(workspace)
         files.write_whole(path, sheet_bytes(lines, path))
         ignore_in_git(path, workspace.root)
 
@@ -248,9 +254,13 @@ class Evaluation:
 
     def folder(self, run: str | None = None) -> RunFolder:
         """A finished run's folder. Given as a path, it opens without any configuration."""
+        return self._located(run)[1]
+
+    def _located(self, run: str | None) -> tuple[Workspace | None, RunFolder]:
         if run and (Path(run) / "run.json").exists() and RunFolder(Path(run)).whole:
-            return RunFolder(Path(run))
-        return self._reading().run(run)
+            return None, RunFolder(Path(run))
+        workspace = self._reading()
+        return workspace, workspace.run(run)
 
     def workspace(self) -> Workspace:
         """The checked configuration, and the files around it."""

@@ -102,7 +102,7 @@ def _doubts(measurements: Measurements, verdict: Decision, trials: list[Trial], 
             yield Doubt(kind="judge_errors", checks=tuple(map(trials.index, swayed)))
     if leaning := [stratum.category for stratum in lopsided(measurements.run.sample)]:
         yield Doubt(kind="common_text", categories=tuple(leaning))
-    if manifest.slice == "working" and (others := earlier_tries.other_variants(manifest)):
+    if verdict == "GO" and manifest.slice == "working" and (others := earlier_tries.other_variants(manifest)):
         yield Doubt(kind="other_variants", count=others)
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from orchestrator.decision import earlier_tries
 from orchestrator.decision.assessment import assess
+from orchestrator.decision.finality import with_earlier_tries
 from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.recommendation import choose
 from orchestrator.economics.value import value_of
@@ -23,13 +24,18 @@ def decide(run: Run) -> Verdict:
         return replace(undecided, candidates=candidates)
     deciding = {undecided.accepted: candidates[undecided.accepted]} if undecided.accepted else candidates
     verdict = _overall([candidate.verdict for candidate in deciding.values()])
-    choice = choose(run, deciding)
+    final = {name: candidate for name, candidate in deciding.items() if candidate.final}
+    choice = choose(run, final or deciding)
+    if choice and final and any(candidate.not_final for candidate in deciding.values()):
+        choice = replace(choice, final_only=True)
     if choice and undecided.accepted:
         choice = replace(choice, basis="accepted")
     recommended = choice.candidate if choice else None
     return replace(
         undecided,
         verdict=verdict,
+        final=bool(final),
+        provisional=_provisional(deciding[recommended]) if recommended else undecided.provisional,
         confirmed=(
             deciding[recommended].confirmed
             if recommended
@@ -50,7 +56,7 @@ def no_verdict(manifest: Manifest, rule: Rule | None) -> Verdict:
         rule=rule,
         verdict=None,
         accepted=manifest.accepted.candidate if manifest.accepted else None,
-        provisional=earlier_tries.provisional(manifest),
+        provisional=earlier_tries.holdout_waits(manifest),
         first_look=earlier_tries.first_look(manifest),
         variants_tried=len(set(manifest.variants.values())) + earlier_tries.other_variants(manifest),
         signed_after_results=earlier_tries.signed_after_results(manifest),
@@ -66,9 +72,13 @@ def _candidate_verdict(run: Run, name: str) -> CandidateVerdict:
     if run.manifest.explore or settings.criterion is None:
         assessed = CandidateVerdict(verdict=None, confirmed=False)
     else:
-        assessed = assess(measurements, settings.criterion)
+        assessed = with_earlier_tries(measurements, settings.criterion, assess(measurements, settings.criterion))
     value = value_of(run, name, settings.value) if settings.value else None
     return replace(assessed, operations=measurements.operations(), value=value)
+
+
+def _provisional(recommended: CandidateVerdict) -> bool:
+    return recommended.not_final in ("holdout_not_passed", "changed_since_accepted")
 
 
 def _overall(verdicts: list[Decision | None]) -> Decision:

@@ -11,6 +11,7 @@ from orchestrator.decision.run_comparison import compare
 from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.comparisons import Agreement, Comparison, Confound, ConstantAnswer, Difference, Summary
 from orchestrator.records.evidence import BASELINE, HISTORY
+from orchestrator.records.looks import Look
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import best_constant
 from orchestrator.scoring.scored_run import Run
@@ -21,7 +22,11 @@ from orchestrator.stats.series import Series
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """`differences` has each pair of candidates, and each candidate against the `BASELINE`."""
+    """`differences` has each pair of candidates, and each candidate against the `BASELINE`.
+
+    `stored` is the verdict that the run wrote, which other rules may have given. `later_failures` has the NO-GOs
+    of its variants that it could not know of.
+    """
 
     run: Run
     verdict: Verdict
@@ -31,6 +36,8 @@ class Findings:
     agreements: tuple[Agreement, ...]
     comparison: Comparison | None
     confounds: tuple[Confound, ...]
+    stored: Verdict | None = None
+    later_failures: tuple[Look, ...] = ()
     notes: tuple[str, ...] = ()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from orchestrator.common.text import digest
 from orchestrator.common.version import FORMAT, VERSION
+from orchestrator.records.looks import Look
 from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import Decision
 
@@ -27,7 +28,10 @@ class Signature:
 
 @dataclass(frozen=True, kw_only=True)
 class Acceptance:
-    """The chosen candidate, the run that decided, and the working-sample run that later ones must match."""
+    """The chosen candidate, the run that decided, and the working-sample run that later ones must match.
+
+    `variant` is the hash of its model and prompt. `reason` says why it was accepted without a final GO.
+    """
 
     by: str
     at: datetime
@@ -35,23 +39,14 @@ class Acceptance:
     candidate: str
     run: str
     reference: str
+    variant: str | None = None
+    reason: str | None = None
     hash: str = ""
 
     @property
     def own_hash(self) -> str:
-        return digest([self.by, self.at, self.sandbox, self.candidate, self.run, self.reference])
-
-
-@dataclass(frozen=True, kw_only=True)
-class Look:
-    """One run's use of a slice. `variants` holds, by candidate, the hash of its model and prompt."""
-
-    run: str
-    at: datetime
-    slice: Slice
-    sandbox: bool
-    variants: dict[str, str]
-    sample_hash: str = ""
+        since_format_2 = [self.variant, self.reason] if self.variant or self.reason else []
+        return digest([self.by, self.at, self.sandbox, self.candidate, self.run, self.reference, *since_format_2])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +101,7 @@ class TrendPoint:
 class Manifest:
     """`run.json`, written before the first paid call.
 
+    `number` orders runs, as it does looks.
     `signatures` runs from the first to the one in force, and `looks` holds the earlier uses of either
     slice. `traffic_now` has the history's shares if the file has changed since the draw. `list_ceilings` has
     the most that a candidate can match with the labels in its prompt, where that is not everything.
@@ -114,6 +110,7 @@ class Manifest:
     format: int = FORMAT
     version: str = VERSION
     run: str
+    number: int = 0
     name: str
     at: datetime
     slice: Slice
@@ -122,6 +119,7 @@ class Manifest:
     account: str
     region: str
     sample_hash: str
+    history_hash: str = ""
     holdout_rows: int
     variants: dict[str, str]
     pieces: tuple[Piece, ...]
@@ -132,14 +130,45 @@ class Manifest:
     traffic_now: dict[str, float] = field(default_factory=dict)
     list_ceilings: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def order(self) -> tuple[int, datetime]:
+        return self.number, self.at
+
+    @property
+    def accepted_variant(self) -> str | None:
+        """Format 1 left it out of the acceptance, but has it in the look of the run that was accepted."""
+        if (accepted := self.accepted) is None:
+            return None
+        looks = (look for look in self.looks if look.run == accepted.run)
+        return accepted.variant or next((look.variants.get(accepted.candidate) for look in looks), None)
+
+    @property
+    def reevaluated(self) -> str | None:
+        """The accepted candidate, if this run measures it on the working rows with its model and prompt unchanged."""
+        if self.accepted is None or self.slice != "working" or self.accepted.candidate not in self.variants:
+            return None
+        return self.accepted.candidate if self.variants[self.accepted.candidate] == self.accepted_variant else None
+
     def look(self) -> Look:
+        signature = self.signatures[-1] if self.signatures else None
+        origins: dict[str, set[str]] = {}
+        for piece in self.pieces:
+            origins.setdefault(piece.candidate, set()).add(piece.run)
         return Look(
             run=self.run,
+            number=self.number,
             at=self.at,
+            purpose="explore" if self.explore else "verdict",
             slice=self.slice,
             sandbox=self.sandbox,
             variants=self.variants,
             sample_hash=self.sample_hash,
+            history_hash=self.history_hash,
+            terms=digest(signature.terms) if signature else "",
+            signature=signature.hash if signature else "",
+            acceptance=self.accepted.hash if self.accepted else "",
+            reevaluated=self.reevaluated,
+            origins={candidate: tuple(sorted(runs)) for candidate, runs in origins.items()},
         )
 
     def piece(self, candidate: str, source: str | None) -> Piece | None:

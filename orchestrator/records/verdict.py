@@ -3,7 +3,7 @@
 The decision layer sets the facts. Each sentence is written from them afterwards, in `report/wording`.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal
 
@@ -15,6 +15,7 @@ Rule = Literal["estimate", "confidence"]
 Outcome = Literal["pass", "fail", "open"]
 Direction = Literal["at_least", "at_most"]
 Decision = Literal["GO", "NO-GO", "INCONCLUSIVE", "NOT-EVALUATED"]
+NotFinal = Literal["holdout_not_passed", "changed_since_accepted", "could_be_luck"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,20 +57,35 @@ class Doubt:
 
 
 @dataclass(frozen=True, kw_only=True)
+class EarlierTry:
+    """What another run made of the same model and prompt. `verdict` is None if it gave none."""
+
+    run: str
+    slice: Slice
+    verdict: Decision | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class CandidateVerdict:
     """`reason` names the checks that decided; `doubts` says the `doubt_facts` in words.
 
     `more_rows` is roughly how many more rows of each category would settle the open checks.
     With `gate_skipped`, there was no earlier run for its regression checks to read.
+    A GO is held to alpha / `k`, and is `final` or says why not. `upheld` is an earlier NO-GO that still stands.
     """
 
     verdict: Decision | None
     confirmed: bool
+    final: bool = False
+    not_final: NotFinal | None = None
     reason: str = ""
     checks: tuple[CheckResult, ...] = ()
     doubts: tuple[str, ...] = ()
     doubt_facts: tuple[Doubt, ...] = ()
     gate_skipped: bool = False
+    k: int = 1
+    earlier: tuple[EarlierTry, ...] = ()
+    upheld: EarlierTry | None = None
     more_rows: dict[str, int] | None = None
     operations: Operations | None = None
     value: Value | None = None
@@ -79,12 +95,14 @@ class CandidateVerdict:
 class Choice:
     """Why `candidate` is recommended. With `confirmed_only`, candidates whose GO is not confirmed were passed over.
 
+    With `final_only`, so were those whose GO is not final.
     `worth` is each one's value a year, less its running cost unless some are `unpriced`.
     """
 
     candidate: str
     basis: Literal["accepted", "only", "cheapest", "best_score", "value", "cheaper_and_as_good"]
     confirmed_only: bool = False
+    final_only: bool = False
     metric: str | None = None
     unpriced: tuple[str, ...] = ()
     worth: dict[str, float] = field(default_factory=dict)
@@ -94,6 +112,7 @@ class Choice:
 class Verdict:
     """The result of a run. `verdict` is None when none was asked for, or while jobs are `waiting`.
 
+    Only a GO can be `final`. `marks` is the hash of the reviews that it was decided on.
     `provisional` marks a verdict on the working sample while a hold-out waits. `first_look` is None
     except on the hold-out. `variants_tried` counts the candidate and prompt pairs ever tried on these rows.
     `coverage` is the share of the history's cases that the verdict speaks for. `list_ceilings` is the manifest's.
@@ -105,6 +124,7 @@ class Verdict:
     slice: Slice
     rule: Rule | None
     verdict: Decision | None
+    final: bool = False
     confirmed: bool = False
     recommended: str | None = None
     recommendation: str | None = None
@@ -118,13 +138,30 @@ class Verdict:
     list_ceilings: dict[str, float] = field(default_factory=dict)
     candidates: dict[str, CandidateVerdict]
     waiting: tuple[str, ...] = ()
+    marks: str = ""
 
     @property
     def exit_code(self) -> int:
-        """0 for GO and nothing else; 3 NO-GO; 4 INCONCLUSIVE; 5 no verdict; 1 if a candidate did not run."""
+        """0 for a final GO, and 6 for any other; 3 NO-GO; 4 INCONCLUSIVE; 5 no verdict; 1 if one did not run."""
         if self.verdict == "GO":
-            return 0
+            return 0 if self.final else 6
         deciding = [self.candidates[self.accepted]] if self.accepted else self.candidates.values()
         if any(candidate.verdict == "NOT-EVALUATED" for candidate in deciding):
             return 1
         return {"NO-GO": 3, "INCONCLUSIVE": 4, None: 5}[self.verdict]
+
+    def withdrawn(self) -> Verdict:
+        """What stands in its place while its marks are being changed."""
+        undecided = CandidateVerdict(verdict=None, confirmed=False)
+        return replace(
+            self,
+            format=FORMAT,
+            verdict=None,
+            final=False,
+            confirmed=False,
+            recommended=None,
+            recommendation=None,
+            choice=None,
+            candidates={n: c if c.verdict == "NOT-EVALUATED" else undecided for n, c in self.candidates.items()},
+            marks="changing",
+        )

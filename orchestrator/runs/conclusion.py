@@ -1,14 +1,17 @@
 """From a run folder to its verdict and reports, offline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.decision.findings import Findings
+from orchestrator.decision.look_results import results_of
 from orchestrator.records.verdict import Verdict
 from orchestrator.report.formats.forms import render
 from orchestrator.report.wording.worded_findings import findings_of
+from orchestrator.sources.review_sheets import marks_hash
+from orchestrator.workspace.known_looks import unknown_failures
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
@@ -22,12 +25,39 @@ class Result:
     findings: Findings | None
 
 
-def conclude(folder: RunFolder) -> Result:
-    """Write the reports and then the verdict, whose file marks the run as finished."""
-    findings = findings_of(folder.load())
+def conclude(workspace: Workspace, folder: RunFolder) -> Result:
+    """Write the look, the reports and last the verdict, whose file marks the run as finished."""
+    findings = findings_in(workspace, folder)
+    _record_look(workspace, findings)
     write_reports(folder, findings)
     files.save(folder.verdict_path, findings.verdict)
     return Result(folder=folder.path, verdict=findings.verdict, findings=findings)
+
+
+def conclude_outdated(workspace: Workspace) -> None:
+    """Finish what an interrupted change to a review left undone."""
+    for folder in workspace.runs():
+        if folder.outdated:
+            conclude(workspace, folder)
+
+
+def findings_in(workspace: Workspace | None, folder: RunFolder) -> Findings:
+    """A run's findings, with the verdict that it stored and, given its workspace, any NO-GO that came later."""
+    findings = findings_of(folder.load())
+    return replace(
+        findings,
+        verdict=replace(findings.verdict, marks=marks_hash(folder.reviews_path)),
+        stored=None if folder.outdated else folder.stored_verdict(),
+        later_failures=unknown_failures(workspace, folder) if workspace else (),
+    )
+
+
+def _record_look(workspace: Workspace, findings: Findings) -> None:
+    manifest = findings.run.manifest
+    results = results_of(manifest, findings.verdict, findings.summaries if manifest.explore else ())
+    before = next((look for look in workspace.looks() if look.run == manifest.run), manifest.look())
+    if results != before.results:
+        workspace.look_folder.save(replace(manifest.look(), results=results, revision=before.revision + 1))
 
 
 def write_reports(folder: RunFolder, findings: Findings) -> None:
@@ -46,7 +76,9 @@ def _default_reference(workspace: Workspace, run: RunFolder) -> RunFolder:
     if accepted and accepted.reference != run.id:
         return workspace.run(accepted.reference)
     earlier = [
-        r for r in workspace.runs() if r.finished and r.manifest.at < ours.at and r.manifest.sandbox == ours.sandbox
+        r
+        for r in workspace.runs()
+        if r.finished and r.manifest.order < ours.order and r.manifest.sandbox == ours.sandbox
     ]
     alike = [r for r in earlier if r.manifest.slice == ours.slice] or earlier
     if not alike:

@@ -1,15 +1,13 @@
-"""What a new run takes from earlier ones: evidence, a reference, looks at its rows, and the trend."""
+"""What a new run takes from earlier ones: evidence, a reference, and the trend."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from itertools import takewhile
 
 from orchestrator.common.errors import InputError
-from orchestrator.records.manifest import Look, Manifest, TrendPoint
-from orchestrator.records.rows import Draw
+from orchestrator.records.manifest import Manifest, TrendPoint
 from orchestrator.records.verdict import CheckResult, Verdict
 from orchestrator.workspace.run_folder import RunFolder
-from orchestrator.workspace.signed_terms import sample_hash
 from orchestrator.workspace.workspace import Workspace
 
 TREND_RUNS = 12
@@ -55,14 +53,6 @@ def reference_run(workspace: Workspace, wanted: Manifest, earlier: Sequence[RunF
             if fitness[run] == (True, len(wanted.variants)):
                 break
     return max(fitness, key=fitness.__getitem__, default=None)
-
-
-def earlier_looks(workspace: Workspace, draw: Draw) -> tuple[Look, ...]:
-    """Every use of these rows, under this name or another. A run that evaluated no candidate showed nothing."""
-    blind = {run.id for run in workspace.runs() if run.failures().keys() == run.manifest.variants.keys()}
-    hashes = {sample_hash(draw.working), sample_hash(draw.holdout)}
-    elsewhere = [look for look in workspace.others_looks() if look.sample_hash in hashes]
-    return tuple(look for look in (*workspace.looks(), *elsewhere) if look.run not in blind)
 
 
 def trend(earlier: Sequence[RunFolder], wanted: Manifest) -> tuple[TrendPoint, ...]:

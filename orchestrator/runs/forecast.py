@@ -7,6 +7,7 @@ from orchestrator.aws.connection import Aws
 from orchestrator.common.errors import InputError
 from orchestrator.common.wording import listed, money
 from orchestrator.config.config import Config
+from orchestrator.decision.earlier_tries import contenders
 from orchestrator.planning.critique import concerns_of, thin_concerns
 from orchestrator.planning.power import outlook_of
 from orchestrator.planning.simulation import Simulation
@@ -14,11 +15,11 @@ from orchestrator.planning.spend import JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TO
 from orchestrator.records.plan import Concern, Outlook, Plan, Purchase, Tokens
 from orchestrator.records.rows import Draw, Sample, Slice
 from orchestrator.runs import token_counts
-from orchestrator.runs.earlier_runs import earlier_looks
-from orchestrator.runs.opening import variants_of
+from orchestrator.runs.opening import blank_manifest
 from orchestrator.signing.signed_rows import all_prompts, catalogue_gaps, current_draw, pilot_rates
 from orchestrator.sources.source_table import source_named
 from orchestrator.state import access
+from orchestrator.workspace.known_looks import earlier_looks
 from orchestrator.workspace.workspace import Workspace
 
 
@@ -71,12 +72,10 @@ def _statistics(
 
 def _contenders(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bool) -> int:
     """The `k` that the run's deciding candidate will be held to."""
-    variants = variants_of(workspace)
-    looks = [
-        look for look in earlier_looks(workspace, draw) if look.slice == side == "holdout" and look.sandbox == sandbox
-    ]
-    earlier = {variant for look in looks for variant in look.variants.values()} - set(variants.values())
-    return (1 if workspace.acceptance(sandbox=sandbox) else len(variants)) + len(earlier)
+    manifest = blank_manifest(workspace, draw, side, sandbox=sandbox, explore=False)
+    manifest = replace(manifest, looks=earlier_looks(workspace, draw, manifest.variants))
+    chosen = {manifest.accepted.candidate} & manifest.variants.keys() if manifest.accepted else set()
+    return max(contenders(manifest, name) for name in chosen or manifest.variants)
 
 
 def _tokens(workspace: Workspace, aws: Aws | None, draw: Draw, *, sandbox: bool) -> tuple[dict[str, Tokens], list[str]]:

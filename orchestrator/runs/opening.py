@@ -16,10 +16,12 @@ from orchestrator.dataset.prompts.rendering import catalogue_of
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt, Slice
-from orchestrator.runs.earlier_runs import earlier_looks, reference_run, trend, unsettled_runs
+from orchestrator.runs.conclusion import conclude_outdated
+from orchestrator.runs.earlier_runs import reference_run, trend, unsettled_runs
 from orchestrator.runs.reuse import inherit, inherit_reviews, new_pieces, too_old
 from orchestrator.runs.status import runs_at_work
 from orchestrator.scoring.scored_run import Run
+from orchestrator.workspace.known_looks import earlier_looks, unknown_failures
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.signed_terms import sample_hash
 from orchestrator.workspace.workspace import Workspace
@@ -53,10 +55,16 @@ def open_run(
     progress: Progress,
 ) -> RunFolder:
     config, sample = workspace.config, draw.sample(options.slice)
+    conclude_outdated(workspace)
     wanted = _manifest(workspace, draw, prompts, identity, options)
     kind = (wanted.sandbox, wanted.slice)
     earlier = [run for run in workspace.runs() if (run.manifest.sandbox, run.manifest.slice) == kind]
-    if earlier and not options.afresh and _is_resumable(last := earlier[-1], wanted, config):
+    if (
+        earlier
+        and not options.afresh
+        and _is_resumable(last := earlier[-1], wanted, config)
+        and not unknown_failures(workspace, last)
+    ):
         progress.note(f"Going on with run {last.id}.")
         last.freeze(config)
         return last
@@ -68,13 +76,13 @@ def open_run(
     manifest = replace(
         wanted,
         pieces=inherit(config, wanted.pieces, donors, folder, rows=len(sample.rows), if_changed=options.if_changed),
-        looks=earlier_looks(workspace, draw),
+        looks=earlier_looks(workspace, draw, wanted.variants),
         trend=trend(earlier, wanted),
         traffic_now=traffic_now(config, workspace.root, sample),
         list_ceilings=list_ceilings(config, workspace.root, sample),
     )
     inherit_reviews([run for run in earlier if run.manifest.sample_hash == wanted.sample_hash], folder)
-    workspace.add_look(manifest.look())
+    workspace.look_folder.save(manifest.look())
     folder.freeze(config)
     folder.begin(manifest, sample, prompts, compared_with)
     _announce(workspace, folder, progress)
@@ -86,33 +94,41 @@ def variants_of(workspace: Workspace) -> dict[str, str]:
     return {c.name: digest([stated(c.traits), catalogue_of(c, workspace.root)]) for c in workspace.config.candidates}
 
 
+def blank_manifest(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bool, explore: bool) -> Manifest:
+    """That of a run begun now, as far as it is known without AWS, and with nothing taken from earlier runs."""
+    settings, now = workspace.config.settings, datetime.now(UTC)
+    return Manifest(
+        run=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}{'-sandbox' if sandbox else ''}",
+        number=workspace.next_number(),
+        name=settings.name,
+        at=now,
+        slice=side,
+        sandbox=sandbox,
+        explore=explore,
+        account="",
+        region="",
+        sample_hash=sample_hash(draw.sample(side)),
+        history_hash=draw.working.census.file_hash,
+        holdout_rows=len(draw.holdout.rows),
+        variants=variants_of(workspace),
+        pieces=(),
+        signatures=() if explore else workspace.agreements().signatures,
+        accepted=None if explore else workspace.acceptance(sandbox=sandbox),
+    )
+
+
 def _manifest(
     workspace: Workspace, draw: Draw, prompts: Mapping[str, tuple[Prompt, ...]], identity: Identity, options: RunOptions
 ) -> Manifest:
-    config, now, rows = workspace.config, datetime.now(UTC), sample_hash(draw.sample(options.slice))
-    run = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}{'-sandbox' if identity.sandbox else ''}"
-    accepted = None if options.explore else workspace.acceptance(sandbox=identity.sandbox)
-    if accepted and accepted.candidate not in config.settings.candidates:
+    config = workspace.config
+    new = blank_manifest(workspace, draw, options.slice, sandbox=identity.sandbox, explore=options.explore)
+    if (accepted := new.accepted) and accepted.candidate not in config.settings.candidates:
         raise InputError(
             f"{config.document.point_at('candidates')} lacks {accepted.candidate}, which {accepted.by} accepted. "
             "Put it back, run, and accept its successor first."
         )
-    return Manifest(
-        run=run,
-        name=config.settings.name,
-        at=now,
-        slice=options.slice,
-        sandbox=identity.sandbox,
-        explore=options.explore,
-        account=identity.account,
-        region=config.aws.region,
-        sample_hash=rows,
-        holdout_rows=len(draw.holdout.rows),
-        variants=variants_of(workspace),
-        pieces=tuple(new_pieces(config, prompts, sample_hash=rows, account=identity.account, run=run, at=now)),
-        signatures=() if options.explore else workspace.agreements().signatures,
-        accepted=accepted,
-    )
+    pieces = new_pieces(config, prompts, sample_hash=new.sample_hash, account=identity.account, run=new.run, at=new.at)
+    return replace(new, account=identity.account, region=config.aws.region, pieces=tuple(pieces))
 
 
 def _is_resumable(run: RunFolder, wanted: Manifest, config: Config) -> bool:

@@ -32,7 +32,8 @@ def new_pieces(
 
 
 def too_old(piece: Piece, config: Config, now: datetime) -> bool:
-    return now - piece.at > timedelta(days=config.settings.max_age_days)
+    """Evidence that a wrong clock dated far ahead is no fresher for it."""
+    return abs(now - piece.at) > timedelta(days=config.settings.max_age_days)
 
 
 def inherit(

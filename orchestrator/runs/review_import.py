@@ -4,7 +4,7 @@ from pathlib import Path
 
 from orchestrator.common.errors import InputError
 from orchestrator.runs.conclusion import Result, conclude
-from orchestrator.sources.review_sheets import import_marks, read_sheet, review_for
+from orchestrator.sources.review_sheets import read_sheet, review_for, save_review, with_marks
 from orchestrator.workspace.workspace import Workspace
 
 
@@ -18,10 +18,10 @@ def import_sheet(workspace: Workspace, sheet: Path, *, encoding: str) -> Result:
         raise InputError(f"{sheet} was not exported from any run in {workspace.runs_folder}.")
     # Runs that gave some of the same answers share those items, so the closest key is the sheet's own.
     origin = min(reversed(origins), key=lambda run: len(items ^ keyed[run].items.keys()))
-    results = []
-    for run, review in keyed.items():
-        if review.run == origin.id:
-            import_marks(run.reviews_path, review, lines, sheet=sheet.name)
-            if run.finished or run == origin:
-                results.append(conclude(run))
-    return results[0]
+    marked = {run: with_marks(key, lines, sheet=sheet.name) for run, key in keyed.items() if key.run == origin.id}
+    # Newest first, so that if this is killed, the run which later ones follow has the marks.
+    for run, review in reversed(marked.items()):
+        run.withdraw_verdict()
+        save_review(run.reviews_path, review)
+    results = {run: conclude(workspace, run) for run in marked if run.finished or run == origin}
+    return results[origin]

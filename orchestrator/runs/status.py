@@ -24,6 +24,7 @@ class RunStatus:
     slice: Slice
     sandbox: bool
     state: str
+    final: bool = False
     calls: dict[str, int]
     jobs: tuple[Job, ...]
 
@@ -38,6 +39,7 @@ def recorded_status(folder: RunFolder) -> RunStatus:
         slice=manifest.slice,
         sandbox=manifest.sandbox,
         state=(verdict.verdict or "explored") if verdict else "stopped" if folder.stopped else "unfinished",
+        final=verdict is not None and verdict.final,
         calls={piece.candidate: len(deciding_attempts(folder.piece(piece).calls().read())) for piece in metered},
         jobs=tuple(folder.jobs()),
     )

@@ -35,7 +35,7 @@ def run_evaluation(workspace: Workspace, aws: Aws, options: RunOptions, progress
         gathering, tasks = _gathering(workspace, aws, folder, prompts, progress, checkpoint)
         if not gathering.gather(tasks.whole(), detach=options.detach):
             return _left_waiting(workspace, folder, gathering.waiting())
-        return conclude(folder)
+        return conclude(workspace, folder)
 
 
 def _rows(workspace: Workspace, options: RunOptions) -> Draw:

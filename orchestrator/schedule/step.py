@@ -5,6 +5,7 @@ import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Final, Literal
 
 import msgspec
 
@@ -17,12 +18,15 @@ from orchestrator.decision.check_wording import check_name
 from orchestrator.records.progress import Progress
 from orchestrator.records.verdict import Decision, Verdict
 from orchestrator.report.sections.reach import floored_percent
+from orchestrator.report.wording.finality_wording import not_final_sentence
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.steps import run_evaluation
 from orchestrator.schedule.blueprint import OUTCOME
 from orchestrator.schedule.publication import unpack
 from orchestrator.schedule.readiness import require_chosen
 from orchestrator.state import access
+
+NOT_FINAL: Final = "GO (not final)"
 
 MESSAGE_BYTES = 3072
 """The most that a fail step's message may hold."""
@@ -33,7 +37,9 @@ NAMES_BYTES = 2000
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    verdict: Decision | None
+    """The pipeline succeeds only where `verdict` is "GO"."""
+
+    verdict: Decision | Literal["GO (not final)"] | None
     run: str
     message: str
 
@@ -44,7 +50,7 @@ class _Log(Progress):
 
 
 def main(published: Path, work: Path, output: Path, failure: Path) -> int:
-    """Exits 0 with any of the three verdicts, since it is the pipeline's condition that tells them apart."""
+    """Exits 0 with any verdict, since it is the pipeline's condition that tells them apart."""
     try:
         _execute(published, work, output)
     except EvaluationError as error:
@@ -57,14 +63,17 @@ def outcome_of(verdict: Verdict) -> Outcome:
     """The checks that kept the deciding candidate from a GO come first, so that a cut falls on the detail."""
     name = verdict.accepted or next(iter(verdict.candidates))
     candidate = verdict.candidates[name]
-    parts = [f"{'SANDBOX ' if verdict.sandbox else ''}{candidate.verdict} in run {verdict.run}."]
+    word = NOT_FINAL if candidate.not_final else candidate.verdict
+    parts = [f"{'SANDBOX ' if verdict.sandbox else ''}{word} in run {verdict.run}."]
+    if candidate.not_final:
+        parts.append(not_final_sentence(candidate.not_final))
     wanted, lead = ("fail", "Failed") if candidate.verdict == "NO-GO" else ("open", "Not settled")
     if names := list(dict.fromkeys(printable(check_name(c)) for c in candidate.checks if c.outcome == wanted)):
         parts.append(f"{lead} ({len(names)}): {_clipped('; '.join(names), NAMES_BYTES)}.")
     if verdict.coverage is not None:
         parts.append(f"It covers {floored_percent(verdict.coverage)} of the history.")
     parts.append(printable(f"{name}: {candidate.reason}"))
-    return Outcome(verdict=candidate.verdict, run=verdict.run, message=_clipped(" ".join(parts), MESSAGE_BYTES))
+    return Outcome(verdict=word, run=verdict.run, message=_clipped(" ".join(parts), MESSAGE_BYTES))
 
 
 def last_outcome(storage: Storage) -> Outcome | None:
@@ -84,7 +93,7 @@ def _execute(published: Path, work: Path, output: Path) -> None:
     require_chosen(workspace, sandbox=aws.identity.sandbox)
     result = run_evaluation(workspace, aws, RunOptions(if_changed=True), _Log())
     outcome = outcome_of(result.verdict)
-    if outcome.verdict not in ("GO", "NO-GO", "INCONCLUSIVE"):
+    if outcome.verdict not in ("GO", NOT_FINAL, "NO-GO", "INCONCLUSIVE"):
         raise EvaluationError(outcome.message)
     print(outcome.message)
     _tell_of_a_change(Storage.of(aws, workspace.config), outcome)

@@ -88,7 +88,7 @@ def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | 
         full_checks={code: full_check(cells) for code, cells in lines.items()},
         marks=stored.marks if stored else {},
     )
-    files.save(_key_path(folder, name), review)
+    save_review(folder, review)
     given = {code: [_WORDS[mark.value or 0], mark.note] for code, mark in review.marks.items()}
     # The codes are hashes, so their order is a shuffle.
     return [COLUMNS, *([code, *lines[code], *given.get(code, ("", ""))] for code in sorted(lines))]
@@ -117,8 +117,8 @@ def review_for(folder: Path, lines: Sequence[SheetLine]) -> Review | None:
     return next((review for review in _reviews(folder) if items & review.items.keys()), None)
 
 
-def import_marks(folder: Path, review: Review, lines: Sequence[SheetLine], *, sheet: str) -> Review:
-    """Store every mark, or none. A blank leaves an earlier mark standing, or else its row unscored."""
+def with_marks(review: Review, lines: Sequence[SheetLine], *, sheet: str) -> Review:
+    """Every mark is taken, or none. A blank leaves an earlier mark standing, or else its row unscored."""
     problems, seen, marks = [], dict[str, int](), {}
     alike = Counter(review.items.values())
     for line in lines:
@@ -144,9 +144,17 @@ def import_marks(folder: Path, review: Review, lines: Sequence[SheetLine], *, sh
         more = len(problems) - MAX_PROBLEMS_SHOWN
         rest = [f"And {counted(more, 'more problem')}."] if more > 0 else []
         raise InputError("\n".join([*problems[:MAX_PROBLEMS_SHOWN], *rest, "Nothing was imported."]))
-    review = replace(review, marks=review.marks | marks)
+    return replace(review, marks=review.marks | marks)
+
+
+def save_review(folder: Path, review: Review) -> None:
     files.save(_key_path(folder, review.name), review)
-    return review
+
+
+def marks_hash(folder: Path) -> str:
+    """Of all that a verdict reads in a run's reviews. Empty if nothing is marked."""
+    marked = [(review.name, review.source, review.rows, review.marks) for review in _reviews(folder) if review.marks]
+    return digest(marked) if marked else ""
 
 
 def review_evidence(folder: Path, evidence: Sequence[Evidence]) -> Iterator[Evidence]:

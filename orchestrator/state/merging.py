@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
-from orchestrator.records.manifest import Acceptance, Look, Signature
+from orchestrator.records.looks import LookFile
+from orchestrator.records.manifest import Acceptance, Signature
 from orchestrator.records.rows import Ledger
-from orchestrator.workspace.workspace import LookFile, SignatureFile
+from orchestrator.workspace.look_files import newest_revisions
+from orchestrator.workspace.workspace import SignatureFile
 
 
 def merged_agreements(first: SignatureFile, second: SignatureFile) -> SignatureFile:
@@ -16,7 +18,7 @@ def merged_agreements(first: SignatureFile, second: SignatureFile) -> SignatureF
 
 
 def merged_looks(first: LookFile, second: LookFile) -> LookFile:
-    return LookFile(looks=_interleaved(first.looks, second.looks, lambda look: look.run))
+    return LookFile(looks=newest_revisions([*first.looks, *second.looks]))
 
 
 def merged_ledgers(first: Ledger, second: Ledger) -> Ledger:
@@ -36,7 +38,7 @@ def shared_looks(stored: LookFile, *, sandbox: bool) -> LookFile:
     return LookFile(looks=tuple(look for look in stored.looks if look.sandbox == sandbox or look.slice == "holdout"))
 
 
-def _interleaved[Entry: Signature | Acceptance | Look](
+def _interleaved[Entry: Signature | Acceptance](
     first: Sequence[Entry], second: Sequence[Entry], identity: Callable[[Entry], Hashable]
 ) -> tuple[Entry, ...]:
     """Each copy's own order is kept, since clocks differ. Dates order only entries that neither has seen together."""

@@ -11,6 +11,8 @@ from orchestrator.common import files
 from orchestrator.common.errors import EvaluationError, InputError
 from orchestrator.common.text import slug
 from orchestrator.config.config import Config, StoredConfig
+from orchestrator.decision.deciding import decide
+from orchestrator.decision.look_results import with_finality
 from orchestrator.records.evidence import Evidence
 from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Manifest, Piece
@@ -19,7 +21,7 @@ from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import score_baseline
 from orchestrator.scoring.scored_run import Run
 from orchestrator.sources.piece_folder import PieceFolder
-from orchestrator.sources.review_sheets import review_evidence
+from orchestrator.sources.review_sheets import marks_hash, review_evidence
 from orchestrator.sources.source import StoredPiece
 from orchestrator.sources.source_table import SOURCES, source_named
 from orchestrator.workspace.reference import load_reference, save_reference
@@ -83,8 +85,28 @@ class RunFolder:
     def mark_stopped(self) -> None:
         (self.path / "stopped").touch()
 
-    def verdict(self) -> Verdict | None:
+    def stored_verdict(self) -> Verdict | None:
         return files.load_if_present(self.verdict_path, Verdict)
+
+    @property
+    def outdated(self) -> bool:
+        """Whether `verdict.json` was decided on other marks than those that are here."""
+        stored = self.stored_verdict() if self.reviews_path.exists() else None
+        return stored is not None and stored.format > 1 and stored.marks != marks_hash(self.reviews_path)
+
+    def verdict(self) -> Verdict | None:
+        """The stored verdict, unless the marks have changed since."""
+        if self.outdated:
+            return decide(self.load())
+        stored = self.stored_verdict()
+        return with_finality(stored, self.manifest) if stored and stored.format == 1 else stored
+
+    def withdraw_verdict(self) -> None:
+        """Before marks change, so that a kill leaves no file with a verdict that they overturn."""
+        if stored := self.stored_verdict():
+            files.save(self.verdict_path, stored.withdrawn())
+            self.scorecard_path.unlink(missing_ok=True)
+            (self.path / "decision.md").unlink(missing_ok=True)
 
     def config(self) -> Config:
         self.make_whole()
@@ -106,7 +128,7 @@ class RunFolder:
 
     def failures(self) -> dict[str, str]:
         """Why AWS would not run a candidate, for each one that it would not."""
-        if verdict := self.verdict():
+        if verdict := self.stored_verdict():
             return {name: c.reason for name, c in verdict.candidates.items() if c.verdict == "NOT-EVALUATED"}
         endings = [(piece.candidate, self.piece(piece).ending()) for piece in reversed(self.manifest.pieces)]
         return {candidate: ending.failure for candidate, ending in endings if ending and ending.failure}

@@ -9,8 +9,10 @@ from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import slug
 from orchestrator.common.version import FORMAT
 from orchestrator.config.config import Config
-from orchestrator.records.manifest import Acceptance, Look, Signature
+from orchestrator.records.looks import Look
+from orchestrator.records.manifest import Acceptance, Signature
 from orchestrator.records.rows import Draw, Ledger
+from orchestrator.workspace.look_files import LookFolder
 from orchestrator.workspace.run_folder import RunFolder
 
 
@@ -21,12 +23,6 @@ class SignatureFile:
     format: int = FORMAT
     signatures: tuple[Signature, ...] = ()
     acceptances: tuple[Acceptance, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class LookFile:
-    format: int = FORMAT
-    looks: tuple[Look, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,16 +70,22 @@ class Workspace:
         stored = self.agreements()
         files.save(self.signature_path, replace(stored, acceptances=(*stored.acceptances, acceptance)))
 
+    @property
+    def look_folder(self) -> LookFolder:
+        return LookFolder(self.signature_folder)
+
     def looks(self) -> tuple[Look, ...]:
-        return (files.load_if_present(self.signature_folder / "looks.json", LookFile) or LookFile()).looks
+        return self.look_folder.read()
 
     def others_looks(self) -> list[Look]:
         """Those of the other evaluations in this folder, one of which may be this one under an earlier name."""
-        paths = [p for p in self.signature_folder.parent.glob("*/looks.json") if p.parent != self.signature_folder]
-        return [look for path in sorted(paths) for look in files.load(path, LookFile).looks]
+        folders = [path for path in self.signature_folder.parent.glob("*/") if path != self.signature_folder]
+        return [look for path in sorted(folders) for look in LookFolder(path).read()]
 
-    def add_look(self, look: Look) -> None:
-        files.save(self.signature_folder / "looks.json", LookFile(looks=(*self.looks(), look)))
+    def next_number(self) -> int:
+        """For a new look, which then comes after every known one, whatever the clocks said."""
+        numbers = [look.number for look in (*self.looks(), *self.others_looks())]
+        return 1 + max([0, *numbers, *(run.manifest.number for run in self.runs())])
 
     def ledger(self) -> Ledger:
         return files.load_if_present(self.signature_folder / "ledger.json", Ledger) or Ledger()
@@ -101,7 +103,7 @@ class Workspace:
         """This evaluation's runs, oldest first."""
         found = [RunFolder(path.parent, self.fetch_run) for path in self.runs_folder.glob("*/run.json")]
         ours = [run for run in found if run.manifest.name == self.config.settings.name]
-        return sorted(ours, key=lambda run: run.manifest.at)
+        return sorted(ours, key=lambda run: run.manifest.order)
 
     def run(self, name: str | None = None, *, finished: bool = True) -> RunFolder:
         """A run by its id, any unique part of that, or its folder's path. By default the latest (finished) one."""

@@ -158,7 +158,7 @@ def test_the_id_tokens_of_a_real_history_are_visible(visit, shared):
 
 def test_without_javascript_the_verdict_is_on_the_first_screen_and_the_tables_read(visit):
     page = visit(make_run(sandbox=True, holdout_rows=320), java_script_enabled=False)
-    assert page.locator("h1").inner_text() == "GO not confirmed, provisional"
+    assert page.locator("h1").inner_text() == "GO not confirmed, not final"
     for part in (".flags", ".signatures", ".standings"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= page.viewport_size["height"]

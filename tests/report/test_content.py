@@ -7,7 +7,8 @@ from datetime import timedelta
 import pytest
 
 from orchestrator.records.evidence import Evidence, Score
-from orchestrator.records.manifest import Acceptance, Look, Signature, TrendPoint
+from orchestrator.records.looks import Look
+from orchestrator.records.manifest import Acceptance, Signature, TrendPoint
 from orchestrator.report.formats.forms import render
 from orchestrator.report.wording.worded_findings import findings_of
 from tests.report.reading import documents, lacking
@@ -77,7 +78,7 @@ def test_a_miss_smaller_than_the_rounding_is_not_shown_as_a_gap_of_zero():
     [
         ({"sandbox": True}, ["SANDBOX"]),
         ({"explore": True, "signatures": ()}, ["EXPLORATORY", "NO VERDICT", "No criterion was signed"]),
-        ({"holdout_rows": 320, "looks": (look("working"),)}, ["PROVISIONAL", "2 variants of model and prompt"]),
+        ({"holdout_rows": 320, "looks": (look("working"),)}, ["NOT FINAL", "2 variants of model and prompt"]),
         ({"looks": (look("working"),)}, ["ROWS REUSED", "2 variants"]),
         ({"slice": "holdout"}, ["This is the first look at the hold-out."]),
         ({"slice": "holdout", "looks": (look("holdout"),)}, ["HOLD-OUT REUSED", "not the first look"]),
@@ -104,7 +105,7 @@ def test_what_changes_how_a_verdict_reads_is_in_every_form(manifest, phrases):
 
 
 def test_a_plain_run_raises_no_flag():
-    flags = "SANDBOX|EXPLORATORY|PROVISIONAL|REUSED|SIGNED A|HAS MOVED"
+    flags = "SANDBOX|EXPLORATORY|NOT FINAL|REUSED|SIGNED A|HAS MOVED"
     assert [form for form, words in documents(make_run(**SMALL)).items() if re.search(flags, words)] == []
 
 

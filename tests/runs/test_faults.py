@@ -217,7 +217,7 @@ def test_an_edited_acceptance_is_refused_until_someone_accepts_again(project, aw
     aws.script = script(Reply(model="claude", text=WRONG))
     project.sign(candidates=BOTH)
     project.run()
-    project.cli("accept", "latest", "--by", "Manager", "--candidate", "larger")
+    project.cli("accept", "latest", "--by", "Manager", "--candidate", "larger", "--reason", "Contract")
     edit(project.root / "signatures/trial/signature.json", '"candidate": "larger"', '"candidate": "cheaper"')
 
     refused = project.run()
@@ -306,9 +306,10 @@ def test_a_judges_scores_never_stand_beside_answers_that_it_did_not_see(project,
 def test_an_accepted_run_that_is_damaged_leaves_the_gate_open_until_another_is_accepted(project, aws):
     aws.script = script()
     project.sign(criterion=criterion({"metric": "match", "no_regression": "overall", "at_least": 0.9}))
-    (project.folder(project.run()) / "harness/larger/calls.jsonl").write_bytes(b"")
+    accepted = project.folder(project.run())
     assert project.cli("accept", "latest", "--by", "Manager").code == 0
+    (accepted / "harness/larger/calls.jsonl").write_bytes(b"")
 
     assert project.run().code == 4
-    assert project.cli("accept", "latest", "--by", "Manager", "--candidate", "larger").code == 0
+    assert project.cli("accept", "latest", "--by", "Manager", "--candidate", "larger", "--reason", "Lost").code == 0
     assert project.run("--if-changed").code == 0

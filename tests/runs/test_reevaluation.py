@@ -123,7 +123,7 @@ def test_a_prompt_that_harms_one_category_fails_the_gate_although_a_rival_passes
     assert worse["phone"] == sorted(f"phone-{n}" for n in range(12))
     assert "phone-3" in (project.folder(ran) / "scorecard.html").read_text()
 
-    project.cli("accept", "latest", "--by", "Service manager", "--candidate", "larger")
+    project.cli("accept", "latest", "--by", "Service manager", "--candidate", "larger", "--reason", "Phones are rare")
     assert project.run("--if-changed").code == 0
 
 
@@ -182,7 +182,7 @@ def test_accepting_a_candidate_does_not_lower_the_bar_for_the_evidence_it_was_pi
     project.rows(history(only=20))
     project.sign(criterion=criterion({"metric": "match", "at_least": 0.85}, rule="confidence"))
     assert project.run().code == 4
-    project.cli("accept", "latest", "--by", "Service manager", "--candidate", "larger")
+    project.cli("accept", "latest", "--by", "Service manager", "--candidate", "larger", "--reason", "Close enough")
 
     assert [project.run(*flags).code for flags in (["--if-changed"], [])] == [4, 0]
 

@@ -11,12 +11,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator import Evaluation, EvaluationError, Progress
-from orchestrator.records.manifest import Look
+from orchestrator.records.looks import Look, LookFile
 from orchestrator.records.rows import Ledger
 from orchestrator.sandbox import Fault, Reply
 from orchestrator.sandbox.http.sessions import loader
 from orchestrator.state import access, lease, merging
-from orchestrator.workspace.workspace import LookFile
 from tests.project import BUCKET, CALLS, PROGRAMMATIC, REGION, WRONG, Project, history, script
 
 STATE = "bedrock-eval/trial/state/"
@@ -465,7 +464,8 @@ def test_a_missing_bucket_says_how_to_make_it(first):
 def test_merging_keeps_every_look_and_each_copys_order_whatever_the_clocks_say(entries):
     start = Look(run="", at=datetime(2027, 1, 1, tzinfo=UTC), slice="holdout", sandbox=False, variants={})
     looks = [
-        (held, replace(start, run=str(n), at=start.at + timedelta(days))) for n, (held, days) in enumerate(entries)
+        (held, replace(start, run=str(n), number=n, at=start.at + timedelta(days)))
+        for n, (held, days) in enumerate(entries)
     ]
     a, b = (LookFile(looks=tuple(look for held, look in looks if side in held)) for side in "ab")
 

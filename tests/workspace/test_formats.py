@@ -45,6 +45,8 @@ def test_each_run_folder_alone_gives_its_stored_verdict_again(stored):
         old = json.loads((run / "verdict.json").read_bytes())
         new = json.loads(as_json(Evaluation().findings(str(run)).verdict))
         del old["format"]
+        for candidate in old["candidates"].values():  # Tuning no longer puts a NO-GO in doubt.
+            candidate["doubts"] = [doubt for doubt in candidate["doubts"] if "other variant" not in doubt]
         # Format 1 stated an assumption that its own formula did not use.
         del old["candidates"]["larger"]["value"]["assumption"]
         assert old == within(old, new)
@@ -76,6 +78,25 @@ def test_the_signature_its_rows_and_the_acceptance_still_govern_a_new_run(stored
     assert verdict["variants_tried"] == 2
     assert verdict["signed_after_results"] is False
     assert stored.cli("compare", "--json").json["reference"] == accepted
+
+
+def test_a_stored_run_that_todays_rules_decide_differently_shows_both(stored):
+    run = runs(stored)[0]
+    assert "today's rules" not in stored.cli("report", run, "--format", "markdown").out
+    verdict = json.loads((run / "verdict.json").read_bytes())
+    verdict["verdict"] = verdict["candidates"]["larger"]["verdict"] = "GO"
+    (run / "verdict.json").write_text(json.dumps(verdict))
+
+    assert "larger was GO, and by today's rules is NO-GO" in stored.cli("report", run, "--format", "markdown").out
+
+
+def test_a_new_run_remembers_the_stored_verdicts_and_leaves_the_stored_looks_alone(stored):
+    before, last = (stored.root / "signatures/stored/looks.json").read_bytes(), runs(stored)[-1].name
+
+    earlier = stored.run("--sandbox").json["candidates"]["larger"]["earlier"]
+
+    assert earlier == [{"run": last, "slice": "working", "verdict": "NO-GO"}]
+    assert (stored.root / "signatures/stored/looks.json").read_bytes() == before
 
 
 def test_evidence_that_was_paid_for_is_still_reused(stored):

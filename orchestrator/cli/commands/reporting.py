@@ -87,13 +87,14 @@ def accept(
     run: Annotated[str, typer.Argument(metavar="RUN", help="The run that decided, or `latest`.")],
     by: ByOption,
     candidate: Annotated[str | None, typer.Option(metavar="NAME", help="By default the recommended one.")] = None,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why, if it has no final GO.")] = None,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Pin the chosen candidate, and the run to compare later ones with.
 
     From then on the exit code of `run` follows that candidate, and the reference moves only when you accept
-    another run.
+    another run. Anything but a final GO needs a --reason, which every later report shows.
     """
-    accepted = evaluation(config).accept(run, by=by, candidate=candidate)
+    accepted = evaluation(config).accept(run, by=by, candidate=candidate, reason=reason)
     say(f"{accepted.by} accepted {accepted.candidate}{', for SANDBOX runs only' if accepted.sandbox else ''}.")
     say(f"Later runs take their verdict from it, and are compared with run {accepted.reference}.")

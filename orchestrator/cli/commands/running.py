@@ -38,8 +38,8 @@ def run(
 ) -> None:
     """Do everything up to the verdict. Run it again to resume.
 
-    Exits 0 for GO and nothing else, 3 for NO-GO, 4 for INCONCLUSIVE, 5 with no verdict, 2 on bad input and
-    1 on any other failure.
+    Exits 0 for a final GO and nothing else, 6 for a GO that is not final, 3 for NO-GO, 4 for INCONCLUSIVE,
+    5 with no verdict, 2 on bad input and 1 on any other failure.
 
     \b
       bedrock-eval run --sandbox
@@ -112,7 +112,8 @@ def stop(run: RunArgument = None, config: ConfigOption = DEFAULT_CONFIG, sandbox
 
 
 def _state(run: RunStatus) -> str:
-    return f"{run.state} (SANDBOX)" if run.sandbox else run.state
+    state = "GO, not final" if run.state == "GO" and not run.final else run.state
+    return f"{state} (SANDBOX)" if run.sandbox else state
 
 
 def _print_work(run: RunStatus) -> None:

@@ -10,6 +10,7 @@ from orchestrator.report.run_report import Report
 from orchestrator.report.sections.headline import Standing, qualified
 from orchestrator.report.sections.period_scores import period_metrics, period_readings
 from orchestrator.report.sections.reach import floored_percent
+from orchestrator.report.wording.finality_wording import not_final_sentence
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -50,6 +51,10 @@ def _add_cases(suite: Element, report: Report, standing: Standing) -> None:
     if not result.checks:
         case = _add(suite, "testcase", classname=classname, name="verdict")
         _add(case, "error" if result.verdict else "skipped", message=standing.reason)
+    if result.upheld or result.not_final:
+        why = not_final_sentence(result.not_final) if result.not_final else standing.reason
+        case = _add(suite, "testcase", classname=classname, name="final GO")
+        _add(case, "failure", type="open" if result.not_final else "fail", message=why)
     for check in result.checks:
         case = _add(suite, "testcase", classname=classname, name=check_name(check))
         sentence = check_sentence(check, currency=currency)

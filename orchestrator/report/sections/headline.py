@@ -12,6 +12,7 @@ from orchestrator.records.verdict import CandidateVerdict, CheckResult, Outcome,
 from orchestrator.report.history_lines import moved_shares
 from orchestrator.report.phrases import day, moment
 from orchestrator.report.sections.reach import NEARLY_WHOLE, ceilings_sentence, floored_percent, left_out
+from orchestrator.report.wording.finality_wording import finality_flags
 
 NOTICEABLE_DRIFT = 0.02
 """The change in a category's share of traffic that earns a warning, and not just a line of provenance."""
@@ -53,7 +54,7 @@ class Headline:
 
     @property
     def summary(self) -> str:
-        """Such as "GO (not confirmed, provisional)"."""
+        """Such as "GO (not confirmed, not final)"."""
         return qualified(self.verdict, self.qualifiers)
 
 
@@ -65,8 +66,8 @@ def headline_of(findings: Findings, *, texts: bool) -> Headline:
     run, verdict = findings.run, findings.verdict
     side = "hold-out" if verdict.slice == "holdout" else "working sample"
     qualifiers = _confirmation(verdict)
-    if verdict.provisional and verdict.verdict:
-        qualifiers = ("confirmed on these rows", "provisional") if verdict.confirmed else (*qualifiers, "provisional")
+    if verdict.verdict == "GO" and not verdict.final:
+        qualifiers = ("confirmed on these rows" if verdict.confirmed else "not confirmed", "not final")
     choice = sum(candidate.verdict == "GO" for candidate in verdict.candidates.values()) > 1
     return Headline(
         name=run.manifest.name,
@@ -131,9 +132,8 @@ def _flags(findings: Findings) -> Iterator[Flag]:
     if verdict.verdict is None:
         yield Flag("EXPLORATORY", "No verdict was asked for, so this run supports no decision.")
     tried = f"{counted(verdict.variants_tried, 'variant')} of model and prompt tried on these rows"
-    if verdict.provisional and verdict.verdict:
-        yield Flag("PROVISIONAL", f"A hold-out of {counted(manifest.holdout_rows, 'row')} waits to decide; {tried}.")
-    elif verdict.first_look is False:
+    yield from (Flag(label, text) for label, text in finality_flags(findings))
+    if verdict.first_look is False:
         earlier = counted(sum(look.slice == "holdout" for look in manifest.looks), "earlier run")
         yield Flag("HOLD-OUT REUSED", f"This is not the first look at the hold-out: {earlier} saw it; {tried}.")
     elif verdict.variants_tried > len(set(manifest.variants.values())):
@@ -175,6 +175,7 @@ def _standing(findings: Findings, name: str, *, texts: bool) -> Standing:
     verdict = findings.verdict
     result = verdict.candidates[name]
     role = ("accepted",) if name == verdict.accepted else ("recommended",) if name == verdict.recommended else ()
+    finality = ("not final",) if result.not_final else ()
     reason = result.reason
     if result.verdict == "NOT-EVALUATED" and not texts:
         # AWS's messages can quote the request that it refused.
@@ -184,14 +185,14 @@ def _standing(findings: Findings, name: str, *, texts: bool) -> Standing:
         name=name,
         model=findings.run.config.settings.candidates[name].model,
         verdict=result.verdict or "NO VERDICT",
-        qualifiers=_confirmation(result) + role,
+        qualifiers=_confirmation(result) + finality + role,
         reason=reason,
         caveats=(*result.doubts, *_other_reading(verdict, result), *_more_rows(result)),
     )
 
 
 def _other_reading(verdict: Verdict, result: CandidateVerdict) -> Iterator[str]:
-    if not result.checks:
+    if not result.checks or result.upheld:
         return
     if verdict.rule == "estimate":
         if not result.confirmed and result.verdict != "INCONCLUSIVE":

@@ -6,9 +6,10 @@ from dataclasses import replace
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, money
 from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
-from orchestrator.decision.checks import LEAST_ROWS, sign_of
+from orchestrator.decision.checks import LEAST_ROWS, decision_of, sign_of
 from orchestrator.metrics.figures import estimate, interval, row_count
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Choice, Decision, Doubt, Verdict
+from orchestrator.report.wording.finality_wording import upheld_sentence
 from orchestrator.report.wording.operations_wording import worded_operations
 from orchestrator.report.wording.value_wording import worded_value
 from orchestrator.scoring.scored_run import Run
@@ -26,7 +27,10 @@ def _worded_candidate(run: Run, name: str, result: CandidateVerdict) -> Candidat
     if name in run.failures:
         return replace(result, reason=run.failures[name])
     settings, checks = run.config.settings, tuple(map(_worded_check, result.checks))
-    reason = _reason(result.verdict, checks, currency_of(settings))
+    own = decision_of([check.outcome for check in checks]) if result.upheld else result.verdict
+    reason = _reason(own, checks, currency_of(settings))
+    if result.upheld:
+        reason = f"{upheld_sentence(result.upheld)} In this run: {reason[0].lower()}{reason[1:]}"
     if result.gate_skipped:
         reason += " No regression check applies: it has no earlier run on these rows."
     return replace(
@@ -91,6 +95,8 @@ def _doubt(doubt: Doubt, result: CandidateVerdict) -> str:
 
 def _recommendation(choice: Choice, currency: str) -> str:
     name, group = choice.candidate, "with a confirmed GO" if choice.confirmed_only else "that passes"
+    if choice.final_only:
+        group = "with a final, confirmed GO" if choice.confirmed_only else "with a final GO"
     match choice.basis:
         case "accepted":
             return f"{name} is the accepted candidate, and still passes."

@@ -1,0 +1,76 @@
+"""The words for what earlier and later runs do to a verdict."""
+
+from collections.abc import Iterator
+
+from orchestrator.common.text import counted
+from orchestrator.common.wording import listed
+from orchestrator.decision.findings import Findings
+from orchestrator.records.verdict import CandidateVerdict, EarlierTry, NotFinal, Verdict
+
+TRIES_NAMED = 4
+
+
+def upheld_sentence(upheld: EarlierTry) -> str:
+    if upheld.slice == "holdout":
+        return f"This model and prompt failed the hold-out in run {upheld.run}, and that stands."
+    return f"This model and prompt were NO-GO in run {upheld.run}, and repeating cannot undo that while it is fresh."
+
+
+def not_final_sentence(why: NotFinal) -> str:
+    last_test = "the last test, on the cases that were held back: `bedrock-eval run --holdout`"
+    match why:
+        case "holdout_not_passed":
+            return f"It has yet to pass {last_test}."
+        case "changed_since_accepted":
+            return f"Its model or prompt has changed since it was accepted, so it must again pass {last_test}."
+        case "could_be_luck":
+            return (
+                "An earlier try missed the criterion or was broken off, and this one could be luck. "
+                "It needs a clear gain, or enough rows for its bounds to meet the criterion."
+            )
+
+
+def finality_flags(findings: Findings) -> Iterator[tuple[str, str]]:
+    """Each a label and its text."""
+    verdict, manifest = findings.verdict, findings.run.manifest
+    if verdict.recommended and (why := verdict.candidates[verdict.recommended].not_final):
+        yield "NOT FINAL", f"{verdict.recommended}: {not_final_sentence(why)}"
+    if failed := list(_holdout_failures(findings)):
+        yield "FAILED THE HOLD-OUT", f"{listed(failed)}."
+    if earlier := [f"{name}: {_tries(found)}" for name, found in verdict.candidates.items() if found.earlier]:
+        yield "TRIED BEFORE", f"{'; '.join(earlier)}."
+    if (accepted := manifest.accepted) and accepted.reason:
+        yield "ACCEPTED WITH A REASON", f"{accepted.by}, on accepting {accepted.candidate}: {accepted.reason}"
+    if findings.stored and (changes := list(_changes(findings.stored, verdict))):
+        yield "DECIDED DIFFERENTLY THEN", f"Under version {manifest.version}, {'; '.join(changes)}."
+
+
+def _holdout_failures(findings: Findings) -> Iterator[str]:
+    for name, found in findings.verdict.candidates.items():
+        variant = findings.run.manifest.variants[name]
+        runs = [
+            *(each.run for each in found.earlier if (each.slice, each.verdict) == ("holdout", "NO-GO")),
+            *(look.run for look in findings.later_failures if look.slice == "holdout" and look.failed(variant)),
+        ]
+        if runs:
+            yield f"{name} failed the hold-out in run {runs[0]}"
+
+
+def _tries(found: CandidateVerdict) -> str:
+    named = [
+        f"{each.verdict or 'no verdict'} in run {each.run}{' (hold-out)' if each.slice == 'holdout' else ''}"
+        for each in found.earlier[-TRIES_NAMED:]
+    ]
+    if before := found.earlier[:-TRIES_NAMED]:
+        failed = sum(each.verdict == "NO-GO" for each in before)
+        named.insert(0, f"{counted(len(before), 'older try', 'older tries')} ({failed} NO-GO)")
+    return ", ".join(named)
+
+
+def _changes(stored: Verdict, today: Verdict) -> Iterator[str]:
+    for name, found in today.candidates.items():
+        then = stored.candidates[name].verdict
+        if then != found.verdict:
+            yield f"{name} was {then}, and by today's rules is {found.verdict}"
+        elif found.not_final and (stored.format == 1 or stored.candidates[name].final):
+            yield f"{name} was GO, with exit code 0, and by today's rules is a GO that is not final"

@@ -1,0 +1,81 @@
+"""Accepting a candidate: from then on, runs re-evaluate it."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from orchestrator.common.errors import InputError, suggestion
+from orchestrator.decision.deciding import decide
+from orchestrator.records.manifest import Acceptance
+from orchestrator.records.verdict import CandidateVerdict
+from orchestrator.signing.signatures import as_typed, signer
+from orchestrator.workspace.known_looks import unknown_failures
+from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.workspace import Workspace
+
+
+def accept(
+    workspace: Workspace, run: RunFolder, *, by: str, candidate: str | None = None, reason: str | None = None
+) -> Acceptance:
+    """Pin a candidate, by default the recommended one, and the run that later ones are compared with."""
+    manifest = run.manifest
+    if not run.finished or manifest.explore:
+        raise InputError(f"Run {run.id} has no verdict, so there is nothing to accept.")
+    verdict = decide(run.load())
+    if (name := candidate or verdict.recommended) is None:
+        raise InputError(
+            f"Run {run.id} is {verdict.verdict}. To accept a candidate anyway, name it with --candidate, "
+            "and say why with --reason."
+        )
+    evaluated = [name for name, found in verdict.candidates.items() if found.verdict != "NOT-EVALUATED"]
+    if name not in evaluated:
+        raise InputError(f'Run {run.id} did not evaluate "{name}". {suggestion(name, evaluated)}')
+    stated = as_typed(reason or "") or None
+    if not stated and (lack := _lack(workspace, run, name, verdict.candidates[name])):
+        raise InputError(
+            f"{lack} To accept {name} without a final GO, say why with --reason. Every later report will show it."
+        )
+    # A re-evaluation is final only because of the acceptance before it, so that one's reason goes with it.
+    inherited = manifest.accepted.reason if manifest.accepted and manifest.reevaluated == name else None
+    acceptance = Acceptance(
+        by=signer(by),
+        at=datetime.now(UTC),
+        sandbox=manifest.sandbox,
+        candidate=name,
+        run=run.id,
+        reference=_on_working_sample(workspace, run, name).id,
+        variant=manifest.variants[name],
+        reason=stated or inherited,
+    )
+    workspace.add_acceptance(acceptance := replace(acceptance, hash=acceptance.own_hash))
+    return acceptance
+
+
+def _lack(workspace: Workspace, run: RunFolder, name: str, found: CandidateVerdict) -> str | None:
+    """What keeps a candidate from having a final GO today."""
+    manifest, signature = run.manifest, workspace.signature()
+    if found.verdict != "GO":
+        return f"{name} is {found.verdict} in run {run.id}."
+    if failures := [look for look in unknown_failures(workspace, run) if look.failed(manifest.variants[name])]:
+        return f"The model and prompt of {name} are NO-GO in run {failures[-1].run}."
+    if found.not_final == "could_be_luck":
+        return f"After the earlier tries, the GO of {name} in run {run.id} could be luck."
+    if not found.final:
+        return f"{name} has not passed the hold-out in run {run.id}. `bedrock-eval run --holdout` is the run to accept."
+    if signature and signature.terms != manifest.signatures[-1].terms:
+        return f"Other terms have been signed since run {run.id}. `bedrock-eval run --if-changed` applies them."
+    return None
+
+
+def _on_working_sample(workspace: Workspace, run: RunFolder, candidate: str) -> RunFolder:
+    """Re-evaluation never uses the hold-out, so its reference is the same variant's run on the working sample."""
+    if run.manifest.slice == "working":
+        return run
+    wanted = ("working", run.manifest.sandbox, run.manifest.variants[candidate])
+    for other in reversed(workspace.runs()):
+        same = (other.manifest.slice, other.manifest.sandbox, other.manifest.variants.get(candidate)) == wanted
+        if same and other.finished and candidate not in other.failures():
+            return other
+    raise InputError(
+        f"Later runs are compared on the working sample, where {candidate} has not run with this prompt. "
+        f"Do `bedrock-eval run`, then accept {run.id} again."
+    )
