@@ -7,14 +7,18 @@ from pathlib import Path
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import slug
+from orchestrator.common.version import FORMAT
 from orchestrator.dataset.history.history_change import HistoryChange, history_change
 from orchestrator.dataset.prompts.job_datasets import dataset_parts
+from orchestrator.dataset.prompts.pasted_rows import require_none_pasted
 from orchestrator.dataset.prompts.rendering import catalogue_gap, render_prompts, require_no_leak
+from orchestrator.dataset.prompts.telling_context import require_innocent_context
 from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
 from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.planning.adequacy import Thin, thin_categories
 from orchestrator.planning.allocation import Rates
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
+from orchestrator.signing.other_ledgers import other_ledgers, require_unseen_holdout
 from orchestrator.stats.series import LOW
 from orchestrator.workspace.signed_terms import changes, rows_terms, sample_hash, settings_terms
 from orchestrator.workspace.workspace import Workspace
@@ -88,7 +92,7 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
 def current_draw(workspace: Workspace) -> Draw:
     """The stored draw if it is signed or still fits the settings; otherwise a new one."""
     config, signature, stored = workspace.config, workspace.signature(), workspace.draw()
-    if stored and stored.recipe == recipe(config):
+    if stored and stored.recipe == recipe(config) and (stored.format == FORMAT or is_signed(workspace, stored)):
         return stored
     if signature is None or (stored and not is_signed(workspace, stored)):
         return _new_draw(workspace)
@@ -105,15 +109,20 @@ def is_signed(workspace: Workspace, draw: Draw) -> bool:
 
 
 def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tuple[Prompt, ...]]:
-    """By candidate. Candidates with the same templates share one rendering."""
+    """By candidate. Candidates with the same templates share one rendering. Any leak is refused."""
+    drawn = (*draw.working.rows, *draw.holdout.rows)
+    require_innocent_context(workspace.config, drawn)
+    if side == "holdout":
+        require_unseen_holdout(workspace, draw)
     rendered: dict[object, tuple[Prompt, ...]] = {}
     prompts, context, sample = {}, workspace.config.settings.history.context, draw.sample(side)
     for candidate in workspace.config.candidates:
         if (key := (candidate.system, candidate.user, candidate.catalogue)) not in rendered:
-            require_no_leak(candidate, workspace.root, (*draw.working.rows, *draw.holdout.rows))
+            require_no_leak(candidate, workspace.root, drawn)
             rendered[key] = render_prompts(
                 candidate, workspace.root, sample.rows, context=context, labels=sample.labels
             )
+            require_none_pasted(candidate.name, rendered[key], drawn)
         prompts[candidate.name] = rendered[key]
     return prompts
 
@@ -125,7 +134,8 @@ def catalogue_gaps(workspace: Workspace, draw: Draw) -> tuple[str, ...]:
 
 
 def _new_draw(workspace: Workspace) -> Draw:
-    draw, ledger = draw_sample(workspace.config, workspace.root, workspace.ledger(), rates=pilot_rates(workspace))
+    others, rates = list(other_ledgers(workspace).values()), pilot_rates(workspace)
+    draw, ledger = draw_sample(workspace.config, workspace.root, workspace.ledger(), others=others, rates=rates)
     workspace.save_draw(draw, ledger)
     return draw
 

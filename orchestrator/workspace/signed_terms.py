@@ -54,7 +54,10 @@ def rows_terms(draw: Draw) -> dict[str, Any]:
 
 def sample_hash(sample: Sample) -> str:
     """Of all that a score depends on: each row with its truths, and each category's place in the traffic."""
-    rows = [(r.id, r.text, r.category, r.truth, r.baseline, r.fields) for r in sorted(sample.rows, key=lambda r: r.id)]
+    rows = [
+        (r.id, r.text, r.category, r.truth, r.baseline, r.fields, *((r.date, r.group) if r.date or r.group else ()))
+        for r in sorted(sample.rows, key=lambda r: r.id)
+    ]
     return digest(
         [rows, sorted((s.category, float(s.weight), s.exempt, s.repeats, s.commonest) for s in sample.strata)]
     )

@@ -19,7 +19,8 @@ from orchestrator.dataset.history.cells import Cells
 from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.history.scan import Keeping, Scan
 from orchestrator.dataset.history.truth_tally import TruthTally
-from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
+from orchestrator.dataset.sampling.ledger_marks import Spare
+from orchestrator.dataset.sampling.seeded_hashes import lottery
 from orchestrator.dataset.tables.headers import MissingColumnError
 from orchestrator.dataset.tables.reader import TableReader, open_table
 from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, Stratum, traffic_shares
@@ -111,11 +112,12 @@ def shares_now(sample: Sample, strata: Sequence[Stratum]) -> dict[str, float]:
 
 
 def spare_rows(config: Config, root: Path, draw: Draw, ledger: Ledger, *, limit: int = 6000) -> list[Row]:
-    """A random sample of the labelled rows whose text is on neither side, now or in the ledger."""
-    drawn = (text_hash(row.text) for row in (*draw.working.rows, *draw.holdout.rows))
-    barred = frozenset((*drawn, *ledger.working, *ledger.holdout))
-    history = read_history(config, root, Keeping(most=limit, barred=barred))
-    strata = [history.rows(stratum.category) for stratum in history.tally.counted_strata()]
+    """A random sample of the labelled rows that leak nothing of either side, now or in the ledger."""
+    spare = Spare(ledger, (*draw.working.rows, *draw.holdout.rows))
+    history = read_history(config, root, Keeping(most=limit, barred=spare.texts))
+    strata = [
+        (row for row in history.rows(stratum.category) if row in spare) for stratum in history.tally.counted_strata()
+    ]
     ticket = lottery(config.settings.sample.seed, "row")
     return list(islice(heapq.merge(*strata, key=lambda row: ticket(row.id)), limit))
 

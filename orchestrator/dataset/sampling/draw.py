@@ -13,16 +13,18 @@ from orchestrator.common.text import counted, digest, stated
 from orchestrator.config.config import Config
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.history.scan import Keeping
-from orchestrator.dataset.history.shortlist import read_history
+from orchestrator.dataset.history.shortlist import column_cells, read_history
 from orchestrator.dataset.sampling.label_list import with_label_list
-from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
-from orchestrator.dataset.sampling.sides import SIDES, Sides, with_repeats
+from orchestrator.dataset.sampling.ledger_marks import exact_mark, text_mark, with_near_duplicates, with_others
+from orchestrator.dataset.sampling.seeded_hashes import lottery
+from orchestrator.dataset.sampling.sides import SIDES, Marker, Sides, with_repeats
 from orchestrator.planning.allocation import Rates, allocate
 from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, Slice, Stratum
 
 Counts = dict[str, int]
 
 # Only a random shortlist of each stratum is drawn from. A side gets about half of it, so twice its need.
+# With groups it gets a quarter, so the shortlist is twice as long.
 AMPLE = 4
 SPARE_ROWS = 1000
 
@@ -49,15 +51,25 @@ def draw_sample(
     root: Path,
     ledger: Ledger,
     *,
+    others: Sequence[Ledger] = (),
     rates: Rates | None = None,
     at: datetime | None = None,
     as_format_1: bool = False,
 ) -> tuple[Draw, Ledger]:
-    """Both slices of the history, dated `at` (now), and the ledger that keeps their texts on their sides."""
-    settings = config.settings.sample
-    claimed = {*ledger.working, *ledger.holdout}
+    """Both slices of the history, dated `at` (now), and the ledger that keeps their texts on their sides.
+
+    What `others` have marked is respected and copied, so that the ledger alone gives the same rows again.
+    """
+    settings, columns = config.settings.sample, config.settings.history.columns
+    mark, ample = exact_mark if as_format_1 else text_mark, 2 * AMPLE if columns.group else AMPLE
+    if not as_format_1:
+        ledger, *others = (
+            with_near_duplicates(each, column_cells(config, root, columns.text)) if each.format == 1 else each
+            for each in (ledger, *others)
+        )
+    claimed = {name for each in (ledger, *others) for name in (*each.working, *each.holdout)}
     largest = max(settings.size, settings.holdout, *settings.top_up.values())
-    keeping = Keeping(most=AMPLE * largest + SPARE_ROWS + 2 * len(claimed))
+    keeping = Keeping(most=ample * largest + SPARE_ROWS + 2 * len(claimed))
     history = read_history(config, root, keeping, as_format_1=as_format_1)
     _require_rows(config, history.census)
     strata = history.tally.strata()
@@ -65,17 +77,17 @@ def draw_sample(
     shortlist: list[Row] = []
     same_every_time = []
     for name in (stratum.category for stratum in strata):
-        room = AMPLE * max(wanted[side][name] for side in SIDES) + SPARE_ROWS * 10 // len(strata)
+        room = ample * max(wanted[side][name] for side in SIDES) + SPARE_ROWS * 10 // len(strata)
         fixed = slice(len(shortlist), len(shortlist) + min(room, SPARE_ROWS))
         for row in history.rows(name):
             shortlist.append(row)
             # An earlier, larger draw may have claimed every low ticket for one side.
-            if (room := room - (text_hash(row.text) not in claimed)) == 0:
+            if (room := room - (mark(row) not in claimed)) == 0:
                 break
         same_every_time += shortlist[fixed]
-    rows, ledger = draw_rows(config, strata, shortlist, ledger, rates=rates)
+    rows, ledger = draw_rows(config, strata, shortlist, with_others(ledger, others, shortlist), rates=rates, mark=mark)
     if ledger.holdout:
-        strata = with_repeats(strata, same_every_time)
+        strata = with_repeats(strata, same_every_time, mark)
     at = at or datetime.now(UTC).replace(microsecond=0)
     census = replace(history.census, conflicts=history.truths.conflicts(strata))
     working, holdout = (
@@ -92,21 +104,21 @@ def draw_rows(
     ledger: Ledger,
     *,
     rates: Rates | None = None,
+    mark: Marker = text_mark,
 ) -> tuple[dict[Slice, tuple[Row, ...]], Ledger]:
     """The draw itself, with no I/O. `rows` have distinct ids, and each belongs to one of `strata`."""
     settings = config.settings.sample
     sizes, wanted = _sizes(config), _wanted(config, strata, rates)
-    sides = Sides(rows, ledger, seed=settings.seed, holdout=settings.holdout > 0)
-    sides.balance(wanted)
-    drawn = {}
+    sides = Sides(rows, ledger, wanted, mark, seed=settings.seed, holdout=settings.holdout > 0)
+    drawn: dict[Slice, tuple[Row, ...]] = {}
     for side in SIDES:
         counts, supply = wanted[side], sides.supply[side]
         if supply.total() < min(sizes[side], sum(counts.values())):
             raise _too_few_texts(config, side, supply.total())
         if any(supply[category] < count for category, count in counts.items()):
             counts = _allocated(config, strata, sizes[side], supply, rates)
-        drawn[side] = _lowest(sides.rows(side), counts, settings.seed)
-    return drawn, sides.claim((*drawn["working"], *drawn["holdout"]))
+        drawn[side] = _lowest(sides.rows[side], counts, settings.seed)
+    return drawn, sides.claim(drawn)
 
 
 def _sizes(config: Config) -> dict[Slice, int]:
@@ -161,6 +173,6 @@ def _too_few_texts(config: Config, side: Slice, rows: int) -> InputError:
     key = "size" if side == "working" else "holdout"
     return InputError(
         f"{config.document.point_at('sample', key)} is {getattr(config.settings.sample, key):,}, but that "
-        f"side can have only {counted(rows, 'row')}: rows with the same text stay on one side, and a text "
-        "that was drawn before stays where it was. Ask for fewer, or export more history."
+        f"side can have only {counted(rows, 'row')}: a text with its near-duplicates, or a group, is on one "
+        "side only, and stays where any evaluation in this folder first drew it. Ask for fewer, or export more history."
     )

@@ -1,14 +1,16 @@
-"""Which side each text is on, so that no text is both worked on and held out.
+"""Which side each row is on, so that no text, near-duplicate or group is both worked on and held out.
 
 A fair, seeded coin places each new text. Letting one side choose first would hand it the common texts,
-and leave the other the rare ones.
+and leave the other the rare ones. Each group has a coin too, and a row whose two coins differ is on neither side:
+moving it instead would join every group that shares a text.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from orchestrator.dataset.sampling.seeded_hashes import lottery, text_hash
+from orchestrator.dataset.sampling.ledger_marks import exact_mark, group_mark, ledger_of
+from orchestrator.dataset.sampling.seeded_hashes import lottery
 from orchestrator.records.rows import Ledger, Row, Slice, Stratum
 
 SIDES: tuple[Slice, Slice] = ("working", "holdout")
@@ -16,12 +18,15 @@ SIDES: tuple[Slice, Slice] = ("working", "holdout")
 LEAST_COMMON = 5
 """A text that is seen fewer times than this is not called common, however small its stratum."""
 
+Marker = Callable[[Row], str]
+Wanted = Mapping[Slice, Mapping[str, int]]
 
-def with_repeats(strata: Sequence[Stratum], rows: Iterable[Row]) -> tuple[Stratum, ...]:
+
+def with_repeats(strata: Sequence[Stratum], rows: Iterable[Row], mark: Marker) -> tuple[Stratum, ...]:
     """The strata, with how often their texts repeat among `rows`, a random part of each."""
     texts = {stratum.category: Counter[str]() for stratum in strata}
     for row in rows:
-        texts[row.category][text_hash(row.text)] += 1
+        texts[row.category][mark(row)] += 1
     measured = []
     for stratum in strata:
         counts, total = texts[stratum.category].values(), texts[stratum.category].total()
@@ -32,42 +37,69 @@ def with_repeats(strata: Sequence[Stratum], rows: Iterable[Row]) -> tuple[Stratu
 
 
 class Sides:
-    """A partition of rows by their text. A claimed text never changes side."""
+    """The rows that each side may draw from. What the ledger has marked never changes side."""
 
-    def __init__(self, rows: Sequence[Row], ledger: Ledger, *, seed: int, holdout: bool) -> None:
-        self._claimed: dict[str, Slice] = dict.fromkeys(ledger.holdout, "holdout")
-        self._claimed.update(dict.fromkeys(ledger.working, "working"))
-        self._text_of = {row.id: text_hash(row.text) for row in rows}
-        self._rows: dict[str, list[Row]] = {}
-        for row in rows:
-            self._rows.setdefault(self._text_of[row.id], []).append(row)
+    def __init__(
+        self, rows: Sequence[Row], ledger: Ledger, wanted: Wanted, mark: Marker, *, seed: int, holdout: bool
+    ) -> None:
+        self._ledger, self._partitions = ledger, []
+        free = dict.fromkeys(SIDES, rows)
+        if any(row.group for row in rows):
+            self._partitions.append(groups := _Partition(free, group_mark, ledger, seed=seed, holdout=holdout))
+            free = groups.balanced(wanted)
+        free = {side: _unbarred(free[side], exact_mark, ledger, side) for side in SIDES}
+        self._partitions.append(texts := _Partition(free, mark, ledger, seed=seed, holdout=holdout))
+        self.rows, self.supply = texts.balanced(wanted), texts.supply
+
+    def claim(self, drawn: Mapping[Slice, Sequence[Row]]) -> Ledger:
+        """The ledger, with the marks of the drawn rows and every mark that was lent."""
+        marks = {"working": set(self._ledger.working), "holdout": set(self._ledger.holdout)}
+        for partition in self._partitions:
+            for side in SIDES:
+                marks[side].update(partition.lent[side], map(partition.mark, drawn[side]))
+        return replace(ledger_of(**marks), format=self._ledger.format)
+
+
+def _unbarred(rows: Sequence[Row], mark: Marker, ledger: Ledger, side: Slice) -> Sequence[Row]:
+    barred = set(ledger.holdout if side == "working" else ledger.working)
+    return [row for row in rows if mark(row) not in barred] if barred else rows
+
+
+class _Partition:
+    """Each mark on one side, where it brings those of its rows that are `free` to be there."""
+
+    def __init__(
+        self, free: Mapping[Slice, Sequence[Row]], mark: Marker, ledger: Ledger, *, seed: int, holdout: bool
+    ) -> None:
+        self.mark = mark
+        self.lent: dict[Slice, set[str]] = {side: set() for side in SIDES}
+        self._rows: dict[Slice, dict[str, list[Row]]] = {side: {} for side in SIDES}
+        claimed = {"working": set(ledger.working), "holdout": set(ledger.holdout)}
+        for side, other in (SIDES, SIDES[::-1]):
+            for row in free[side]:
+                if (name := mark(row)) not in claimed[other]:
+                    self._rows[side].setdefault(name, []).append(row)
         toss = lottery(seed, "side")
-        self._coins = {text: toss(text) for text in self._rows}
-        self._side = {
-            text: self._claimed.get(text) or SIDES[holdout and coin[-1] % 2] for text, coin in self._coins.items()
-        }
-        self.supply = {side: Counter(row.category for row in self.rows(side)) for side in SIDES}
+        coins = {name: toss(name) for name in self._rows["working"] | self._rows["holdout"]}
+        self._side = {name: SIDES[holdout and coin[-1] % 2] for name, coin in coins.items()}
+        self._side |= {name: side for side in SIDES for name in claimed[side]}
+        self._movable = sorted(coins.keys() - claimed["working"] - claimed["holdout"], key=coins.__getitem__)
+        self.supply = {side: Counter(row.category for row in self._on(side)) for side in SIDES}
 
-    def rows(self, side: Slice) -> list[Row]:
-        return [row for text, rows in self._rows.items() if self._side[text] == side for row in rows]
+    def balanced(self, wanted: Wanted) -> dict[Slice, Sequence[Row]]:
+        """Lend unclaimed marks to a side that is short: of a category first, and then of rows of any kind.
 
-    def balance(self, wanted: Mapping[Slice, Mapping[str, int]]) -> None:
-        """Lend unclaimed texts to a side that is short: of a category first, and then of rows of any kind.
-
-        It ends only when no text can move, so a later draw with this one's ledger moves none.
+        It ends only when no mark can move, so a later draw with this one's ledger moves none.
         """
         while any(self._lend(wanted, by_category=flag) for flag in (True, False)):
             pass
+        return {side: self._on(side) for side in SIDES}
 
-    def claim(self, rows: Iterable[Row]) -> Ledger:
-        """The ledger, with the texts of `rows` and every text that was lent."""
-        texts = (self._text_of[row.id] for row in rows)
-        claimed = self._claimed | {text: self._side[text] for text in texts}
-        working, holdout = (tuple(sorted(t for t in claimed if claimed[t] == side)) for side in SIDES)
-        return Ledger(working=working, holdout=holdout)
+    def _on(self, side: Slice) -> list[Row]:
+        return [row for name, rows in self._rows[side].items() if self._side[name] == side for row in rows]
 
-    def _lend(self, wanted: Mapping[Slice, Mapping[str, int]], *, by_category: bool) -> bool:
-        """One pass over the texts in a seeded order. Returns whether any moved."""
+    def _lend(self, wanted: Wanted, *, by_category: bool) -> bool:
+        """One pass over the marks in a seeded order. Returns whether any moved."""
 
         def units(counts: Mapping[str, int]) -> Counter[str]:
             return Counter(counts) if by_category else Counter({"": sum(counts.values())})
@@ -77,17 +109,21 @@ class Sides:
             spare[side].subtract(units(wanted[side]))
         if all(count >= 0 for side in SIDES for count in spare[side].values()):
             return False
-        moved = False
-        for text in sorted(self._coins.keys() - self._claimed.keys(), key=self._coins.__getitem__):
-            lender = self._side[text]
+        moved = set()
+        for name in self._movable:
+            lender = self._side[name]
             borrower = SIDES[lender == "working"]
-            categories = Counter(row.category for row in self._rows[text])
-            load = units(categories)
-            needed = any(spare[borrower][unit] < 0 for unit in load)
-            if needed and all(spare[lender][unit] >= count for unit, count in load.items()):
-                self._side[text] = self._claimed[text] = borrower
-                for counts, amount in ((spare, load), (self.supply, categories)):
-                    counts[lender].subtract(amount)
-                    counts[borrower].update(amount)
-                moved = True
-        return moved
+            lost, gained = (
+                Counter(row.category for row in self._rows[side].get(name, ())) for side in (lender, borrower)
+            )
+            needed = any(spare[borrower][unit] < 0 for unit in +units(gained))
+            if needed and all(spare[lender][unit] >= count for unit, count in (+units(lost)).items()):
+                self._side[name] = borrower
+                self.lent[borrower].add(name)
+                spare[lender].subtract(units(lost))
+                spare[borrower].update(units(gained))
+                self.supply[lender].subtract(lost)
+                self.supply[borrower].update(gained)
+                moved.add(name)
+        self._movable = [name for name in self._movable if name not in moved]
+        return bool(moved)
