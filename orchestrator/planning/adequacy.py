@@ -10,6 +10,7 @@ from orchestrator.config.config import Config
 from orchestrator.decision.checks import LEAST_ROWS
 from orchestrator.decision.common_texts import lopsided
 from orchestrator.decision.waves.wave_sizes import CALL_WAVES
+from orchestrator.planning.few_clusters import out_of_reach
 from orchestrator.planning.goals import goals_of, least_rows, planned_alphas
 from orchestrator.records.rows import Sample, Stratum
 
@@ -31,18 +32,21 @@ class Thin:
 def thin_categories(config: Config, sample: Sample) -> list[Thin]:
     """Those under two rows, and those whose floors could not be confirmed even if every row were right.
 
-    A category that leans on one text is thin too, however many rows it has.
+    A category that leans on one text, or on a few groups, is thin too, however many rows it has.
     """
     needs = dict.fromkeys(sample.by_category, LEAST_ROWS)
+    alike: list[Thin] = []
     if floors := [goal for goal in goals_of(config, sample.strata) if goal.in_doubt]:
         alpha = planned_alphas(config, sample.strata).go * _last_share(config)
         for goal in floors:
             if (category := goal.bar.category) is not None:
                 needs[category] = max(needs[category], least_rows(float(goal.level), alpha))
+        alike = [_alike(config, sample, *found) for found in out_of_reach(sample, floors, alpha)]
     few = [s for s in sample.strata if len(sample.by_category[s.category]) < needs[s.category]]
     return [
         *(_thin(config, sample, stratum, needs[stratum.category]) for stratum in few),
         *(_lopsided(config, sample, stratum, needs[stratum.category]) for stratum in lopsided(sample)),
+        *alike,
     ]
 
 
@@ -60,6 +64,12 @@ def _last_share(config: Config) -> float:
     return CALL_WAVES[-1].go_share if config.settings.sample.allocation == "waves" else 1
 
 
+def _alike(config: Config, sample: Sample, category: str | None, message: str) -> Thin:
+    strict = config.settings.criterion is not None and config.settings.criterion.rule == "confidence"
+    rows = len(sample.rows_of(category))
+    return Thin(category=category or "all traffic", rows=rows, needed=rows, blocking=strict, message=message)
+
+
 def _lopsided(config: Config, sample: Sample, stratum: Stratum, needed: int) -> Thin:
     criterion = config.settings.criterion
     return Thin(
@@ -68,9 +78,10 @@ def _lopsided(config: Config, sample: Sample, stratum: Stratum, needed: int) -> 
         needed=needed,
         blocking=criterion is not None and criterion.rule == "confidence",
         message=(
-            f"One text makes up {stratum.commonest:.0%} of {json.dumps(stratum.category, ensure_ascii=False)}. It can "
-            "be on only one side of the hold-out, so neither side stands for the traffic and no verdict can be "
-            "confirmed. Take its rows out of the history, or evaluate under a new `name` with no hold-out."
+            f"One text makes up {stratum.commonest:.0%} of {json.dumps(stratum.category, ensure_ascii=False)}, with "
+            "any near-duplicates. It can be on only one side of the hold-out, so neither side stands for the traffic "
+            "and no verdict can be confirmed. Take its rows out of the history, or evaluate in a new folder with no "
+            "hold-out."
         ),
     )
 

@@ -12,7 +12,7 @@ import pytest
 
 from orchestrator.dataset.sampling.draw import draw_sample
 from orchestrator.signing import signed_rows
-from tests.project import criterion, history
+from tests.project import criterion, history, script
 
 COLUMNS = {"id": "id", "text": "text", "category": "category", "truth": "truth"}
 MACHINES = ("pump", "fan", "belt", "crusher", "hoist", "mill", "screen", "valve", "drill", "kiln")
@@ -163,6 +163,7 @@ def test_near_duplicates_stay_on_one_side_in_later_draws_too(project):
 
 
 def test_forty_alarms_are_not_three_hundred_independent_rows(project, aws):
+    aws.script = script()
     project.rows([row | {"truth": "SEAL-1"} for row in alarms()])
     project.sign(sample={"size": 300}, criterion=criterion({"metric": "match", "at_least": 0.95}))
     ran = project.run()

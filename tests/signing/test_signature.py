@@ -288,8 +288,8 @@ def test_repeated_texts_widen_the_bounds_of_a_side_that_has_only_half_of_them(pr
     project.rows(repeated(texts=60, times=5))
     project.sign(sample__size=100, sample__holdout=100)
 
-    # Two of the 300 rows share a text 4 times in 299, so 100 rows are worth 100 / (1 + 400/299).
-    assert project.run().check("match")["lower"] == pytest.approx(0.05 ** ((1 + 400 / 299) / 100))
+    # The 100 rows have at least 20 texts, and each side leaves the other 20 of the 60. A text is worth one row.
+    assert 0.05 ** (1 / 20) <= project.run().check("match")["lower"] <= 0.05 ** (1 / 40)
 
 
 def test_a_text_too_common_to_be_on_one_side_allows_no_confirmed_verdict(project, aws):
