@@ -8,9 +8,10 @@ from pathlib import Path
 
 from jinja2 import Environment, StrictUndefined
 
+from orchestrator.common.git_ignore import ignore_pattern
 from orchestrator.common.text import canonical, counted
 from orchestrator.scaffold.model_choice import ModelChoice
-from orchestrator.scaffold.project_files import CONFIG, ignore_pattern, write_project
+from orchestrator.scaffold.project_files import CONFIG, write_project
 from orchestrator.scaffold.questions import InitOptions
 from orchestrator.scaffold.survey import NO_CATEGORY, Survey
 

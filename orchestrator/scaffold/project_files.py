@@ -8,6 +8,7 @@ from pathlib import Path
 
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
+from orchestrator.common.git_ignore import add_ignored
 
 CONFIG = "evaluation.yaml"
 
@@ -37,12 +38,7 @@ def write_project(
     backups = [path.rename(_unused_backup(path)) for path in edited]
     for path, content in paths.items():
         files.write_whole(path, content)
-    return [*paths, *backups, _ignore(folder / ".gitignore", (*ignored, *_IGNORED))]
-
-
-def ignore_pattern(path: str) -> str:
-    """The line of .gitignore for exactly this file."""
-    return "/" + re.sub(r"([\\*?\[\] ])", r"\\\1", path)
+    return [*paths, *backups, add_ignored(folder / ".gitignore", (*ignored, *_IGNORED))]
 
 
 def _stamp_in(config: Path) -> dict[str, str]:
@@ -58,11 +54,3 @@ def _hash(content: bytes) -> str:
 def _unused_backup(path: Path) -> Path:
     backups = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
     return next(backup for backup in backups if not backup.exists())
-
-
-def _ignore(path: Path, patterns: Sequence[str]) -> Path:
-    present = path.read_bytes().splitlines() if path.exists() else []
-    if lines := [line for line in map(str.encode, patterns) if line not in present]:
-        with path.open("ab") as file:
-            file.write(b"\n".join([b"", b"# Rows of your history stay out of git.", *lines, b""]))
-    return path

@@ -1,6 +1,5 @@
 """The guard on every path that a user names for us to write to."""
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,6 +9,7 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import ScalarEvent
 
 from orchestrator.common.errors import InputError
+from orchestrator.common.git_ignore import add_ignored, ignore_pattern
 from orchestrator.config.config import locate
 from orchestrator.config.document import MAX_YAML_BYTES, read_text
 
@@ -30,12 +30,8 @@ def require_safe_output(path: Path, config: Path) -> None:
 def ignore_in_git(path: Path, root: Path) -> None:
     """List a file that holds rows of the history in the .gitignore beside it, if it is under `root` or in git."""
     folder = path.parent.resolve()
-    if not (folder.is_relative_to(root.resolve()) or any((f / ".git").exists() for f in (folder, *folder.parents))):
-        return
-    ignore, line = folder / ".gitignore", os.fsencode("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path.name))
-    if not (ignore.exists() and line in ignore.read_bytes().splitlines()):
-        with ignore.open("ab") as file:
-            file.write(b"\n# Holds rows of the history.\n" + line + b"\n")
+    if folder.is_relative_to(root.resolve()) or any((each / ".git").exists() for each in (folder, *folder.parents)):
+        add_ignored(folder / ".gitignore", [ignore_pattern(path.name)])
 
 
 def _stored(path: Path) -> str | None:
