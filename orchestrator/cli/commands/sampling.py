@@ -64,7 +64,9 @@ def _print_sample(sampled: Sampled) -> None:
     say(f"{read} {census.read:,} rows. Usable: {census.usable:,}{aside}.\n")
     rows: list[tuple[object, ...]] = [
         (
-            stratum.category + " (exempt)" * stratum.exempt + f" (pools {len(stratum.pooled)})" * bool(stratum.pooled),
+            stratum.category
+            + (" (exempt)" if stratum.exempt else "")
+            + (f" (pools {len(stratum.pooled)})" if stratum.pooled else ""),
             f"{float(working.shares[stratum.category]):.1%}",
             stratum.available,
             len(working.by_category[stratum.category]),
