@@ -373,8 +373,8 @@ def test_value_is_the_paired_lift_over_a_measured_baseline(project, aws):
 
     assert value["from_match"]["baseline"] == 0.75
     assert value["from_match"]["baseline_measured"] is True
-    assert value["from_match"]["annual"]["estimate"] == pytest.approx(50_000 * (5 - 1) / 20)
-    assert value["from_missing"]["annual"]["estimate"] == pytest.approx(50_000 * (3 - 1) / 20)
+    assert value["from_match"]["annual"]["estimate"] == pytest.approx(10 * 500 * (5 - 1) / 5), "of ten trips a week"
+    assert value["from_missing"]["annual"]["estimate"] == pytest.approx(10 * 500 * (3 - 1) / 3)
     assert "10.00% (2 of 20" in project.cli("report").out
     project.sign(value={"calls_per_week": 100, "cost_per_miss": 10, "weeks_per_year": 50, "misses_per_week": 8})
     scaled = project.run().json["candidates"]["larger"]["value"]["from_match"]["annual"]

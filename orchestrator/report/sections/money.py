@@ -61,16 +61,15 @@ def _money_column(value: Value) -> dict[str, Cell]:
         figures.estimate("match", worth.lift, change=True), details(figures.interval("match", worth.lift, change=True))
     )
     column = {f"Lift over the {percent(worth.baseline)} baseline": lift}
-    if value.from_missing:
-        column["Value a year, from match"] = _annual(worth.annual, currency)
-        column["Value a year, from missing"] = _annual(value.from_missing.annual, currency)
-    column["Value a year, the lower of the two" if value.from_missing else "Value a year"] = _annual(annual, currency)
+    column["Value a year, the lower of two" if value.from_missing else "Value a year"] = _annual(annual, currency)
     if value.investment and annual.estimate is not None:
         left, more = annual.estimate - value.investment, " or more" if annual.unscored else ""
         column[f"Less the {money(value.investment, currency)} investment"] = Cell(money(left, currency) + more)
-    for own in (worth, value.from_missing):
-        if own and own.break_even is not None:
-            column[f"Break-even {own.metric}"] = Cell(percent(own.break_even))
+    if worth.break_even is not None:
+        column["Break-even match"] = Cell(percent(worth.break_even))
+    if value.from_missing:
+        both = (figures.estimate("annual_value", w.annual, currency=currency) for w in (worth, value.from_missing))
+        column["From match / from missing"] = Cell(" / ".join(both))
     return column
 
 
