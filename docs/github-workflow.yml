@@ -49,7 +49,7 @@ jobs:
           aws-region: ${{ vars.BEDROCK_EVAL_REGION }}
           role-duration-seconds: 3600 # Raise it, and the role's own maximum, if a run takes longer.
 
-      # The gate: only a GO exits 0.
+      # The gate: only a final GO exits 0. An edited prompt exits 6 until it has passed `run --holdout`.
       - name: Evaluate what changed
         run: bedrock-eval run --if-changed --json > "$RUNNER_TEMP/verdict.json"
 

@@ -58,7 +58,7 @@ def check(kind: str, scratch: Path) -> None:
     run(command, "init", project, cwd=scratch)
     run(programs / "python", "-c", HISTORY_TO_PARQUET, cwd=project)
     run(command, "sign", "--by", "Install check", cwd=project)
-    run(command, "run", "--sandbox", cwd=project)
+    run(command, "run", "--sandbox", "--holdout", cwd=project)
     if not list(project.glob("runs/*/scorecard.html")):
         sys.exit(f"{kind}: the run wrote no scorecard")
     run(command, "cleanup", "--sandbox", "--yes", cwd=project)

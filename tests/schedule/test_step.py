@@ -10,7 +10,7 @@ import pytest
 from orchestrator import Evaluation
 from orchestrator.sandbox import Fault, Reply
 from orchestrator.schedule import publication, step
-from tests.project import BOTH, BUCKET, CALLS, REGION, WRONG, script
+from tests.project import BOTH, BUCKET, CALLS, REGION, WRONG, history, script
 
 
 @pytest.fixture
@@ -65,9 +65,24 @@ def test_several_candidates_need_an_acceptance_which_then_decides(scheduled, aws
     assert "bedrock-eval accept" in refused.err
     aws.script = script(Reply(model="nova-lite", text=WRONG))
     assert scheduled.run().json["verdict"] == "GO"
-    scheduled.cli("accept", "latest", "--by", "Service manager", "--candidate", "cheaper")
+    scheduled.cli("accept", "latest", "--by", "Service manager", "--candidate", "cheaper", "--reason", "Price")
 
     assert execute(archive())["verdict"] == "NO-GO"
+
+
+def test_a_go_fails_the_pipeline_until_it_is_final_and_the_bucket_remembers_why(scheduled, aws, archive, execute):
+    scheduled.rows(history(written=42, phone=18))
+    scheduled.configure(sample__holdout=20)
+    scheduled.cli("sample", "--redraw")
+    scheduled.sign()
+    published = archive()
+
+    outcome = execute(published)
+    assert outcome["verdict"] == "GO (not final)"
+    assert "run --holdout" in outcome["message"]
+    assert len(aws.calls("Publish")) == 1
+    assert scheduled.run("--holdout").code == 0
+    assert execute(published)["verdict"] == "GO"
 
 
 def test_a_notice_is_repeated_only_if_it_could_not_be_sent(aws, archive, execute):

@@ -11,7 +11,7 @@ from ruamel.yaml import YAML
 
 from orchestrator import Evaluation
 from orchestrator.sandbox import Reply
-from tests.project import WRONG, script
+from tests.project import WRONG, history, script
 
 WORKFLOW = Path(__file__).parents[2] / "docs" / "github-workflow.yml"
 STEPS = YAML(typ="safe").load(WORKFLOW)["jobs"]["evaluate"]["steps"]
@@ -36,7 +36,8 @@ def test_the_workflow_sets_up_a_python_that_the_product_installs_on():
 
 
 @pytest.mark.skipif(not (shutil.which("bash") and shutil.which("jq")), reason="needs bash and jq, as a runner has")
-def test_a_no_go_fails_the_gate_and_is_summarised(project, aws, tmp_path):
+@pytest.mark.parametrize(("wrong", "code", "words"), [("<phone", 3, "NO-GO"), ("no row", 6, "not final")])
+def test_anything_but_a_final_go_fails_the_gate_and_is_summarised(project, aws, tmp_path, wrong, code, words):
     def step(name):
         variables = {
             **os.environ,
@@ -46,9 +47,11 @@ def test_a_no_go_fails_the_gate_and_is_summarised(project, aws, tmp_path):
         }
         return subprocess.run(["bash", "-eo", "pipefail", "-c", SCRIPTS[name]], env=variables, check=False).returncode
 
-    aws.script = script(Reply(prompt="<phone", text=WRONG))
+    aws.script = script(Reply(prompt=wrong, text=WRONG))
+    project.rows(history(written=42, phone=18))
+    project.configure(sample__holdout=20)
     Evaluation().sign(by="Service manager")
 
-    assert step("Evaluate what changed") == 3
+    assert step("Evaluate what changed") == code
     assert step("Write the summary") == 0
-    assert "NO-GO" in (tmp_path / "posted.md").read_text().splitlines()[0]
+    assert words in (tmp_path / "posted.md").read_text().splitlines()[0]

@@ -19,7 +19,7 @@ ListOnly = Annotated[bool, typer.Option("--dry-run", help="List the files or res
 def create(config: ConfigOption = DEFAULT_CONFIG, dry_run: DefinitionOnly = False) -> None:
     """Publish the evaluation, and make the pipeline and its schedule.
 
-    Each execution does `run --if-changed`, and fails unless the verdict is GO. This needs the `sagemaker` extra,
+    Each execution does `run --if-changed`, and fails without a final GO. This needs the `sagemaker` extra,
     a `schedule` block and `aws.state: s3`.
 
     \b

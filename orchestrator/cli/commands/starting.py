@@ -26,7 +26,7 @@ def demo(
 ) -> None:
     """Run the starter whole in the sandbox. No AWS account is needed.
 
-    It exits 0 whatever the verdict.
+    It ends with the deciding run, on the hold-out, and exits as `run` does.
     """
     folder = folder or Path(tempfile.mkdtemp(prefix="bedrock-eval-demo-"))
     config = Evaluation.init(folder).config
@@ -37,7 +37,9 @@ def demo(
     subject = evaluation(config)
     if subject.workspace().signature() is None:
         subject.sign(by="Demo")
-    print_result(watched_run(subject.path, sandbox=True))
+    result = watched_run(subject.path, sandbox=True, holdout=True)
+    print_result(result)
+    raise typer.Exit(result.verdict.exit_code)
 
 
 def init(
