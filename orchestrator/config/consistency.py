@@ -102,6 +102,8 @@ def _candidate_problems(config: Config) -> Problems:
                     yield ("prompt",), f"needs `answer_field` to go with `{key}`."
             if config.settings.history.fields:
                 yield ("history", "fields"), "needs `prompt.answer_field`: the fields are read from JSON."
+        if prompt.max_tokens and prompt.max_tokens <= (budget := prompt.thinking_budget):
+            yield where, f"has a thinking budget of {budget:,}, so `max_tokens` must be higher: it counts thinking too."
         if prompt.cache and not prompt.system:
             yield ("prompt",), "needs `system` to go with `cache`: the system prompt is what is cached."
         if config.settings.max_spend_usd and not candidate.settings.usd_per_million:

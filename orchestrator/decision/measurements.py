@@ -38,12 +38,12 @@ class Measurements:
         answers = self.run.metered(self.candidate)
         if answers is None or not self.run.attempts.get(self.candidate):
             return None
-        return operations_of(self.meter, self.load, answers, self.run.config.settings.value)
+        return operations_of(self.meter, self.load, answers, self.run.config.settings)
 
     def measure(self, bar: Bar) -> Measure:
         run, metric, value = self.run, bar.metric.name, self.run.config.settings.value
         if metric == "cost_per_call":
-            return cost_per_call(self.meter, bar.category)
+            return cost_per_call(self.meter, bar.category, run.config.settings)
         if metric == "quota_share":
             return quota_share(self.meter, self.load)
         if metric == "annual_value" and value:

@@ -4,30 +4,32 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from orchestrator.config.keys.value_keys import ValueSettings
+from orchestrator.config.settings import Settings
+from orchestrator.economics.cold_cache import cold_costs, reads_cache, stays_warm
 from orchestrator.economics.meter import CANDIDATE_FAULTS, Meter
 from orchestrator.economics.quota_demand import Load, quota_of
 from orchestrator.economics.tokens import separated, total_input
 from orchestrator.records.evidence import Evidence
-from orchestrator.records.readings import CacheInInput, Cost, Counts, Operations, Performance, Spread
+from orchestrator.records.readings import CacheCost, CacheInInput, Cost, Counts, Operations, Performance, Spread
 from orchestrator.stats.measure import Measure, finite
 from orchestrator.stats.series import HIGH, LOW, Series
 
 
-def operations_of(meter: Meter, load: Load | None, answers: Evidence, value: ValueSettings | None) -> Operations:
+def operations_of(meter: Meter, load: Load | None, answers: Evidence, settings: Settings) -> Operations:
     performance = _performance(meter)
     return Operations(
         counts=_counts(meter, answers),
         performance=performance,
-        cost=_cost(meter, performance[0], value),
+        cost=_cost(meter, performance[0], settings),
         quota=quota_of(meter, load) if load else None,
         places=tuple(sorted({attempt.place for attempt in meter.answered.values()})),
         cache_in_input=_cache_in_input(meter),
     )
 
 
-def cost_per_call(meter: Meter, category: str | None) -> Measure:
-    if (costs := meter.tokens(meter.cost)) is None:
+def cost_per_call(meter: Meter, category: str | None, settings: Settings) -> Measure:
+    cold = reads_cache(meter) and not stays_warm(settings)
+    if (costs := cold_costs(meter) if cold else meter.tokens(meter.cost)) is None:
         return Measure.unknown(Series.of(meter.sample, meter.seconds(lambda _: 0)).only(category), _why(meter))
     costs = costs.only(category)
     return Measure(low=costs.mean(LOW), high=costs.mean(HIGH), series=costs)
@@ -109,18 +111,26 @@ def _spread(whole: Series, category: str | None) -> Spread | None:
     return Spread(rows=series.rows, mean=finite(series.mean(LOW)), p50=p50, p95=p95)
 
 
-def _cost(meter: Meter, whole: Performance, value: ValueSettings | None) -> Cost:
+def _cost(meter: Meter, whole: Performance, settings: Settings) -> Cost:
     if (per_call := whole.cost.mean if whole.cost else None) is None:
         return Cost(per_call=None, per_week=None, run=None, note=_why(meter))
+    cache, value = None, settings.value
+    if reads_cache(meter):
+        cold = cold_costs(meter)
+        answered = _spread(cold.where(Series.of(meter.sample, dict.fromkeys(meter.usage, 1.0))), None) if cold else None
+        cache = CacheCost(measured=per_call, cold=answered.mean if answered else None, stays_warm=stays_warm(settings))
+        per_call = per_call if cache.stays_warm else cache.cold
     includes, per_usd = meter.candidate.settings.input_includes_cache, value.per_usd if value else None
     paid = [a.metered and meter.cost(separated(a.metered, includes)) for a in meter.attempts if a.usage]
     return Cost(
         per_call=per_call,
-        per_week=value.calls_per_week * per_call if value else None,
+        per_week=value.calls_per_week * per_call if value and per_call is not None else None,
         run=None if None in paid else sum(cost or 0 for cost in paid),
         currency=value.currency if value and per_usd else None,
         per_usd=per_usd,
         metered_calls=len(paid),
+        cache=cache,
+        note=_why(meter) if per_call is None else None,
     )
 
 

@@ -82,7 +82,7 @@ def quota_of(meter: Meter, load: Load) -> Quota:
     cap = meter.candidate.max_tokens
     outputs = {row: usage.output for row, usage in meter.usage.items()}
     p99 = Series.of(meter.sample, outputs, top=cap).percentile(LOW, 0.99)
-    advised = max(50, 50 * math.ceil(p99 * ADVICE_MARGIN / 50))
+    advised = 50 * math.ceil(max(p99 * ADVICE_MARGIN, meter.candidate.prompt.thinking_budget + 1) / 50)
     cut = Series.of(meter.sample, {row: float(tokens > advised) for row, tokens in outputs.items()})
     configured = load.demand(cap)
     inputs = QuotaInputs(

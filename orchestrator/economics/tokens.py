@@ -6,20 +6,22 @@ from dataclasses import replace
 from orchestrator.config.keys.candidate_keys import Rates
 from orchestrator.records.calls import Usage
 
-BURNDOWN_AS_OF = "2026-11"
+BURNDOWN_AS_OF = "2027-01"
 
 # Quota tokens charged for one output token, from the Bedrock User Guide. The first match counts.
 _BURNDOWN: tuple[tuple[str, float | None], ...] = (
     (r"claude-\w+-4-8", 15),
     (r"claude-(sonnet-5|opus-5|opus-5-5|fable-5-[12])(?!-\d\b)\b", 10),
     (r"claude-(v2|instant|3|\w+-4(-[0-7])?(?!-\d\d?\b))\b", 5),
-    (r"claude", None),
-    (r"gpt-5[.-]6|kimi-k3[.-]1", 10),
+    (r"claude-fable-5(?!-\d\b)\b", 5),
+    (r"claude-mythos-5\b", 2.5),
+    (r"(gpt-5[.-]6|gpt-6[.-]1-terra|kimi-k3[.-]1)\b", 10),
+    (r"claude|gpt-(?!oss)|kimi", None),
 )
 
 
 def burndown_rate(model: str) -> float | None:
-    """None for a Claude model that the table does not know: its rate is not likely to be 1."""
+    """None for an unlisted model of a family that has rates: its own is not likely to be 1."""
     return next((rate for pattern, rate in _BURNDOWN if re.search(pattern, model)), 1)
 
 

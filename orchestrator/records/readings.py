@@ -80,6 +80,15 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CacheCost:
+    """USD a call as `measured`, and with a `cold` cache. Production pays the first if its cache `stays_warm`."""
+
+    measured: float
+    cold: float | None
+    stays_warm: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class Cost:
     """Harness spend in USD, and in the user's `currency` at a given exchange rate. `note` says why it is unknown."""
 
@@ -89,6 +98,7 @@ class Cost:
     currency: str | None = None
     per_usd: float | None = None
     metered_calls: int = 0
+    cache: CacheCost | None = None
     note: str | None = None
     steps: tuple[Step, ...] = ()
 

@@ -142,7 +142,11 @@ def test_the_best_constant_answer_is_weighted_to_traffic():
         ("anthropic.claude-opus-4-9", None),
         ("anthropic.claude-sonnet-5-5", None),
         ("anthropic.claude-haiku-6", None),
+        ("anthropic.claude-fable-5", 5),
+        ("anthropic.claude-fable-5-3", None),
+        ("anthropic.claude-mythos-5-1", 2.5),
+        ("moonshotai.kimi-k4", None),
     ],
 )
-def test_burndown_is_never_guessed_for_an_unknown_claude(model, rate):
+def test_burndown_is_never_guessed_for_an_unlisted_model_of_a_family_with_rates(model, rate):
     assert burndown_rate(model) == rate

@@ -104,7 +104,11 @@ def test_an_existing_profile_is_called_as_it_is_and_costs_unknown_without_rates(
 )
 def test_cached_tokens_count_as_input_each_at_its_own_rate(project, aws, cache_rates, cost):
     aws.script = script(usage(inputTokens=40, cacheReadInputTokens=1800, cacheWriteInputTokens=10))
-    project.sign(candidates={"larger": {"model": LARGER, "usd_per_million": RATES | cache_rates}}, criterion=COST)
+    project.sign(
+        candidates={"larger": {"model": LARGER, "usd_per_million": RATES | cache_rates}},
+        criterion=COST,
+        quota={"peak_calls_per_minute": 14, "calls_per_day": 5000},
+    )
     ran = project.run()
 
     assert operations(ran)["performance"][0]["input_tokens"]["mean"] == 1850

@@ -28,3 +28,12 @@ class PromptSettings:
     model_fields: Annotated[dict[str, Any] | None, about("Sent as `additionalModelRequestFields`.")] = None
     structured_output: Annotated[bool | None, about("The harness holds the model to the schema.")] = None
     cache: Annotated[bool | None, about("The harness puts a cache point after the system prompt.")] = None
+
+    @property
+    def thinking_budget(self) -> int:
+        """The tokens that `max_tokens` must exceed. Interleaved thinking's budget spans turns, so it sets none."""
+        fields = self.model_fields or {}
+        match fields.get("thinking") or fields.get("reasoning_config"):
+            case {"type": "enabled", "budget_tokens": int(budget)}:
+                return 0 if "interleaved-thinking" in str(fields.get("anthropic_beta")) else budget
+        return 0

@@ -115,6 +115,9 @@ def _column(operations: Operations) -> dict[str, str]:
         "First token, p50 / p95": _pair(whole.first_token, duration),
         "Tokens a second, p50 / p95": _pair(whole.tokens_per_second, _tokens),
         "Cost a call": spend(cost.per_call),
+        "Cost a call, cache warm / cold": f"{_usd(cost.cache.measured)} / {_usd(cost.cache.cold)}"
+        if cost.cache
+        else ABSENT,
         "Cost a week": ABSENT if cost.per_week is None else spend(cost.per_week),
         "Cost of the harness's calls": spend(cost.run),
         "Quota at peak, as configured": _demand(quota.configured) if quota else ABSENT,

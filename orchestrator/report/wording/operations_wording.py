@@ -7,6 +7,7 @@ from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, money, number, percent
 from orchestrator.config.keys.candidate_keys import CandidateSettings
 from orchestrator.config.keys.value_keys import ValueSettings
+from orchestrator.economics.cold_cache import WARM_CALLS_A_DAY
 from orchestrator.economics.quota_demand import ADVICE_MARGIN
 from orchestrator.economics.tokens import BURNDOWN_AS_OF
 from orchestrator.records.readings import Operations, Quota, QuotaInputs, Step
@@ -40,7 +41,13 @@ def _cost_steps(operations: Operations, candidate: CandidateSettings, value: Val
     )
     terms = " + ".join(f"{number(tokens)} {kind} x {rate:g}" for tokens, kind, rate in kinds if tokens)
     dated = f"rates of {rates.as_of}" if rates.as_of else "undated rates"
-    yield Step(label="Cost a call", working=f"({terms}) / 1,000,000, {dated}", result=both(cost.per_call))
+    working = f"({terms}) / 1,000,000, {dated}"
+    if cache := cost.cache:
+        yield Step(label="Cost a call, as measured", working=working, result=both(cache.measured))
+        cold = "unknown" if cache.cold is None else both(cache.cold)
+        yield Step(label="Cost a call, cache cold", working="the same, with no token read from the cache", result=cold)
+    else:
+        yield Step(label="Cost a call", working=working, result=both(cost.per_call))
     if value and cost.per_week is not None:
         working = f"{number(value.calls_per_week)} calls x {money(cost.per_call, 'USD')}"
         yield Step(label="Cost a week", working=working, result=both(cost.per_week))
@@ -64,8 +71,8 @@ def _quota_steps(quota: Quota, inputs: QuotaInputs, candidate: CandidateSettings
         working = f"{number(used)} / {number(limit)} ({inputs.limits_source})"
         yield Step(label=f"Share of {name}", working=working, result=percent(used / limit))
     advice = (
-        f"p99 output {number(inputs.p99_output_tokens)} x {ADVICE_MARGIN}, rounded up to 50; "
-        f"it would have cut {percent(quota.advised_cuts)} of these answers"
+        f"p99 output {number(inputs.p99_output_tokens)} x {ADVICE_MARGIN}, rounded up to 50 and above any "
+        f"thinking budget; it would have cut {percent(quota.advised_cuts)} of these answers"
     )
     yield Step(label="Advised max_tokens", working=advice, result=f"{advised.max_tokens:,}")
     if peak and advised.reserved_per_minute:
@@ -94,6 +101,11 @@ def _notes(operations: Operations) -> Iterator[str]:
         yield f"{counted(broken, 'attempt')} broke off without a token count, and may be billed."
     if zeros := operations.counts.zero_tokens:
         yield f"{counted(zeros, 'reply', 'replies')} reported zero tokens, and so had an unknown cost."
+    if operations.cost.cache and not operations.cost.cache.stays_warm:
+        yield (
+            "Its cost is for a cold cache, since production's traffic is unstated or too thin to keep one warm. "
+            f"That takes {WARM_CALLS_A_DAY:,} calls a day, by `quota.calls_per_day` or `value.calls_per_week`."
+        )
     if operations.cache_in_input == "shown":
         yield "The service's totals show that input includes cached tokens, so they count once."
     elif operations.cache_in_input == "possible":

@@ -36,6 +36,7 @@ def check_request(script: Script, model: str, params: Json) -> None:
     if sum("cachePoint" in block for block in content) > _MOST_CACHE_POINTS:
         raise invalid(f"A maximum of {_MOST_CACHE_POINTS} cache points may be provided.")
     check_sampling(script, model, params.get("inferenceConfig", {}))
+    _check_thinking(params)
     if text_format := params.get("outputConfig", {}).get("textFormat"):
         try:
             schema = json.loads(text_format["structure"]["jsonSchema"]["schema"])
@@ -54,6 +55,17 @@ def check_sampling(script: Script, model: str, settings: Json) -> None:
         raise invalid(f"{preamble} `temperature` is deprecated for this model.")
     if "topP" in settings and "claude-sonnet-4-5" in model:
         raise invalid(f"{preamble} `temperature` and `top_p` cannot both be specified.")
+
+
+def _check_thinking(params: Json) -> None:
+    fields = params.get("additionalModelRequestFields", {})
+    if any("interleaved" in beta for beta in fields.get("anthropic_beta", ())):
+        return
+    budget = fields.get("thinking", {}).get("budget_tokens")
+    if budget and budget >= params.get("inferenceConfig", {}).get("maxTokens", budget + 1):
+        raise invalid(
+            "The model returned the following errors: `max_tokens` must be greater than `thinking.budget_tokens`."
+        )
 
 
 def _schema_problems(schema: Any, root: Any, followed: tuple[str, ...]) -> Iterator[str]:
