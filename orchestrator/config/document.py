@@ -65,7 +65,8 @@ class Document:
         except (YAMLError, ValueError, TypeError) as error:
             mark = getattr(error, "problem_mark", None)
             where = f"{self.name}:{mark.line + 1}" if mark else self.name
-            raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', error)}.") from None
+            pasted = " The file has no-break spaces, as from a web page: retype them." if "\xa0" in self.text else ""
+            raise InputError(f"{where}: not valid YAML: {getattr(error, 'problem', error)}.{pasted}") from None
         except RecursionError:
             raise InputError(f"{self.name} is nested more than {MAX_DEPTH} deep.") from None
         self.refuse(violations(data, kind))

@@ -1,14 +1,19 @@
 """What the whole history showed at the draw that bears on every score."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
+from orchestrator.common.labels import label_key
 from orchestrator.common.text import counted
 from orchestrator.common.wording import percent
 from orchestrator.config.keys.history_keys import HistorySettings
-from orchestrator.records.rows import Census
+from orchestrator.records.rows import Sample
+
+_FORMATTED_NUMBER = re.compile(r"[1-9]\d{0,2}(?:[,. ']\d{3})+|\d+[.,]00")
 
 
-def history_warnings(history: HistorySettings, census: Census) -> Iterator[str]:
+def history_warnings(history: HistorySettings, sample: Sample) -> Iterator[str]:
+    census = sample.census
     if conflicts := census.conflicts:
         advice = "" if history.combine_rows else " If a case has a row for each label, set `history.combine_rows`."
         yield (
@@ -22,3 +27,22 @@ def history_warnings(history: HistorySettings, census: Census) -> Iterator[str]:
             f'"{unjoined.example}", and gives no category to {counted(unjoined.rows, "row")}. Has a spreadsheet '
             "changed its ids?"
         )
+    if pair := _look_alikes(sample.by_category):
+        yield f"The categories {pair} are judged apart. If they are one, mend the history or use `sample.pool`."
+    labels = sorted({label for row in sample.rows for label in row.truth})
+    if not history.aliases and (pair := _look_alikes({label_key(label): label for label in labels}.values())):
+        yield f"The labels {pair} are scored apart. If they are one, mend the history or use `history.aliases`."
+    if number := next(filter(_FORMATTED_NUMBER.fullmatch, labels), None):
+        yield (
+            f'Truths are compared as text, so only an answer written as "{number}" matches that label. If a '
+            "spreadsheet has formatted the numbers, export them plain."
+        )
+
+
+def _look_alikes(names: Iterable[str]) -> str | None:
+    """Two names that differ only in typography or a closing mark, in quotes."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if (other := seen.setdefault(label_key(name).rstrip(".,;: "), name)) != name:
+            return f'"{other[:80]}" and "{name[:80]}"'
+    return None

@@ -37,7 +37,7 @@ def thin_concerns(config: Config, sample: Sample) -> list[Concern]:
         Concern(kind="cannot_pass" if thin.blocking else "thin_category", message=thin.message)
         for thin in thin_categories(config, sample)
     ]
-    warnings = history_warnings(config.settings.history, sample.census)
+    warnings = history_warnings(config.settings.history, sample)
     return [*thin, *(Concern(kind="history", message=warning) for warning in warnings)]
 
 

@@ -83,7 +83,7 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
         signed=is_signed(workspace, draw),
         thin=tuple(thin_categories(workspace.config, draw.working)),
         gaps=catalogue_gaps(workspace, draw),
-        warnings=tuple(history_warnings(workspace.config.settings.history, draw.working.census)),
+        warnings=tuple(history_warnings(workspace.config.settings.history, draw.working)),
         change=history_change(workspace.config, workspace.root, draw) if keep else None,
         datasets=tuple(paths),
     )

@@ -104,3 +104,20 @@ def test_side_file_ids_that_reach_no_row_are_counted(project):
     project.write("side.csv", "id,category\nphone-0,radio\nphone-1,radio\n2-Jan,radio\n")
     project.configure(history__categories={"file": {"path": "side.csv"}})
     assert 'has 1 id that the history lacks, such as "2-Jan", and gives no category to 18' in project.cli("sample").out
+
+
+@pytest.mark.parametrize(
+    ("cell", "warning"),
+    [
+        ({"category": "written."}, 'The categories "written" and "written." are judged apart'),
+        ({"category": "\uff57ritten"}, "are judged apart"),
+        ({"truth": "SEAL-1."}, 'The labels "SEAL-1" and "SEAL-1." are scored apart'),
+        ({"truth": "1,230"}, 'only an answer written as "1,230"'),
+        ({"truth": "1\u00a0230"}, 'only an answer written as "1 230"'),
+    ],
+)
+def test_a_spelling_that_may_be_a_slip_is_named(project, cell, warning):
+    assert warning not in project.cli("sample").out
+    first, *rest = history(written=14, phone=6)
+    project.rows([first | cell, *rest])
+    assert warning in project.cli("sample").out

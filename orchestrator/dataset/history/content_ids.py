@@ -25,12 +25,13 @@ class ContentIds:
         self._answers = itemgetter(*answers_at, answers_at[0])
         self._context = itemgetter(*context_at, context_at[0]) if context_at else None
         self._labels = lru_cache(maxsize=50_000)(self._packed_labels)
+        self._packed = lru_cache(maxsize=10_000)(_pack)  # Rows with the same context then share its bytes.
         self._first: dict[str, bytes] = {}
         self._twins: dict[str, list[bytes]] = {}
 
     def assign(self, text: str, category: str, cells: Sequence[str]) -> str:
         content = blake2s(self._labels(category, self._answers(cells)) + text.encode()).digest()[:8].hex()
-        context = _pack(self._context(cells)) if self._context else b""
+        context = self._packed(self._context(cells)) if self._context else b""
         if content not in self._first:
             self._first[content] = context
             return content + "-1"

@@ -76,7 +76,7 @@ class Scan:
         second_trip = self._read.second_trip
         context = itemgetter(*self._context_at.values()) if self._context_at else None
         content_id = self._content_ids.assign
-        ids: set[str] = set()
+        ids: set[int] = set()  # Hashes take half the memory of the ids.
         for number, cells in self._source:
             try:
                 text = cells[text_at].strip()
@@ -92,9 +92,9 @@ class Scan:
                 if trip_at is not None:
                     trips[second_trip(cells[trip_at])] += 1
                 if id_at is not None:
-                    if not (row_id := cells[id_at].strip()) or row_id in ids:
+                    if not (row_id := cells[id_at].strip()) or (hashed := hash(row_id)) in ids:
                         raise CellError(_bad_id(row_id))
-                    ids.add(row_id)
+                    ids.add(hashed)
                 if truth is None:
                     self.set_aside["unlabelled"] += 1
                     continue
@@ -120,7 +120,7 @@ class Scan:
     def cut_short(self, stratum: str) -> bool:
         return self._shortlists[canonical(stratum)].cut_short
 
-    def _set_aside(self, reason: str, cells: Sequence[str], ids: set[str]) -> None:
+    def _set_aside(self, reason: str, cells: Sequence[str], ids: set[int]) -> None:
         """A row that only adds a label to another row's case must not be lost unseen."""
         self.set_aside[reason] += 1
         if self.tally.side_file:
@@ -133,10 +133,10 @@ class Scan:
                 "this row has a truth, but no id or text. If it belongs with the row above, fill the ids down and "
                 "set `history.combine_rows: true`. Otherwise delete it."
             )
-        if row_id in ids:
+        if hash(row_id) in ids:
             raise CellError(_bad_id(row_id))
         if row_id:
-            ids.add(row_id)
+            ids.add(hash(row_id))
 
     def _date(self, cell: str) -> date | None:
         return self._dates.read(cell) if (cell := self._read.plain(cell)) else None

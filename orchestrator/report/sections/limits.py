@@ -29,7 +29,7 @@ def conditions(findings: Findings) -> Notes:
 def other_limits(findings: Findings) -> Notes:
     config = findings.run.config
     lines = ["The sample stands for the history that it was drawn from, and takes its truths as right."]
-    lines += history_warnings(config.settings.history, findings.run.sample.census)
+    lines += history_warnings(config.settings.history, findings.run.sample)
     lines += model_limits(findings.run.targets)
     if config.judge:
         lines.append(JUDGE_LIMIT)
