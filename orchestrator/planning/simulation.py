@@ -25,6 +25,7 @@ from orchestrator.records.rows import Sample, Stratum, traffic_shares
 from orchestrator.records.verdict import Rule
 from orchestrator.scoring.replies import score_baseline
 from orchestrator.stats.bounds import Array, lower_reaches, mirrored, row_worth
+from orchestrator.stats.clusters import assumed_effect_per_row
 from orchestrator.stats.measure import exact
 from orchestrator.stats.series import HIGH, Series
 
@@ -60,6 +61,7 @@ class Simulation:
     alphas: Alphas
     conversion: Conversion | None = None
     people: tuple[float, ...] | None = None
+    effect_per_row: float = 0
     draws: int = DRAWS
     _known: dict[object, PassRates] = field(default_factory=dict, init=False, compare=False)
 
@@ -79,6 +81,7 @@ class Simulation:
             goals=tuple(goal for goal in dict.fromkeys(goals) if not goal.bar.metric.reviewed),
             alphas=planned_alphas(config, sample.strata, k),
             conversion=conversion,
+            effect_per_row=assumed_effect_per_row(sample.rows),
             people=tuple(float(people.only(c).mean(HIGH)) for c in sample.shares) if people else None,
             draws=max(min(DRAWS, 5 * DRAWS // len(sample.strata)), LEAST_DRAWS),
         )
@@ -157,6 +160,7 @@ class Simulation:
         levels = np.broadcast_to(level, low.shape)
         passed, failed = low >= levels - ROUNDING, high < levels - ROUNDING
         worth = row_worth(counts, np.array([self.strata[column].repeats for column in columns]))
+        worth = np.minimum(worth, 1 / (1 + counts.sum() * self.effect_per_row))
         sums, squares, counts = sums * worth, squares * worth, counts * worth
         if rule == "confidence" and (at := np.flatnonzero(passed)).size:
             passed[at] = lower_reaches(sums[at], squares[at], counts, weights, self.alphas.go, levels[at])

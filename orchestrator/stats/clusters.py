@@ -5,10 +5,14 @@ over its variance by row, widened for few clusters as Korn and Graubard (1998) d
 show how they cluster, so both variances start from one imaginary burst of them.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 lazy from scipy.special import stdtrit
 
+from orchestrator.records.likeness import cluster_numbers
+from orchestrator.records.rows import Row
 from orchestrator.stats.bounds import Array
 
 Labels = NDArray[np.int64]
@@ -28,6 +32,18 @@ def design_effects(values: list[Array], labels: list[Labels], shares: Array, alp
     return effects
 
 
+def assumed_effect_per_row(rows: Sequence[Row]) -> float:
+    """For a plan, which has no scores: how much each row of a sample like this adds to its design effect."""
+    if not (numbers := cluster_numbers(rows)):
+        return 0
+    kinds = zip(zip(*numbers.values(), strict=True), ASSUMED_LIKENESS, strict=True)
+    return (max(_assumed_effect(len(rows), len(set(names)), likeness) for names, likeness in kinds) - 1) / len(rows)
+
+
+def _assumed_effect(rows: int, clusters: int, likeness: float) -> float:
+    return 1 + (rows / clusters - 1) * likeness
+
+
 def _design_effect(values: list[Array], labels: list[Labels], shares: Array, likeness: float, alpha: float) -> float:
     counts = np.array([stratum.size for stratum in values])
     names, cluster = np.unique(np.concatenate(labels), return_inverse=True)
@@ -41,7 +57,7 @@ def _design_effect(values: list[Array], labels: list[Labels], shares: Array, lik
     # A cluster draws its stratum's mean towards itself. Dividing by the share of the other rows undoes that.
     by_row = np.sum((pull / _others(np.ones(rows), counts[stratum])) ** 2)
     by_cluster = np.sum(np.bincount(cluster, pull / _others(cell_sizes[cell], counts[stratum])) ** 2)
-    one_failure, burst = np.mean(weight**2), 1 + (rows / names.size - 1) * likeness
+    one_failure, burst = np.mean(weight**2), _assumed_effect(rows, names.size, likeness)
     measured = (by_cluster + burst**2 * one_failure) / (by_row + burst * one_failure)
     heft = np.bincount(cluster, weight)
     widening = (_critical(heft, alpha) / _critical(weight, alpha)) ** 2

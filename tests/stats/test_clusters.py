@@ -7,8 +7,10 @@ import numpy as np
 import pytest
 from scipy.stats import beta
 
+from orchestrator.planning.goals import Trait
+from orchestrator.planning.simulation import Simulation
 from orchestrator.stats.series import Series
-from tests.planning.designs import PROPORTIONAL_320, sample_of, strata_of
+from tests.planning.designs import PROPORTIONAL_320, config_of, sample_of, strata_of
 
 SAMPLE = sample_of(PROPORTIONAL_320)
 EDGES = np.cumsum(PROPORTIONAL_320)[:-1]
@@ -56,6 +58,14 @@ def test_forty_texts_drawn_eight_times_each_count_as_forty_rows():
     rows = tuple(replace(row, text=f"Alarm on pump {n % 40} at 10:{n // 40:02}") for n, row in enumerate(one.rows))
     series = Series.of(replace(one, rows=rows), {row.id: float(n % 40 > 1) for n, row in enumerate(rows)})
     assert series.mean_bounds(0.05)[0] == pytest.approx(beta.ppf(0.05, 38, 3))
+
+
+def test_the_plan_foresees_what_groups_cost():
+    config, truth = config_of({"metric": "match", "at_least": 0.88}), {Trait("match"): (0.97,) * 5}
+    planned = Simulation.of(config, with_rows(lambda n: {"group": f"site {n % 40}"})).chances(truth, "confidence").go
+    met = np.mean([lower >= 0.88 for (lower, _), _ in grouped_bounds(40, 0.5, 0.97, trials=200)])
+    assert planned < Simulation.of(config, SAMPLE).chances(truth, "confidence").go
+    assert planned == pytest.approx(met, abs=0.2)
 
 
 def test_groups_of_one_row_change_nothing():
