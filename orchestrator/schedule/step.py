@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Final, Literal
 
@@ -19,12 +19,14 @@ from orchestrator.records.progress import Progress
 from orchestrator.records.verdict import Decision, Verdict
 from orchestrator.report.sections.reach import floored_percent
 from orchestrator.report.wording.finality_wording import not_final_sentence
+from orchestrator.report.wording.model_wording import retirement_line
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.steps import run_evaluation
 from orchestrator.schedule.blueprint import OUTCOME
 from orchestrator.schedule.publication import unpack
 from orchestrator.schedule.readiness import require_chosen
 from orchestrator.state import access
+from orchestrator.workspace.run_folder import RunFolder
 
 NOT_FINAL: Final = "GO (not final)"
 
@@ -42,6 +44,7 @@ class Outcome:
     verdict: Decision | Literal["GO (not final)"] | None
     run: str
     message: str
+    retirement: str | None = None
 
 
 class _Log(Progress):
@@ -61,7 +64,7 @@ def main(published: Path, work: Path, output: Path, failure: Path) -> int:
 
 def outcome_of(verdict: Verdict) -> Outcome:
     """The checks that kept the deciding candidate from a GO come first, so that a cut falls on the detail."""
-    name = verdict.accepted or next(iter(verdict.candidates))
+    name = _deciding(verdict)
     candidate = verdict.candidates[name]
     word = NOT_FINAL if candidate.not_final else candidate.verdict
     parts = [f"{'SANDBOX ' if verdict.sandbox else ''}{word} in run {verdict.run}."]
@@ -96,6 +99,8 @@ def _execute(published: Path, work: Path, output: Path) -> None:
     if outcome.verdict not in ("GO", NOT_FINAL, "NO-GO", "INCONCLUSIVE"):
         raise EvaluationError(outcome.message)
     print(outcome.message)
+    if target := RunFolder(result.folder).targets().get(name := _deciding(result.verdict)):
+        outcome = replace(outcome, retirement=retirement_line(name, target))
     _tell_of_a_change(Storage.of(aws, workspace.config), outcome)
     files.save(output / OUTCOME, outcome)
     for name in ("verdict.json", "decision.md"):
@@ -105,15 +110,23 @@ def _execute(published: Path, work: Path, output: Path) -> None:
 def _tell_of_a_change(storage: Storage, outcome: Outcome) -> None:
     """A change from what the schedule last found, not from the last run, which may have been someone's trial."""
     last = last_outcome(storage)
-    if (topic := os.environ.get("BEDROCK_EVAL_TOPIC")) and outcome.verdict != (last.verdict if last else "GO"):
-        before = f"It was {last.verdict} in run {last.run}." if last else "This is the schedule's first verdict."
-        storage.aws.sns(topic.split(":")[3]).publish(
-            TopicArn=topic,
-            Subject=f"{os.environ['BEDROCK_EVAL_PIPELINE']}: {outcome.verdict}",
-            Message=f"{outcome.message}\n\n{before}",
-        )
+    before = f"It was {last.verdict} in run {last.run}." if last else "This is the schedule's first verdict."
+    if outcome.retirement and outcome.retirement != (last.retirement if last else None):
+        _publish(storage.aws, "model retiring", f"{outcome.retirement} Evaluate a successor in time.")
+    if outcome.verdict != (last.verdict if last else "GO"):
+        _publish(storage.aws, str(outcome.verdict), f"{outcome.message}\n\n{before}")
     # Only now, so that a notice which could not be sent is sent by the next execution.
     storage.put(_last_key(storage), files.as_json(outcome))
+
+
+def _publish(aws: Aws, news: str, message: str) -> None:
+    if topic := os.environ.get("BEDROCK_EVAL_TOPIC"):
+        subject = f"{os.environ['BEDROCK_EVAL_PIPELINE']}: {news}"
+        aws.sns(topic.split(":")[3]).publish(TopicArn=topic, Subject=subject, Message=message)
+
+
+def _deciding(verdict: Verdict) -> str:
+    return verdict.accepted or next(iter(verdict.candidates))
 
 
 def _last_key(storage: Storage) -> str:

@@ -19,9 +19,10 @@ from botocore.exceptions import ClientError
 from ruamel.yaml import YAML
 
 from orchestrator.api import Evaluation
-from orchestrator.aws.bedrock.evaluation_jobs import create_job, find_job, job_request, stop_job
+from orchestrator.aws.bedrock.evaluation_jobs import create_job, find_job, job_request, region_has_jobs, stop_job
 from orchestrator.aws.bedrock.models import Models
 from orchestrator.aws.bedrock.profiles import ANYWHERE, get_profile, listed_profiles, tags_of
+from orchestrator.aws.bedrock.quotas import Quotas
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
 from orchestrator.aws.metering.cost_explorer import spend_by_candidate
@@ -120,8 +121,43 @@ def test_the_printed_policy_and_the_stacks_role_are_enough_for_calls_and_both_ki
 
 def test_doctor_can_make_each_check_and_finds_the_quota_by_its_name(account):
     found = {each.subject: each for each in account.evaluation.doctor()}
-    for subject in ("role", "bucket", "judge", "candidate cheaper", "candidate cheaper, quota"):
+    for subject in ("evaluation jobs", "role", "bucket", "judge", "candidate cheaper", "candidate cheaper, quota"):
         assert found[subject].state == "ok", found[subject].message
+
+
+def test_the_region_lists_the_candidate_and_the_judge_that_have_just_run(account):
+    config = account.run.config
+    usable = {each.id for each in Models(account.aws).usable()}
+    assert {config.candidate("cheaper").settings.model, config.judge.model} <= usable
+
+
+def test_a_legacy_model_comes_with_its_last_dates(account):
+    listed = account.aws.bedrock.list_foundation_models()["modelSummaries"]
+    legacy = [each["modelId"] for each in listed if each.get("modelLifecycle", {}).get("status") == "LEGACY"]
+    if not legacy:
+        pytest.skip("this Region lists no Legacy model")
+    assert any(Models(account.aws).foundation(model).retirement.end_of_life for model in legacy)
+
+
+def test_a_region_without_evaluation_jobs_says_so_when_they_are_listed(account):
+    unlisted = ("us-west-1", "ap-southeast-1", "ap-northeast-2", "eu-north-1")
+    answers = [region_has_jobs(Aws(account.aws.session, region)) for region in unlisted]
+    if all(answers) and account.live:
+        pytest.skip("each of these Regions lists jobs: create one there to see whether it has them")
+    assert False in answers
+
+
+def test_the_first_use_form_and_the_retention_mode_can_be_read(account):
+    models = Models(account.aws)
+    assert models.retention_mode() in ("default", "none", "aws_review", "provider_data_share", "inherit")
+    if not models.has_first_use_form:
+        pytest.skip("AWS said that the form is missing, which is right only if nobody has submitted it")
+
+
+def test_a_model_that_has_just_answered_has_no_quota_of_zero(account):
+    models = Models(account.aws)
+    route = models.route(account.run.config.candidate("cheaper").settings.model)
+    assert Quotas(account.aws, models).zero(route) is None
 
 
 def test_an_unknown_model_is_told_from_a_refusal(account):

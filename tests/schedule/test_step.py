@@ -10,7 +10,7 @@ import pytest
 from orchestrator import Evaluation
 from orchestrator.sandbox import Fault, Reply
 from orchestrator.schedule import publication, step
-from tests.project import BOTH, BUCKET, CALLS, REGION, WRONG, history, script
+from tests.project import BOTH, BUCKET, CALLS, LARGER, REGION, WRONG, history, script
 
 
 @pytest.fixture
@@ -94,6 +94,23 @@ def test_a_notice_is_repeated_only_if_it_could_not_be_sent(aws, archive, execute
     assert len(aws.calls("Publish")) == 1
     assert execute(published)["verdict"] == "NO-GO"
     assert len(aws.calls("Publish")) == 0
+
+
+def test_the_topic_is_told_once_when_the_model_gets_its_last_dates(scheduled, aws, archive, execute):
+    scheduled.configure(candidates={"larger": {"model": LARGER}})
+    aws.script = script(today="2026-10-07")
+    published = archive()
+    execute(published)
+    assert not aws.calls("Publish")
+    aws.script = script(today="2026-10-08")
+
+    assert execute(published)["verdict"] == "GO"
+
+    (notice,) = aws.calls("Publish")
+    assert "Legacy from 2026-10-08, end of life on 2027-04-08" in notice.params["Message"]
+    assert not aws.calls(*CALLS)
+    execute(published)
+    assert not aws.calls("Publish")
 
 
 def test_a_candidate_that_aws_would_not_run_fails_the_step(aws, archive, execute):
