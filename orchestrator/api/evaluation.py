@@ -118,9 +118,12 @@ class Evaluation:
         if_changed: bool = False,
         detach: bool = False,
         afresh: bool = False,
+        all_rows: bool = False,
     ) -> Result:
         """Do everything up to the verdict, going on with an unfinished run if there is one."""
-        options = RunOptions(explore=explore, holdout=holdout, if_changed=if_changed, detach=detach, afresh=afresh)
+        options = RunOptions(
+            explore=explore, holdout=holdout, if_changed=if_changed, detach=detach, afresh=afresh, all_rows=all_rows
+        )
         with self.connected() as (workspace, aws):
             return run_evaluation(workspace, aws, options, self._progress)
 

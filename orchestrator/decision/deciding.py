@@ -1,12 +1,16 @@
 """The verdict of a run: a pure function of its evidence and its criterion."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
+from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.decision import earlier_tries
 from orchestrator.decision.assessment import assess
 from orchestrator.decision.finality import with_earlier_tries
 from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.recommendation import choose
+from orchestrator.decision.waves.course import Course
+from orchestrator.decision.waves.race import race
 from orchestrator.economics.value import value_of
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.verdict import CandidateVerdict, Decision, Rule, Verdict
@@ -16,7 +20,10 @@ from orchestrator.scoring.scored_run import Run
 def decide(run: Run) -> Verdict:
     manifest = run.manifest
     criterion = None if manifest.explore else run.config.settings.criterion
-    candidates = {name: _candidate_verdict(run, name) for name in run.config.settings.candidates}
+    bought, courses = run, courses_of(run)
+    if courses is not None:
+        run = run.narrowed({name: course.rows for name, course in courses.items()})
+    candidates = {name: _candidate_verdict(run, name, courses) for name in run.config.settings.candidates}
     undecided = replace(
         no_verdict(manifest, criterion.rule if criterion else None), coverage=run.sample.census.coverage
     )
@@ -43,7 +50,16 @@ def decide(run: Run) -> Verdict:
         ),
         recommended=recommended,
         choice=choice,
-        candidates=candidates,
+        candidates=candidates if courses is None else _as_bought(bought, candidates),
+    )
+
+
+def courses_of(run: Run) -> dict[str, Course] | None:
+    """Under waves, that of each candidate that is needed so far."""
+    if not run.in_waves or (criterion := run.config.settings.criterion) is None:
+        return None
+    return race(
+        run, criterion, lambda name, course: _assessed(Measurements(run, name), criterion, course).verdict == "GO"
     )
 
 
@@ -65,16 +81,37 @@ def no_verdict(manifest: Manifest, rule: Rule | None) -> Verdict:
     )
 
 
-def _candidate_verdict(run: Run, name: str) -> CandidateVerdict:
+def _candidate_verdict(run: Run, name: str, courses: Mapping[str, Course] | None) -> CandidateVerdict:
     if name in run.failures:
         return CandidateVerdict(verdict="NOT-EVALUATED", confirmed=False)
+    if courses is not None and name not in courses:
+        return CandidateVerdict(verdict="NOT-NEEDED", confirmed=False)
     settings, measurements = run.config.settings, Measurements(run, name)
     if run.manifest.explore or settings.criterion is None:
         assessed = CandidateVerdict(verdict=None, confirmed=False)
     else:
-        assessed = with_earlier_tries(measurements, settings.criterion, assess(measurements, settings.criterion))
-    value = value_of(run, name, settings.value) if settings.value else None
+        assessed = _assessed(measurements, settings.criterion, courses[name] if courses else None)
+    value = value_of(run, name, settings.value) if settings.value and name in run.evaluated else None
     return replace(assessed, operations=measurements.operations(), value=value)
+
+
+def _assessed(measurements: Measurements, criterion: Criterion, course: Course | None) -> CandidateVerdict:
+    return with_earlier_tries(measurements, criterion, assess(measurements, criterion, course))
+
+
+def _as_bought(run: Run, candidates: Mapping[str, CandidateVerdict]) -> dict[str, CandidateVerdict]:
+    """The verdict reads only the rows that the waves needed. Time and cost are shown for all that were bought."""
+    prices = run.manifest.prices
+    passing = [name for name, candidate in candidates.items() if candidate.verdict == "GO" and name in prices]
+    cheapest = min(passing, key=prices.__getitem__, default=None)
+    return {
+        name: replace(
+            candidate,
+            operations=Measurements(run, name).operations() if name in run.evaluated else None,
+            spared_by=cheapest if candidate.verdict == "NOT-NEEDED" else None,
+        )
+        for name, candidate in candidates.items()
+    }
 
 
 def _provisional(recommended: CandidateVerdict) -> bool:

@@ -105,6 +105,7 @@ class Manifest:
     `signatures` runs from the first to the one in force, and `looks` holds the earlier uses of either
     slice. `traffic_now` has the history's shares if the file has changed since the draw. `list_ceilings` has
     the most that a candidate can match with the labels in its prompt, where that is not everything.
+    `prices` has the expected USD a call of each priced candidate, where they race from the cheapest up.
     """
 
     format: int = FORMAT
@@ -129,6 +130,7 @@ class Manifest:
     trend: tuple[TrendPoint, ...] = ()
     traffic_now: dict[str, float] = field(default_factory=dict)
     list_ceilings: dict[str, float] = field(default_factory=dict)
+    prices: dict[str, float] = field(default_factory=dict)
 
     @property
     def order(self) -> tuple[int, datetime]:
@@ -148,6 +150,14 @@ class Manifest:
         if self.accepted is None or self.slice != "working" or self.accepted.candidate not in self.variants:
             return None
         return self.accepted.candidate if self.variants[self.accepted.candidate] == self.accepted_variant else None
+
+    @property
+    def keeps_go(self) -> str | None:
+        """The re-evaluated candidate, if it was accepted on a final GO under the terms that are signed now."""
+        if not (self.reevaluated and self.accepted and self.signatures) or self.accepted.reason:
+            return None
+        decided = (self.accepted.run, digest(self.signatures[-1].terms))
+        return self.reevaluated if any((look.run, look.terms) == decided for look in self.looks) else None
 
     def look(self) -> Look:
         signature = self.signatures[-1] if self.signatures else None

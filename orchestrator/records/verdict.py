@@ -14,7 +14,8 @@ from orchestrator.records.rows import Slice
 Rule = Literal["estimate", "confidence"]
 Outcome = Literal["pass", "fail", "open"]
 Direction = Literal["at_least", "at_most"]
-Decision = Literal["GO", "NO-GO", "INCONCLUSIVE", "NOT-EVALUATED"]
+Decision = Literal["GO", "NO-GO", "INCONCLUSIVE", "NOT-EVALUATED", "NOT-NEEDED"]
+StopReason = Literal["passed", "failed", "out_of_reach", "out_of_rows", "left_open", "accepted", "unfinished"]
 NotFinal = Literal["holdout_not_passed", "changed_since_accepted", "could_be_luck"]
 
 
@@ -31,6 +32,8 @@ class CheckResult(Reading):
 
     `outcome` follows the signed rule and `confidence_outcome` the confidence rule with its corrections.
     A `regression` check reads the paired change from the reference run. `thin` categories have too few scored rows.
+    Under `confidence`, the `deciding_` bounds are those that were held against the bar, with their corrections.
+    Under waves, the figures are those of the `wave` at which it was last tried.
     """
 
     metric: str
@@ -44,6 +47,24 @@ class CheckResult(Reading):
     note: str | None = None
     thin: tuple[str, ...] = ()
     recent_miss: RecentMiss | None = None
+    wave: int | None = None
+    deciding_lower: float | None = None
+    deciding_upper: float | None = None
+
+    def as_decided(self) -> CheckResult:
+        """With the bounds that decided in place of the plain 95% ones, if any did."""
+        if self.deciding_lower is None and self.deciding_upper is None:
+            return self
+        return replace(self, lower=self.deciding_lower, upper=self.deciding_upper)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stop:
+    """Why a candidate's waves ended, after which `wave`, and how many `rows` of each source its verdict rests on."""
+
+    reason: StopReason
+    wave: int
+    rows: dict[str, int]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +93,7 @@ class CandidateVerdict:
     `more_rows` is roughly how many more rows of each category would settle the open checks.
     With `gate_skipped`, there was no earlier run for its regression checks to read.
     A GO is held to alpha / `k`, and is `final` or says why not. `upheld` is an earlier NO-GO that still stands.
+    A candidate is NOT-NEEDED when it is `spared_by` a cheaper one that passes.
     """
 
     verdict: Decision | None
@@ -87,6 +109,8 @@ class CandidateVerdict:
     earlier: tuple[EarlierTry, ...] = ()
     upheld: EarlierTry | None = None
     more_rows: dict[str, int] | None = None
+    stop: Stop | None = None
+    spared_by: str | None = None
     operations: Operations | None = None
     value: Value | None = None
 

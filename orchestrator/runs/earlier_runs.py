@@ -1,12 +1,15 @@
 """What a new run takes from earlier ones: evidence, a reference, and the trend."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from itertools import takewhile
 
-from orchestrator.common.errors import InputError
+from orchestrator.common.errors import EvaluationError, InputError
+from orchestrator.records.evidence import REVIEW, Evidence
 from orchestrator.records.manifest import Manifest, TrendPoint
 from orchestrator.records.verdict import CheckResult, Verdict
+from orchestrator.scoring.scored_run import Run
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
@@ -46,13 +49,38 @@ def reference_run(workspace: Workspace, wanted: Manifest, earlier: Sequence[RunF
     for run in reversed(earlier):
         if (verdict := run.verdict()) is None or (run.manifest.explore and not wanted.explore):
             continue
-        evaluated = {name: c for name, c in verdict.candidates.items() if c.verdict != "NOT-EVALUATED"}
+        evaluated = {
+            name: c for name, c in verdict.candidates.items() if c.verdict not in ("NOT-EVALUATED", "NOT-NEEDED")
+        }
         gates = [check for candidate in evaluated.values() for check in candidate.checks if check.regression]
         if evaluated and all(check.outcome == "pass" for check in gates):
             fitness[run] = (run.manifest.sample_hash == wanted.sample_hash, len(evaluated.keys() & wanted.variants))
             if fitness[run] == (True, len(wanted.variants)):
                 break
     return max(fitness, key=fitness.__getitem__, default=None)
+
+
+def on_all_rows(reference: Run, wanted: Manifest, earlier: Sequence[RunFolder]) -> Run:
+    """Waves stopped the accepted run early. Its first re-evaluation with a GO speaks for the rows that it lacks."""
+    name = wanted.accepted.candidate if wanted.accepted else ""
+    partial = [found for found in reference.evidence if found.candidate == name and found.scope is not None]
+    rows = reference.manifest.sample_hash
+    alike = (run for run in earlier if (run.manifest.accepted, run.manifest.sample_hash) == (wanted.accepted, rows))
+    passed = (run for run in alike if run.manifest.reevaluated and (found := run.verdict()) and found.verdict == "GO")
+    if not (name and partial and (first := next(passed, None))):
+        return reference
+    try:
+        later = {found.source: found for found in first.load().evidence if found.candidate == name}
+    except EvaluationError, OSError:
+        return reference
+
+    def filled(found: Evidence) -> Evidence:
+        if found not in partial or found.source == REVIEW or (rest := later.get(found.source)) is None:
+            return found
+        scores = {metric: rest.scores.get(metric, {}) | own for metric, own in found.scores.items()}
+        return replace(found, scores=scores, scope=rest.scope)
+
+    return replace(reference, evidence=tuple(map(filled, reference.evidence)))
 
 
 def trend(earlier: Sequence[RunFolder], wanted: Manifest) -> tuple[TrendPoint, ...]:

@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
+from functools import partial
 
 from orchestrator.aws.connection import Aws
 from orchestrator.common.errors import InputError
 from orchestrator.common.wording import listed, money
-from orchestrator.config.config import Config
+from orchestrator.config.config import Candidate, Config
 from orchestrator.decision.earlier_tries import contenders
 from orchestrator.planning.critique import concerns_of, thin_concerns
 from orchestrator.planning.power import outlook_of
-from orchestrator.planning.simulation import Simulation
 from orchestrator.planning.spend import JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS, estimate_spend
-from orchestrator.records.plan import Concern, Outlook, Plan, Purchase, Tokens
+from orchestrator.planning.wave_simulation import simulation_of
+from orchestrator.records.plan import Concern, MeanRows, Outlook, Plan, Purchase, Tokens
 from orchestrator.records.rows import Draw, Sample, Slice
 from orchestrator.runs import token_counts
 from orchestrator.runs.opening import blank_manifest
@@ -41,7 +42,7 @@ def plan_run(
         raise InputError(f"{config.document.point_at('sample', 'holdout')} is 0, so there is no hold-out to plan for.")
     outlook, flaws = _statistics(workspace, draw, sample, expect or {}, sandbox=sandbox)
     tokens, uncounted = _tokens(workspace, reached, draw, sandbox=sandbox)
-    purchases = tuple(_purchases(config, len(sample.rows), tokens))
+    purchases = tuple(_purchases(config, len(sample.rows), tokens, outlook.scenarios[0].rows if outlook else None))
     ranges = [purchase.usd for purchase in purchases if purchase.usd]
     usd = (sum(least for least, _ in ranges), sum(most for _, most in ranges))
     return Plan(
@@ -65,7 +66,7 @@ def _statistics(
         return None, []
     k = _contenders(workspace, draw, sample.slice, sandbox=sandbox)
     counts = tuple(len(rows) for rows in sample.by_category.values())
-    simulation = replace(Simulation.of(config, draw.working, k=k), counts=counts)
+    simulation = replace(simulation_of(config, draw.working, k=k), counts=counts)
     outlook = outlook_of(config, simulation, expected=expect, rates=pilot_rates(workspace))
     return outlook, concerns_of(config, draw.working, simulation)
 
@@ -87,17 +88,22 @@ def _tokens(workspace: Workspace, aws: Aws | None, draw: Draw, *, sandbox: bool)
     return {name: (known | counted).get(name) or token_counts.estimated(own) for name, own in prompts.items()}, notes
 
 
-def _purchases(config: Config, rows: int, tokens: Mapping[str, Tokens]) -> Iterator[Purchase]:
+def _purchases(config: Config, rows: int, tokens: Mapping[str, Tokens], mean: MeanRows | None) -> Iterator[Purchase]:
     for candidate in config.candidates:
-        own = tokens[candidate.name]
         for source in config.sources_for(candidate.name):
-            spend = source_named(source.name).spend(config, candidate, rows, own)
-            yield Purchase(candidate=candidate.name, source=source.name, **asdict(spend))
+            purchase = partial(_purchase, config, candidate, source.name, tokens[candidate.name])
+            expected = purchase(round(mean.jobs if source.runs_as_job else mean.calls)) if mean else None
+            yield replace(purchase(rows), expected=expected)
+
+
+def _purchase(config: Config, candidate: Candidate, source: str, tokens: Tokens, rows: int) -> Purchase:
+    spend = source_named(source).spend(config, candidate, rows, tokens)
+    return Purchase(candidate=candidate.name, source=source, **asdict(spend))
 
 
 def _money_concerns(config: Config, tokens: Mapping[str, Tokens], usd: tuple[float, float]) -> Iterator[Concern]:
     if (cap := config.settings.max_spend_usd) and usd[1] > cap:
-        verb = "will" if usd[0] > cap else "may"
+        verb = "will" if usd[0] > cap and config.settings.sample.allocation != "waves" else "may"
         message = f"The run {verb} cost more than max_spend_usd ({money(cap, 'USD')}), and would then stop part-way."
         yield Concern(kind="over_budget", message=message)
     checks = config.settings.criterion.checks if config.settings.criterion else ()
@@ -116,7 +122,9 @@ def _money_concerns(config: Config, tokens: Mapping[str, Tokens], usd: tuple[flo
 
 def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
     unpriced = [c.name for c in config.candidates if not c.settings.usd_per_million]
-    if unpriced := unpriced + ["the judge"] * bool(config.judge and not config.judge.usd_per_million):
+    if config.judge and not config.judge.usd_per_million:
+        unpriced.append("the judge")
+    if unpriced:
         yield f"Cost is unknown without `usd_per_million` for {listed(unpriced)}."
     if any(own.output is None for own in tokens.values()):
         yield "Until a run has measured them, answers are costed from 1 token up to max_tokens."

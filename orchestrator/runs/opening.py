@@ -16,8 +16,9 @@ from orchestrator.dataset.prompts.rendering import catalogue_of
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt, Slice
+from orchestrator.runs.buying import race_prices
 from orchestrator.runs.conclusion import conclude_outdated
-from orchestrator.runs.earlier_runs import reference_run, trend, unsettled_runs
+from orchestrator.runs.earlier_runs import on_all_rows, reference_run, trend, unsettled_runs
 from orchestrator.runs.reuse import inherit, inherit_reviews, new_pieces, too_old
 from orchestrator.runs.status import runs_at_work
 from orchestrator.scoring.scored_run import Run
@@ -34,6 +35,7 @@ class RunOptions:
     if_changed: bool = False
     detach: bool = False
     afresh: bool = False
+    all_rows: bool = False
 
     def __post_init__(self) -> None:
         if self.explore and self.holdout:
@@ -71,6 +73,8 @@ def open_run(
 
     reference = reference_run(workspace, wanted, earlier)
     compared_with = _loaded(reference, wanted, config, progress) if reference else None
+    if compared_with:
+        compared_with = on_all_rows(compared_with, wanted, earlier)
     folder = RunFolder(workspace.runs_folder / wanted.run)
     donors = [] if options.afresh else earlier[::-1] if options.if_changed else unsettled_runs(earlier, wanted.at)
     manifest = replace(
@@ -80,6 +84,7 @@ def open_run(
         trend=trend(earlier, wanted),
         traffic_now=traffic_now(config, workspace.root, sample),
         list_ceilings=list_ceilings(config, workspace.root, sample),
+        prices=race_prices(config, prompts),
     )
     inherit_reviews([run for run in earlier if run.manifest.sample_hash == wanted.sample_hash], folder)
     workspace.look_folder.save(manifest.look())
@@ -176,7 +181,7 @@ def _loaded(reference: RunFolder, wanted: Manifest, config: Config, progress: Pr
 def _announce(workspace: Workspace, folder: RunFolder, progress: Progress) -> None:
     progress.note(f"Run {folder.id}{' (SANDBOX)' if folder.manifest.sandbox else ''}.")
     for piece in folder.manifest.pieces:
-        if piece.run != folder.id:
+        if piece.run != folder.id and folder.piece(piece).has_work:
             progress.note(f"{piece.candidate}, {piece.source}: reusing the evidence of {piece.at:%Y-%m-%d %H:%M} UTC.")
         elif piece.changed:
             progress.note(f"{piece.candidate}, {piece.source}: measuring again. Changed: {listed([*piece.changed])}.")

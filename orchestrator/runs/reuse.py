@@ -77,7 +77,7 @@ def inherit(
             copy.reopen()
         elif piece.source == config.sources_for(piece.candidate)[0].name:
             whole_answers[piece.candidate] = donor
-        result.append(replace(old, changed=()) if source.has_work else piece)
+        result.append(replace(old, changed=()) if source.has_work or not unsettled else piece)
     return tuple(result)
 
 

@@ -12,6 +12,7 @@ from orchestrator.preflight.account_checks import require_ready
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt
 from orchestrator.records.verdict import CandidateVerdict
+from orchestrator.runs.buying import buy_evidence
 from orchestrator.runs.conclusion import Result, conclude
 from orchestrator.runs.gathering import Gathering, spent_on
 from orchestrator.runs.opening import RunOptions, open_run
@@ -33,7 +34,7 @@ def run_evaluation(workspace: Workspace, aws: Aws, options: RunOptions, progress
         require_ready(aws, workspace.config)
         folder = open_run(workspace, draw, prompts, aws.identity, options, progress)
         gathering, tasks = _gathering(workspace, aws, folder, prompts, progress, checkpoint)
-        if not gathering.gather(tasks.whole(), detach=options.detach):
+        if not buy_evidence(gathering, tasks, all_rows=options.all_rows, detach=options.detach):
             return _left_waiting(workspace, folder, gathering.waiting())
         return conclude(workspace, folder)
 

@@ -26,7 +26,9 @@ def accept(
             f"Run {run.id} is {verdict.verdict}. To accept a candidate anyway, name it with --candidate, "
             "and say why with --reason."
         )
-    evaluated = [name for name, found in verdict.candidates.items() if found.verdict != "NOT-EVALUATED"]
+    evaluated = [
+        name for name, found in verdict.candidates.items() if found.verdict not in ("NOT-EVALUATED", "NOT-NEEDED")
+    ]
     if name not in evaluated:
         raise InputError(f'Run {run.id} did not evaluate "{name}". {suggestion(name, evaluated)}')
     stated = as_typed(reason or "") or None

@@ -11,11 +11,11 @@ from orchestrator.common import files
 from orchestrator.common.errors import EvaluationError, InputError
 from orchestrator.common.text import slug
 from orchestrator.config.config import Config, StoredConfig
-from orchestrator.decision.deciding import decide
+from orchestrator.decision.deciding import courses_of, decide
 from orchestrator.decision.look_results import with_finality
 from orchestrator.records.evidence import Evidence
 from orchestrator.records.jobs import Job, Target
-from orchestrator.records.manifest import Manifest, Piece
+from orchestrator.records.manifest import Ending, Manifest, Piece
 from orchestrator.records.rows import Prompt, Sample
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import score_baseline
@@ -39,6 +39,9 @@ class RunFolder:
 
     path: Path
     fetch: Callable[[Path], None] | None = field(default=None, compare=False, repr=False)
+    _last_read: dict[tuple[str, str], tuple[Ending, StoredPiece, Evidence]] = field(
+        default_factory=dict, init=False, compare=False, repr=False
+    )
 
     @property
     def whole(self) -> bool:
@@ -180,17 +183,32 @@ class RunFolder:
 
     def load(self) -> Run:
         """All the evidence. A run that has not gathered it all is refused, so no verdict comes from a part."""
-        if waiting := self.unfinished_pieces():
-            lacking = ", ".join(f"{piece.candidate}'s {piece.source}" for piece in waiting)
-            raise InputError(f"Run {self.id} is not finished: it lacks {lacking}. `bedrock-eval run` goes on with it.")
-        config, sample, failures, pieces = self.config(), self.sample(), self.failures(), self.manifest.pieces
+        self._refuse_if_lacking([f"{piece.candidate}'s {piece.source}" for piece in self.unfinished_pieces()])
+        config, sample, pieces = self.config(), self.sample(), self.manifest.pieces
         damaged = [f"{p.candidate}'s {p.source} evidence" for p in pieces if self.is_damaged(p, len(sample.rows))]
         if altered := [*departures(self.manifest, config, sample), *damaged]:
             lines = "".join(f"\n  {line}" for line in altered)
             raise InputError(f"{self.path} is not as the run left it, so it gives no verdict. This differs:{lines}")
-        stored = [self.stored(piece, config, self._asked(piece, sample)) for piece in pieces]
-        attempts = {each.candidate.name: each.attempts for each in stored if each.source.metered}
-        paid = [evidence_of(each, sample) for each in stored if each.candidate.name not in failures]
+        run = self.so_far(config, sample)
+        if not self.finished:
+            courses = courses_of(run) or {}
+            self._refuse_if_lacking([f"{name}'s next wave" for name, course in courses.items() if course.wanted])
+        return run
+
+    def so_far(self, config: Config, sample: Sample) -> Run:
+        """The evidence of the pieces that have ended. `config` and `sample` are this run's own."""
+        failures, attempts, paid = self.failures(), {}, []
+        for piece in self.manifest.pieces:
+            ending = self.piece(piece).ending()
+            if piece.candidate in failures:
+                stored = self.stored(piece, config, sample)
+            elif ending and ending.asked != ():
+                stored, evidence = self._read(piece, ending, config, sample)
+                paid.append(evidence)
+            else:
+                continue
+            if stored.source.metered:
+                attempts[piece.candidate] = stored.attempts
         baseline = [score_baseline(sample, config.alias_keys)] if config.settings.history.columns.baseline else []
         return Run(
             manifest=self.manifest,
@@ -204,14 +222,17 @@ class RunFolder:
             reference=load_reference(self.path / "reference.json"),
         )
 
-    def _asked(self, piece: Piece, sample: Sample) -> Sample:
-        ending = self.piece(piece).ending()
-        return sample if ending is None or ending.asked is None else sample.only(set(ending.asked))
+    def _read(self, piece: Piece, ending: Ending, config: Config, sample: Sample) -> tuple[StoredPiece, Evidence]:
+        """A piece is read once for each time that it ends, however many waves follow."""
+        key = (piece.candidate, piece.source)
+        if key not in self._last_read or self._last_read[key][0] != ending:
+            scope = None if ending.asked is None else frozenset(ending.asked)
+            stored = self.stored(piece, config, sample if scope is None else sample.only(scope))
+            self._last_read[key] = (ending, stored, replace(stored.source.read(stored), scope=scope))
+        return self._last_read[key][1:]
 
-
-def evidence_of(stored: StoredPiece, whole: Sample) -> Evidence:
-    """A piece's evidence on the rows that it was asked about, out of the `whole` sample."""
-    evidence = stored.source.read(stored)
-    if len(stored.sample.rows) == len(whole.rows):
-        return evidence
-    return replace(evidence, scope=frozenset(row.id for row in stored.sample.rows))
+    def _refuse_if_lacking(self, lacking: list[str]) -> None:
+        if lacking:
+            raise InputError(
+                f"Run {self.id} is not finished: it lacks {', '.join(lacking)}. `bedrock-eval run` goes on with it."
+            )

@@ -35,6 +35,9 @@ def run(
     if_changed: Annotated[bool, typer.Option("--if-changed", help="Pay only for evidence that has changed.")] = False,
     detach: Annotated[bool, typer.Option("--detach", help="Launch the jobs that can start, and return.")] = False,
     afresh: Annotated[bool, typer.Option("--afresh", help="Take nothing over from an unfinished run.")] = False,
+    all_rows: Annotated[
+        bool, typer.Option("--all-rows", help="Under waves, measure every candidate in full. The verdict is the same.")
+    ] = False,
 ) -> None:
     """Do everything up to the verdict. Run it again to resume.
 
@@ -46,7 +49,14 @@ def run(
       bedrock-eval run --if-changed --json
     """
     result = watched_run(
-        config, sandbox=sandbox, explore=explore, holdout=holdout, if_changed=if_changed, detach=detach, afresh=afresh
+        config,
+        sandbox=sandbox,
+        explore=explore,
+        holdout=holdout,
+        if_changed=if_changed,
+        detach=detach,
+        afresh=afresh,
+        all_rows=all_rows,
     )
     if as_json:
         print_json(result.verdict)

@@ -50,7 +50,7 @@ def _add_cases(suite: Element, report: Report, standing: Standing) -> None:
     classname = suite.attrib["name"]
     if not result.checks:
         case = _add(suite, "testcase", classname=classname, name="verdict")
-        _add(case, "error" if result.verdict else "skipped", message=standing.reason)
+        _add(case, "error" if result.verdict == "NOT-EVALUATED" else "skipped", message=standing.reason)
     if result.upheld or result.not_final:
         why = not_final_sentence(result.not_final) if result.not_final else standing.reason
         case = _add(suite, "testcase", classname=classname, name="final GO")

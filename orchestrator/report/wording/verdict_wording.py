@@ -12,6 +12,7 @@ from orchestrator.records.verdict import CandidateVerdict, CheckResult, Choice, 
 from orchestrator.report.wording.finality_wording import upheld_sentence
 from orchestrator.report.wording.operations_wording import worded_operations
 from orchestrator.report.wording.value_wording import worded_value
+from orchestrator.report.wording.wave_wording import spared_sentence, stop_sentence
 from orchestrator.scoring.scored_run import Run
 
 
@@ -29,6 +30,10 @@ def _worded_candidate(run: Run, name: str, result: CandidateVerdict) -> Candidat
     settings, checks = run.config.settings, tuple(map(_worded_check, result.checks))
     own = decision_of([check.outcome for check in checks]) if result.upheld else result.verdict
     reason = _reason(own, checks, currency_of(settings))
+    if result.verdict == "NOT-NEEDED":
+        reason = spared_sentence(result.spared_by)
+    if result.stop:
+        reason += f" {stop_sentence(result.stop, len(run.sample.rows))}"
     if result.upheld:
         reason = f"{upheld_sentence(result.upheld)} In this run: {reason[0].lower()}{reason[1:]}"
     if result.gate_skipped:
@@ -62,10 +67,14 @@ def _reason(verdict: Decision | None, checks: tuple[CheckResult, ...], currency:
         closest = check_sentence(min(checks, key=_room), currency=currency)
         return f"Passes {'its one check' if len(checks) == 1 else f'all {len(checks)} checks'}. Closest: {closest}."
     deciding = [check for check in checks if check.outcome == ("fail" if verdict == "NO-GO" else "open")]
-    first, *others = sorted(deciding, key=lambda check: (verdict != "NO-GO" and not check.recent_miss, _room(check)))
+    first, *others = sorted(
+        deciding, key=lambda check: (verdict != "NO-GO" and not check.recent_miss, not check.rows, _room(check))
+    )
     sentence = check_sentence(first, currency=currency)
     if verdict != "NO-GO" and first.estimate is not None and not first.note and not first.unscored:
-        sentence += f", but could be {interval(first.metric, first, currency=currency, change=first.regression)}"
+        sentence += (
+            f", but could be {interval(first.metric, first.as_decided(), currency=currency, change=first.regression)}"
+        )
     rest = f" Also: {listed([check_name(check) for check in others])}." if others else ""
     lead = "Fails" if verdict == "NO-GO" else "Cannot settle"
     return f"{lead} {len(deciding)} of {counted(len(checks), 'check')}: {sentence}.{rest}"

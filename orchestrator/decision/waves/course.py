@@ -1,0 +1,189 @@
+"""One candidate's way through the waves, worked out from its evidence alone.
+
+Each wave reads only the rows that it holds, so nothing that was bought early, late or beyond need changes the result.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from orchestrator.config.keys.criterion_keys import Criterion
+from orchestrator.decision.checks import Alphas, Bar
+from orchestrator.decision.measurements import Measurements
+from orchestrator.decision.recent_miss import recent_miss
+from orchestrator.decision.trials import Trial, bars_and_alphas, presumed, try_bar, untried
+from orchestrator.decision.waves.last_wave import LastWave
+from orchestrator.decision.waves.stopping import Flags, OpenChecks
+from orchestrator.decision.waves.wave_sizes import LEAST_FOR_GO, RowOrder, Wave, waves_for
+from orchestrator.records.verdict import Stop, StopReason
+from orchestrator.scoring.scored_run import Run
+
+HINT_OF_DECLINE = 0.5
+"""The lenient alpha at which the newest rows hold an overall bar open until the next wave."""
+
+type Rows = dict[str, frozenset[str]]
+"""Row ids by source."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Course:
+    """Each check where it was last tried, and the `rows` that those read. `wanted` has rows that are still to buy."""
+
+    trials: tuple[Trial, ...]
+    rows: Rows
+    wanted: Rows
+    stop: Stop
+
+
+class _Lacking(Exception):  # noqa: N818 - it ends a walk, and is no error
+    def __init__(self, wanted: Rows) -> None:
+        self.wanted = wanted
+
+
+def course_of(run: Run, candidate: str, criterion: Criterion, order: RowOrder) -> Course:
+    bars, alphas = bars_and_alphas(Measurements(run, candidate), criterion)
+    walk = _Walk(run=run, candidate=candidate, criterion=criterion, bars=bars, alphas=alphas, order=order)
+    try:
+        reason, wanted = walk.through_stages(), {}
+    except _Lacking as lacking:
+        reason, wanted = "unfinished", lacking.wanted
+    trials = tuple(walk.trials.get(bar) or untried(Measurements(run, candidate), bar, alphas) for bar in bars)
+    stop = Stop(reason=reason, wave=walk.waves_done, rows={source: len(rows) for source, rows in walk.rows.items()})
+    return Course(trials=trials, rows=walk.rows, wanted=wanted, stop=stop)
+
+
+@dataclass(kw_only=True)
+class _Walk:
+    run: Run
+    candidate: str
+    criterion: Criterion
+    bars: Sequence[Bar]
+    alphas: Alphas
+    order: RowOrder
+    trials: dict[Bar, Trial] = field(default_factory=dict)
+    rows: Rows = field(default_factory=dict)
+    waves_done: int = 0
+    _measured: dict[frozenset[str], Measurements] = field(default_factory=dict)
+
+    def through_stages(self) -> StopReason:
+        """Calls come first, then jobs, then people's marks. A candidate goes on only while all it has tried passes."""
+        manifest, sources = self.run.manifest, self.run.config.sources_for(self.candidate)
+        everything = dict.fromkeys((source.name for source in sources), frozenset(r.id for r in self.run.sample.rows))
+        accepted = manifest.accepted and manifest.accepted.candidate == self.candidate and manifest.slice == "working"
+        if accepted:
+            self._require(everything)
+        if manifest.keeps_go == self.candidate:
+            self.rows = everything
+            self._try(self.bars, self.alphas)
+            self.trials = {bar: presumed(trial) for bar, trial in self.trials.items()}
+            return "accepted"
+        for jobs in (False, True):
+            names = [source.name for source in sources if source.runs_as_job == jobs]
+            bars = [bar for bar in self.bars if self._source(bar) in names]
+            reason = self._through_waves(bars, waves_for(jobs=jobs))
+            if accepted or (reason is None and any(bar.regression and bar.threshold for bar in bars)):
+                self._use({name: everything[name] for name in names})
+            elif reason is None:
+                self._use(dict.fromkeys(names, self.order.through(LEAST_FOR_GO)))
+            self._try([bar for bar in bars if not bar.sequential], self.alphas)
+            if reason := self._why_not_passed(bars, reason):
+                return reason
+        if reviewed := [bar for bar in self.bars if bar.metric.reviewed]:
+            self._use(everything)
+            self._try(reviewed, self.alphas)
+        return self._why_not_passed(reviewed, None) or "passed"
+
+    def _through_waves(self, bars: Sequence[Bar], waves: Sequence[Wave]) -> StopReason | None:
+        """None if every bar that waves can settle has passed."""
+        points, bars = [bar for bar in bars if bar.metric.kind == "point"], [bar for bar in bars if bar.sequential]
+        checks = OpenChecks.all(len(bars))
+        for wave in waves:
+            if not (open_bars := [bar for bar, is_open in zip(bars, checks.open, strict=True) if is_open]):
+                break
+            self._use(self._rows_of(wave, open_bars))
+            self.waves_done += 1
+            alphas = wave.alphas(self.alphas, len(waves))
+            self._try(open_bars, replace(alphas, go=0) if checks.out_of_reach.any() else alphas, wave=self.waves_done)
+            if wave != waves[-1]:
+                self._wait_for_recent_rows(open_bars)
+            outcomes = np.array([self.trials[bar].confident for bar in bars])
+            last = {s: self._last_wave(s, waves) for s in self.rows} if wave != waves[-1] else {}
+            checks = checks.after(
+                outcomes == "pass",
+                outcomes == "fail",
+                could_pass=partial(self._foreseen, bars, last, LastWave.could_pass),
+                would_fail=partial(self._foreseen, bars, last, LastWave.would_fail),
+            )
+            if any(map(self._is_hopeless, points)):
+                return "out_of_reach"
+        if checks.passed.all():
+            return None
+        return "out_of_reach" if checks.out_of_reach.any() else "out_of_rows"
+
+    def _wait_for_recent_rows(self, bars: Iterable[Bar]) -> None:
+        """An early pass must not hide a decline that more rows would show."""
+        for trial in (self.trials[bar] for bar in bars if bar.category is None):
+            sample = trial.measurements.run.sample
+            if trial.confident == "pass" and recent_miss(trial.bar, trial.measure, sample, HINT_OF_DECLINE):
+                self.trials[trial.bar] = replace(trial, confident="open")
+
+    def _foreseen(
+        self, bars: Sequence[Bar], last: dict[str, LastWave], ask: Callable[[LastWave, Bar], bool], asked: Flags
+    ) -> Flags:
+        """After the last wave there is nothing to foresee, and nothing is ruled out."""
+        pairs = zip(bars, asked, strict=True)
+        return np.array([bool(flag) and (not last or ask(last[self._source(bar)], bar)) for bar, flag in pairs])
+
+    def _last_wave(self, source: str, waves: Sequence[Wave]) -> LastWave:
+        alphas = waves[-1].alphas(self.alphas, len(waves))
+        return LastWave(bought=self._measurements(source), sample=self.run.sample, bars=self.bars, alphas=alphas)
+
+    def _is_hopeless(self, point: Bar) -> bool:
+        """Whether a cost or quota is unknown, or would be over its ceiling even if the remaining rows were free."""
+        measurements = self._measurements(self._source(point))
+        bought, lowest = measurements.run.sample.by_category, measurements.measure(point).low
+        part = min(len(bought[category]) / len(rows) for category, rows in self.run.sample.by_category.items() if rows)
+        return not math.isfinite(lowest) or not point.cleared_by(float(lowest) * part)
+
+    def _why_not_passed(self, bars: Iterable[Bar], reason: StopReason | None) -> StopReason | None:
+        outcomes = {self.trials[bar].confident for bar in bars}
+        return "failed" if "fail" in outcomes else reason or ("left_open" if "open" in outcomes else None)
+
+    def _rows_of(self, wave: Wave, open_bars: Iterable[Bar]) -> Rows:
+        """Every category while an overall check is open, and afterwards only those with an open floor."""
+        categories: dict[str, set[str]] = {}
+        for bar in open_bars:
+            drawn = categories.setdefault(self._source(bar), set())
+            drawn.update(self.run.sample.shares if bar.category is None else [bar.category])
+        return {source: self.order.through(wave, drawn) for source, drawn in categories.items()}
+
+    def _use(self, rows: Rows) -> None:
+        grown = {source: ids | self.rows.get(source, frozenset()) for source, ids in rows.items()}
+        self._require(grown)
+        self.rows |= grown
+
+    def _require(self, rows: Rows) -> None:
+        config = self.run.config
+        lent = [ids for source, ids in rows.items() if config.source(source).borrows_answers(config, self.candidate)]
+        first = config.sources_for(self.candidate)[0].name
+        needed = rows | {first: rows.get(first, frozenset()).union(*lent)}
+        if lacking := {s: ids for s, ids in needed.items() if not self.run.has_rows(self.candidate, s, ids)}:
+            raise _Lacking(lacking)
+
+    def _try(self, bars: Iterable[Bar], alphas: Alphas, *, wave: int | None = None) -> None:
+        for bar in bars:
+            whole = bar.metric.reviewed
+            measurements = Measurements(self.run, self.candidate) if whole else self._measurements(self._source(bar))
+            self.trials[bar] = replace(try_bar(measurements, bar, self.criterion, alphas), wave=wave)
+
+    def _measurements(self, source: str) -> Measurements:
+        rows = self.rows.get(source, frozenset())
+        if rows not in self._measured:
+            self._measured[rows] = Measurements(self.run.only(self.candidate, rows), self.candidate)
+        return self._measured[rows]
+
+    def _source(self, bar: Bar) -> str:
+        return self.run.config.source_of(bar.metric.name, self.candidate)

@@ -1,0 +1,38 @@
+"""Which candidates go through the waves, and which rows are to be bought next."""
+
+import math
+from collections.abc import Callable, Mapping
+
+from orchestrator.config.keys.criterion_keys import Criterion
+from orchestrator.decision.waves.course import Course, Rows, course_of
+from orchestrator.decision.waves.wave_sizes import RowOrder
+from orchestrator.scoring.scored_run import Run
+
+
+def race(run: Run, criterion: Criterion, passes: Callable[[str, Course], bool]) -> dict[str, Course]:
+    """The course of each candidate that is needed so far.
+
+    Where the cheapest is wanted, `manifest.prices` has the prices. A candidate is then needed only once all
+    cheaper ones have ended without a GO. One with no price, or that was accepted, is always needed.
+    """
+    prices, order = run.manifest.prices, RowOrder.of(run.sample, run.config.settings.sample.seed)
+    accepted = run.manifest.accepted.candidate if run.manifest.accepted else None
+    courses, dearest_needed = {}, math.inf
+    for name in sorted(run.config.settings.candidates, key=lambda name: prices.get(name, math.inf)):
+        if name in run.failures or (prices.get(name, -math.inf) > dearest_needed and name != accepted):
+            continue
+        course = courses[name] = course_of(run, name, criterion, order)
+        if name in prices and (course.wanted or passes(name, course)):
+            dearest_needed = min(dearest_needed, prices[name])
+    return courses
+
+
+def next_rows(run: Run, courses: Mapping[str, Course]) -> dict[str, Rows]:
+    """By candidate. Jobs are slow and hold their model, so they wait until no candidate wants calls."""
+    wanted = {name: course.wanted for name, course in courses.items() if course.wanted}
+    calls = {
+        name: own
+        for name, rows in wanted.items()
+        if (own := {source: ids for source, ids in rows.items() if not run.config.source(source).runs_as_job})
+    }
+    return calls or wanted
