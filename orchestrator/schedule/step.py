@@ -14,10 +14,10 @@ from orchestrator.aws.storage import Storage
 from orchestrator.common import files
 from orchestrator.common.errors import EvaluationError
 from orchestrator.common.text import printable
-from orchestrator.decision.check_wording import check_name
 from orchestrator.records.progress import Progress
 from orchestrator.records.verdict import Decision, Verdict
 from orchestrator.report.sections.reach import floored_percent
+from orchestrator.report.wording.check_wording import check_name
 from orchestrator.report.wording.finality_wording import not_final_sentence
 from orchestrator.report.wording.model_wording import retirement_line
 from orchestrator.runs.opening import RunOptions

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.decision.check_wording import criterion_lines
 from orchestrator.planning.critique import concerns_of, thin_concerns
 from orchestrator.planning.gate_power import VisibleDrops, visible_drops
 from orchestrator.planning.power import ErrorRates, error_rates
 from orchestrator.planning.wave_simulation import simulation_of
 from orchestrator.records.plan import Concern
+from orchestrator.report.wording.check_wording import criterion_lines
 from orchestrator.signing.signed_rows import catalogue_gaps, current_draw
 from orchestrator.workspace.workspace import Workspace
 

@@ -2,7 +2,6 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
 from orchestrator.metrics.figures import estimate, interval
 from orchestrator.report.blocks import details
 from orchestrator.report.phrases import gap, one_line
@@ -10,6 +9,7 @@ from orchestrator.report.run_report import Report
 from orchestrator.report.sections.headline import Standing, qualified
 from orchestrator.report.sections.period_scores import period_metrics, period_readings
 from orchestrator.report.sections.reach import floored_percent
+from orchestrator.report.wording.check_wording import check_name, check_sentence, currency_of
 from orchestrator.report.wording.finality_wording import not_final_sentence
 
 _TOTALS = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, percent
-from orchestrator.decision import check_wording
 from orchestrator.decision.findings import Findings
 from orchestrator.economics.value import stated_baseline
 from orchestrator.metrics import figures
@@ -20,6 +19,7 @@ from orchestrator.report.blocks import Cell, Notes, Section, Table, View, cells,
 from orchestrator.report.phrases import ABSENT, BASELINE_NAME, category_name, meaning, row_count, shortened
 from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.reach import NEARLY_WHOLE, floored_percent
+from orchestrator.report.wording import check_wording
 
 QUOTE_LENGTH = 160
 

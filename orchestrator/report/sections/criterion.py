@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 
-from orchestrator.decision import check_wording
 from orchestrator.decision.checks import decision_of, sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
@@ -13,6 +12,7 @@ from orchestrator.report.blocks import Cell, Section, Table, View, details, sect
 from orchestrator.report.phrases import ABSENT, gap, meaning, row_count
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.category_scores import unchecked_scores
+from orchestrator.report.wording import check_wording
 
 _KEY = "With each figure: its gap to the bar, and its 95% bounds. Unsettled: the confidence rule leaves it open."
 

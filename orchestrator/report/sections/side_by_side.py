@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from orchestrator.common.wording import listed, number, percent
-from orchestrator.decision.check_wording import currency_of
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
 from orchestrator.metrics.figures import figure
@@ -17,6 +16,7 @@ from orchestrator.report.blocks import Block, Cell, Diff, Notes, Section, Table,
 from orchestrator.report.phrases import ABSENT, category_name, day, moment
 from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.limits import JUDGE_LIMIT
+from orchestrator.report.wording.check_wording import currency_of
 
 LISTED_ROWS = 40
 """The most row ids in one list. The page links to them all."""

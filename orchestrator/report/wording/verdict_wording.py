@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, money
-from orchestrator.decision.check_wording import check_name, check_sentence, currency_of
 from orchestrator.decision.checks import LEAST_ROWS, decision_of, sign_of
 from orchestrator.metrics.figures import estimate, interval, row_count
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Choice, Decision, Doubt, Verdict
+from orchestrator.report.wording.check_wording import check_name, check_sentence, currency_of
 from orchestrator.report.wording.finality_wording import upheld_sentence
 from orchestrator.report.wording.operations_wording import worded_operations
 from orchestrator.report.wording.value_wording import worded_value
