@@ -10,7 +10,6 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from itertools import chain
 from pathlib import Path, PurePath
 from typing import IO, Any, TextIO
 lazy from compression import zstd
@@ -21,7 +20,6 @@ from orchestrator.common.wording import listed
 MAX_LINE_CHARACTERS = 4_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 
-_BLOCK_CHARACTERS = 32_000
 _UNPACKERS: dict[str, Callable[[Path], Any]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
@@ -49,15 +47,10 @@ def open_text(path: Path, encoding: str, stack: ExitStack) -> tuple[TextIO, str]
 
 def lines_of(file: TextIO, name: str) -> Iterator[str]:
     """Refuses a line past the limit without reading it whole."""
-    return chain.from_iterable(_blocks(file, name))
-
-
-def _blocks(file: TextIO, name: str) -> Iterator[io.StringIO]:
-    while start := file.read(_BLOCK_CHARACTERS):
-        block = start if start.endswith("\n") else start + file.readline(MAX_LINE_CHARACTERS + 1)
-        if len(block) - start.rfind("\n") - 1 > MAX_LINE_CHARACTERS:
+    while line := file.readline(MAX_LINE_CHARACTERS + 1):
+        if len(line) > MAX_LINE_CHARACTERS:
             raise InputError(f"{name} has a line over the limit of {MAX_LINE_CHARACTERS:,} characters.")
-        yield io.StringIO(block)
+        yield line
 
 
 def _unpacked(path: Path, stack: ExitStack) -> tuple[IO[bytes], str]:
