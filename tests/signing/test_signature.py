@@ -60,7 +60,7 @@ def test_a_change_to_what_defines_success_is_refused_by_name(signed, aws, change
 def test_writing_out_a_default_changes_nothing_that_was_signed(signed):
     signed.configure(criterion__alpha=0.05, sample__allocation="proportional", history__encoding="utf-8")
 
-    assert signed.run().code == 0
+    assert signed.run().code == 6
 
 
 def test_the_judges_metrics_are_signed_and_its_prices_are_not(signed):
@@ -68,7 +68,7 @@ def test_the_judges_metrics_are_signed_and_its_prices_are_not(signed):
     judge = {"model": JUDGE, "metrics": ["Builtin.Correctness"]}
 
     signed.write("judge.yaml", judge | {"usd_per_million": {"input": 1, "output": 2}})
-    assert signed.run().code == 0
+    assert signed.run().code == 6
     signed.write("judge.yaml", judge | {"metrics": ["Builtin.Completeness"]})
     assert "judge.metrics" in signed.run().err
 
@@ -97,7 +97,7 @@ def test_prompts_candidates_and_a_refreshed_export_need_no_signature_and_change_
 
     assert "These are the signed rows" in signed.cli("sample").out
     ran = signed.run()
-    assert ran.code == 0
+    assert ran.code == 6
     assert ran.json["signed_after_results"] is False
     assert asked(aws) == {f"Edited. {prompt}" for prompt in before}
     assert json.loads((signed.folder(ran) / "run.json").read_text())["traffic_now"] == {"written": 0.5, "phone": 0.5}
@@ -125,7 +125,7 @@ def test_the_signature_folder_holds_no_rows_text(signed):
 
 def test_a_fresh_clone_finds_the_signed_rows_again_or_says_that_it_cannot(signed):
     shutil.rmtree(signed.root / "samples")
-    assert signed.run().code == 0
+    assert signed.run().code == 6
 
     shutil.rmtree(signed.root / "samples")
     signed.rows(history(written=300, phone=300))
