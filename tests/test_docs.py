@@ -31,7 +31,7 @@ def test_the_generated_references_are_up_to_date():
 def test_the_whole_evaluation_runs_as_written(starter):
     for line in example("commands.md", "sh").splitlines():
         done = starter.cli(*shlex.split(line, comments=True)[1:])
-        assert done.code == 0, f"{line}\n{done.err}"
+        assert done.code == (6 if "exits 6" in line else 0), f"{line}\n{done.err}"
 
     assert "reusing the evidence" in starter.cli("run", "--sandbox", "--if-changed").err
     assert "<testsuite" in Path("checks.xml").read_text()
