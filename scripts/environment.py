@@ -32,4 +32,6 @@ def prepare(*extras: str) -> None:
 
 
 def python(*arguments: str) -> int:
-    return subprocess.run([PYTHON, *arguments], cwd=ROOT, check=False).returncode
+    """Bytecode is always kept, since the tests start hundreds of processes."""
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    return subprocess.run([PYTHON, *arguments], cwd=ROOT, env=environment, check=False).returncode

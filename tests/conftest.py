@@ -1,9 +1,13 @@
 """Keeps every test away from real AWS, and offers the fixtures that most of them share."""
 
 import os
+from functools import cache
 from pathlib import Path
 
+import botocore.session
 import pytest
+import typer.main
+import typer.testing
 from hypothesis import settings
 
 from orchestrator.sandbox import Sandbox, Script
@@ -42,6 +46,15 @@ def pytest_collection_modifyitems(config, items):
     """Real credentials are in reach only with --live, so then nothing but the live tests may run."""
     live = config.getoption("--live")
     items[:] = [item for item in items if bool(item.get_closest_marker("live")) == live]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def built_once():
+    """Each command builds its parser and reads AWS's service models. The tests run thousands in one process."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(botocore.session, "create_loader", cache(botocore.session.create_loader))
+        patch.setattr(typer.testing, "_get_command", cache(typer.main.get_command))
+        yield
 
 
 @pytest.fixture
