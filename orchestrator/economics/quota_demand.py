@@ -93,6 +93,7 @@ def quota_of(meter: Meter, load: Load) -> Quota:
         peak_calls_per_minute=load.per_minute,
         use_and_limit=load.shares(configured.reserved_per_call, configured.settled_per_call),
         limits_source=load.limits.source,
+        thinking_budget=meter.candidate.prompt.thinking_budget,
     )
     return Quota(
         burndown=load.burndown,

@@ -126,6 +126,7 @@ class QuotaInputs:
     peak_calls_per_minute: float | None
     use_and_limit: dict[str, tuple[float, float]]
     limits_source: str
+    thinking_budget: int = 0
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,7 +23,7 @@ from orchestrator.aws.failures import AwsError, if_present
 from orchestrator.aws.validation import validate_request
 from orchestrator.records.jobs import Retirement
 
-# No operation lists the models that may judge. These are from the User Guide of January 2027, our first choice first.
+# No operation lists the models that may judge. These are from the User Guide of late 2026, our first choice first.
 JUDGES = (
     "amazon.nova-pro-v1:0",
     "anthropic.claude-sonnet-4-6",
