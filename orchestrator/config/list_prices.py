@@ -1,0 +1,82 @@
+"""Rates that the user left out, from the data that ships inside genai-prices. Nothing is fetched.
+
+They go into the settings, which a run folder freezes, so a stored run is never priced again.
+"""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from decimal import Decimal
+
+lazy import genai_prices
+lazy from genai_prices.data import providers
+lazy from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
+
+from orchestrator.config.config import Config
+from orchestrator.config.keys.candidate_keys import CandidateSettings, LongPromptRates, Rates
+from orchestrator.config.keys.source_keys import JudgeSettings
+from orchestrator.config.model_ids import ModelParts, model_parts
+
+LISTED_REGIONS = ("us-east-1", "us-east-2", "us-west-2")
+"""The library has one price for a model, which is these Regions'. Others charge up to two thirds more."""
+
+FLAT_PRICED_MAKERS = ("anthropic",)
+"""Their prices are the same in every commercial Region."""
+
+_SEPARATE_PARTITIONS = ("us-gov", "us-iso", "eu-iso", "eusc-", "cn-")
+_KINDS = ("input", "output", "cache_read", "cache_write")
+
+
+def with_list_prices(config: Config) -> Config:
+    region, now = config.settings.aws and config.settings.aws.region, datetime.now(UTC)
+
+    def priced[T: (CandidateSettings, JudgeSettings)](own: T) -> T:
+        return replace(own, usd_per_million=own.usd_per_million or list_price(own.model, region, now))
+
+    candidates = {name: priced(own) for name, own in config.settings.candidates.items()}
+    judge = config.judge and priced(config.judge)
+    return replace(config, settings=replace(config.settings, candidates=candidates), judge=judge)
+
+
+def list_price(model: str, region: str | None, at: datetime) -> Rates | None:
+    """The standard tier's rates for this very model, called in this way from this Region, or else None."""
+    parts = model_parts(model)
+    if parts is None or not _is_covered(parts, region) or (entry := _entry(parts)) is None:
+        return None
+    prices = entry.get_prices(at)
+    rates = _rates(prices, prompt_tokens=0)
+    steps = {tier.start for kind in _KINDS for tier in getattr(_price(prices, kind), "tiers", ())}
+    if not {"input", "output"} <= rates.keys() or len(steps) > 1:
+        return None
+    longer = next((LongPromptRates(over=step, **_rates(prices, prompt_tokens=step + 1)) for step in steps), None)
+    return Rates(**rates, long_prompts=longer, as_of=at.date(), listed_by=f"genai-prices {genai_prices.__version__}")
+
+
+def _is_covered(parts: ModelParts, region: str | None) -> bool:
+    if any(place.startswith(_SEPARATE_PARTITIONS) for place in (region, parts.geography) if place):
+        return False
+    if parts.maker in FLAT_PRICED_MAKERS:
+        return True
+    return region in LISTED_REGIONS and parts.geography in (None, "us", "global")
+
+
+def _entry(wanted: ModelParts) -> ModelInfo | None:
+    """The library's own matching is by substring, which would give a new version its forerunner's price."""
+    wanted = replace(wanted, geography="global" if wanted.geography == "global" else None)
+    entries = next(provider.models for provider in providers if provider.id == "aws")
+    found = [entry for entry in entries if model_parts(entry.id.removeprefix("regional.")) == wanted]
+    return found[0] if len(found) == 1 else None
+
+
+def _price(prices: ModelPrice, kind: str) -> Decimal | TieredPrices | None:
+    return vars(prices).get(f"{kind}_mtok")
+
+
+def _rates(prices: ModelPrice, *, prompt_tokens: int) -> dict[str, float]:
+    rates = {}
+    for kind in _KINDS:
+        price = _price(prices, kind)
+        if isinstance(price, TieredPrices):
+            price = next((tier.price for tier in price.tiers if prompt_tokens > tier.start), price.base)
+        if price is not None:
+            rates[kind] = float(price)
+    return rates
