@@ -68,7 +68,7 @@ def cost_of(outcome, name="larger"):
     return outcome.json["candidates"][name]["operations"]["cost"]
 
 
-def test_cost_is_known_without_typing_and_says_where_from(project, sandbox):
+def test_cost_is_known_without_typing_and_says_where_from(project, aws):
     project.sign(candidates=BOTH)
     assert "list prices from genai-prices" in project.cli("plan", "--offline").out
     ran = project.run()
@@ -78,14 +78,14 @@ def test_cost_is_known_without_typing_and_says_where_from(project, sandbox):
     assert "Costs of larger are at list prices from genai-prices" in " ".join(project.cli("report").out.split())
 
 
-def test_the_users_rates_win_whole(project, sandbox):
+def test_the_users_rates_win_whole(project, aws):
     project.sign(candidates={"larger": {"model": LARGER, "usd_per_million": {"input": 0, "output": 0}}})
     ran = project.run()
     assert cost_of(ran)["per_call"] == 0
     assert "list prices" not in ran.out
 
 
-def test_a_stored_run_keeps_its_rates_when_the_library_changes(project, sandbox, monkeypatch):
+def test_a_stored_run_keeps_its_rates_when_the_library_changes(project, aws, monkeypatch):
     project.sign()
     ran = project.run()
     monkeypatch.setattr(list_prices, "list_price", lambda *_: None)
@@ -93,7 +93,7 @@ def test_a_stored_run_keeps_its_rates_when_the_library_changes(project, sandbox,
     assert cost_of(project.cli("report", "--json")) == cost_of(ran)
 
 
-def test_a_run_stored_without_rates_gains_none(project, sandbox, monkeypatch):
+def test_a_run_stored_without_rates_gains_none(project, aws, monkeypatch):
     project.sign()
     with monkeypatch.context() as earlier:
         earlier.setattr(list_prices, "list_price", lambda *_: None)
@@ -104,7 +104,7 @@ def test_a_run_stored_without_rates_gains_none(project, sandbox, monkeypatch):
 @pytest.mark.parametrize(
     ("ceiling", "typed", "outcome"), [(1.25, False, "pass"), (1.1, False, "open"), (0.9, False, "fail"), (1.1, True, "pass")]
 )
-def test_a_narrow_pass_on_a_list_price_stays_open(project, sandbox, ceiling, typed, outcome):
+def test_a_narrow_pass_on_a_list_price_stays_open(project, aws, ceiling, typed, outcome):
     cost = cost_of(project.run("--explore"))["per_call"]
     rates = {"usd_per_million": {"input": 3.3, "output": 16.5}} if typed else {}
     check = {"metric": "cost_per_call", "at_most": cost * ceiling}

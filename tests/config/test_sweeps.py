@@ -68,7 +68,7 @@ def test_an_error_points_at_the_line_as_written(project, rest, message):
     assert message in str(refused.value)
 
 
-def test_a_sweep_runs_and_a_longer_list_reuses_what_was_measured(project, sandbox):
+def test_a_sweep_runs_and_a_longer_list_reuses_what_was_measured(project, aws):
     project.sign(candidates={"sweep": {"model": [CHEAPER]}})
     project.run()
     project.configure(candidates={"sweep": {"model": [LARGER, CHEAPER]}})
