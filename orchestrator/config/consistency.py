@@ -37,7 +37,10 @@ def settings_problems(config: Config) -> Problems:
     if (aws := config.settings.aws) and aws.allowed_regions and aws.region not in aws.allowed_regions:
         yield ("aws", "region"), f"is {aws.region}, where rows are sent and stored, but `allowed_regions` lacks it."
     if config.settings.max_spend_usd and config.judge and not config.judge.usd_per_million:
-        yield ("max_spend_usd",), "cannot be kept without `usd_per_million` in the judge's file."
+        yield (
+            ("max_spend_usd",),
+            "cannot be kept without `usd_per_million` in the judge's file: no list price is known.",
+        )
     if config.settings.sample.allocation == "decisive" and not config.settings.criterion:
         yield ("sample", "allocation"), "is decisive, which needs a `criterion` to decide."
     criterion = config.settings.criterion
@@ -107,7 +110,7 @@ def _candidate_problems(config: Config) -> Problems:
         if prompt.cache and not prompt.system:
             yield ("prompt",), "needs `system` to go with `cache`: the system prompt is what is cached."
         if config.settings.max_spend_usd and not candidate.settings.usd_per_million:
-            yield where, "needs `usd_per_million`, or `max_spend_usd` cannot be kept."
+            yield (*where, "model"), "has no list price here, so it needs `usd_per_million` to keep `max_spend_usd`."
 
 
 def _value_problems(settings: Settings) -> Problems:

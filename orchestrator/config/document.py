@@ -45,10 +45,14 @@ def read_text(path: Path, *, limit: int = MAX_FILE_BYTES) -> str:
 
 @dataclass(frozen=True)
 class Document:
-    """The text of a YAML file, under the name by which messages call it."""
+    """The text of a YAML file, under the name by which messages call it.
+
+    `origins` pairs each key that was made from another, such as a candidate from a list, with the one as written.
+    """
 
     name: str
     text: str
+    origins: tuple[tuple[Location, Location], ...] = ()
 
     @classmethod
     def read(cls, path: Path) -> Document:
@@ -56,6 +60,10 @@ class Document:
 
     def settings[T](self, kind: type[T]) -> T:
         """The document as `kind`, or an error that lists everything wrong with it."""
+        return self.converted(self.checked(kind), kind)
+
+    def checked(self, kind: type) -> Any:
+        """The document's plain data, which fits the schema of `kind`."""
         yaml = YAML(typ="safe", pure=True)
         yaml.Constructor = _Constructor
         try:
@@ -70,6 +78,9 @@ class Document:
         except RecursionError:
             raise InputError(f"{self.name} is nested more than {MAX_DEPTH} deep.") from None
         self.refuse(violations(data, kind))
+        return data
+
+    def converted[T](self, data: object, kind: type[T]) -> T:
         try:
             return msgspec.convert(data, kind, strict=False)
         except msgspec.ValidationError as error:
@@ -82,6 +93,8 @@ class Document:
 
     def point_at(self, *where: str | int) -> str:
         """The start of a message about one key: `evaluation.yaml:14: history.columns.truth`."""
+        moved = ((*written, *where[len(made) :]) for made, written in self.origins if where[: len(made)] == made)
+        where = next(moved, where)
         node, line = YAML(typ="safe", pure=True).compose(self.text), 0
         for step in where:
             if isinstance(node, MappingNode):

@@ -13,17 +13,22 @@ from orchestrator.config.config import Config, locate
 from orchestrator.config.consistency import judge_problems, settings_problems
 from orchestrator.config.document import Document, read_text
 from orchestrator.config.keys.source_keys import JudgeSettings
+from orchestrator.config.list_prices import with_list_prices
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import Settings
 from orchestrator.config.source_traits import SourceTraits
+from orchestrator.config.sweeps import expanded
+from orchestrator.metrics.operating_metrics import COST
 
 
-def load_config(path: Path, known_sources: tuple[SourceTraits, ...]) -> Config:
-    """The checked configuration. The history and the catalogue are read later, by those who need them."""
+def load_config(path: Path, known_sources: tuple[SourceTraits, ...], *, priced: bool = True) -> Config:
+    """The checked configuration. The history and the catalogue are read later, by those who need them.
+
+    List prices are slow to load, so without `priced` they are left out, unless a cap or a check needs them.
+    """
     if not path.exists():
         raise InputError(f"There is no {path}. Name one with --config, or write one with `bedrock-eval init`.")
-    document = Document.read(path)
-    settings = document.settings(Settings)
+    document, settings = expanded(Document.read(path))
     files = {}
     for where, name in _named_files(settings):
         try:
@@ -38,8 +43,15 @@ def load_config(path: Path, known_sources: tuple[SourceTraits, ...]) -> Config:
         judge = judge_document.settings(JudgeSettings)
         judge_document.refuse(judge_problems(judge, settings))
     config = Config(document=document, settings=settings, judge=judge, files=files, known_sources=known_sources)
+    if priced or _limits_cost(settings):
+        config = with_list_prices(config)
     document.refuse(settings_problems(config))
     return config
+
+
+def _limits_cost(settings: Settings) -> bool:
+    checks = settings.criterion.checks if settings.criterion else ()
+    return bool(settings.max_spend_usd) or any(check.metric == COST.name for check in checks)
 
 
 def _named_files(settings: Settings) -> Iterator[tuple[Location, str]]:

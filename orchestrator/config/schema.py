@@ -11,6 +11,9 @@ from orchestrator.common.errors import suggestion
 
 Location = tuple[str | int, ...]
 
+OR_LIST = msgspec.Meta(extra_json_schema={"orList": True})
+"""Marks a key that the file may give a list for. The list must be expanded before the settings are built."""
+
 _KINDS = {
     "string": "text (put it in quotes)",
     "integer": "a whole number",
@@ -39,7 +42,7 @@ def json_schema(settings: type) -> dict[str, Any]:
     for definition in generated["$defs"].values():
         definition["additionalProperties"] = False
         definition.pop("description", None)
-        definition["properties"] = {key: _not_null(rule) for key, rule in definition["properties"].items()}
+        definition["properties"] = {key: _or_list(_not_null(rule)) for key, rule in definition["properties"].items()}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **generated}
 
 
@@ -51,6 +54,13 @@ def _not_null(rule: dict[str, Any]) -> dict[str, Any]:
     if len(options) > 1:
         return {**rest, "anyOf": options}
     return {**(options[0] if options else {}), **msgspec.to_builtins(rest)}
+
+
+def _or_list(rule: dict[str, Any]) -> dict[str, Any]:
+    if not rule.get("orList"):
+        return rule
+    one = {key: value for key, value in rule.items() if key not in ("orList", "description")}
+    return {"description": rule["description"], "anyOf": [one, {"type": "array", "items": one, "minItems": 1}]}
 
 
 def violations(document: object, settings: type) -> Iterator[tuple[Location, str]]:

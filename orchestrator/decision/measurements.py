@@ -1,7 +1,7 @@
 """Everything that can be measured on one candidate, by the name that a check gives it."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from orchestrator.decision.checks import Bar
@@ -14,6 +14,9 @@ from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import difference
 from orchestrator.stats.measure import Measure
 from orchestrator.stats.series import Series
+
+LIST_PRICE_MARGIN = 0.2
+"""A list price can be out of date, so a cost passes on one only if it would pass this much higher."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Measurements:
     def measure(self, bar: Bar) -> Measure:
         run, metric, value = self.run, bar.metric.name, self.run.config.settings.value
         if metric == "cost_per_call":
-            return cost_per_call(self.meter, bar.category, run.config.settings)
+            return self._cost(bar)
         if metric == "quota_share":
             return quota_share(self.meter, self.load)
         if metric == "annual_value" and value:
@@ -60,6 +63,17 @@ class Measurements:
         if (metric, change) not in self._series:
             self._series[metric, change] = self._change(metric) if change else self._level(metric)
         return self._series[metric, change]
+
+    def _cost(self, bar: Bar) -> Measure:
+        cost, rates = (
+            cost_per_call(self.meter, bar.category, run.config.settings),
+            self.meter.candidate.settings.usd_per_million,
+        )
+        dearest = cost.high * (1 + LIST_PRICE_MARGIN)
+        if rates and rates.listed_by and bar.cleared_by(cost.high) and not bar.cleared_by(dearest):
+            why = f"your rate may be {LIST_PRICE_MARGIN:.0%} over the list price; set usd_per_million to settle it"
+            return replace(cost, high=dearest, note=why)
+        return cost
 
     def _level(self, metric: str) -> Series:
         if metric == "latency_p95":

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from orchestrator.config.keys.candidate_keys import Rates
+from orchestrator.config.keys.candidate_keys import Rates, TokenRates
 from orchestrator.records.calls import Usage
 
 BURNDOWN_AS_OF = "2027-01"
@@ -43,6 +43,10 @@ def cost_usd(usage: Usage, rates: Rates | None) -> float | None:
     """None if any kind of token that the call used has no rate."""
     if rates is None:
         return None
+    return _charge(usage, rates.for_prompt(total_input(usage)))
+
+
+def _charge(usage: Usage, rates: TokenRates) -> float | None:
     parts = (
         (usage.input, rates.input),
         (usage.output, rates.output),
@@ -56,9 +60,10 @@ def cost_usd(usage: Usage, rates: Rates | None) -> float | None:
 
 def cost_at_most_usd(usage: Usage, rates: Rates) -> float:
     """For a spending cap: a cache rate that was not given is taken at the most that Bedrock charges."""
-    read = rates.input if rates.cache_read is None else rates.cache_read
-    write = 2 * rates.input if rates.cache_write is None else rates.cache_write
-    return cost_usd(usage, replace(rates, cache_read=read, cache_write=write)) or 0.0
+    own = rates.for_prompt(total_input(usage))
+    read = own.input if own.cache_read is None else own.cache_read
+    write = 2 * own.input if own.cache_write is None else own.cache_write
+    return _charge(usage, replace(own, cache_read=read, cache_write=write)) or 0.0
 
 
 def settled_tokens(usage: Usage, burndown: float) -> float:

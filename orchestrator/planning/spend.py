@@ -41,4 +41,5 @@ def estimate_spend(
 def _usd(calls: int, input_tokens: float, output_tokens: float, rates: Rates | None) -> float:
     if rates is None:
         return math.nan if calls else 0
-    return calls * (input_tokens * rates.input + output_tokens * rates.output) / 1e6
+    own = rates.for_prompt(input_tokens)
+    return calls * (input_tokens * own.input + output_tokens * own.output) / 1e6

@@ -113,7 +113,7 @@ def test_a_mistake_in_the_yaml_is_named_with_its_line(project, old, new, message
         ),
         ({"history__context": {"hint": "TRUTH"}}, "A prompt must not see it"),
         ({"aws__allowed_regions": ["eu-west-1"], "aws__state": "s3"}, "`allowed_regions` lacks it"),
-        ({"max_spend_usd": 5}, "needs `usd_per_million`"),
+        ({"max_spend_usd": 5, "candidates": {"own": {"model": "acme.unlisted"}}}, "needs `usd_per_million`"),
         ({"value": {"calls_per_week": 1, "cost_per_miss": 1}}, "needs `baseline`"),
         ({"prompt__answer_schema": "remote.json"}, "refers to no other file"),
         ({"prompt__answer_schema": "dangling.json"}, "leads nowhere"),

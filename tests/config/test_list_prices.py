@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from orchestrator import Evaluation
 from orchestrator.config import list_prices
 from orchestrator.config.list_prices import list_price
 from orchestrator.economics.tokens import cost_at_most_usd, cost_usd
@@ -68,6 +69,10 @@ def cost_of(outcome, name="larger"):
     return outcome.json["candidates"][name]["operations"]["cost"]
 
 
+def stored_cost():
+    return Evaluation("evaluation.yaml").findings().verdict.candidates["larger"].operations.cost.per_call
+
+
 def test_cost_is_known_without_typing_and_says_where_from(project, aws):
     project.sign(candidates=BOTH)
     assert "list prices from genai-prices" in project.cli("plan", "--offline").out
@@ -90,7 +95,7 @@ def test_a_stored_run_keeps_its_rates_when_the_library_changes(project, aws, mon
     ran = project.run()
     monkeypatch.setattr(list_prices, "list_price", lambda *_: None)
     assert cost_of(ran)["per_call"] > 0
-    assert cost_of(project.cli("report", "--json")) == cost_of(ran)
+    assert stored_cost() == cost_of(ran)["per_call"]
 
 
 def test_a_run_stored_without_rates_gains_none(project, aws, monkeypatch):
@@ -98,11 +103,12 @@ def test_a_run_stored_without_rates_gains_none(project, aws, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(list_prices, "list_price", lambda *_: None)
         project.run()
-    assert cost_of(project.cli("report", "--json"))["per_call"] is None
+    assert stored_cost() is None
 
 
 @pytest.mark.parametrize(
-    ("ceiling", "typed", "outcome"), [(1.25, False, "pass"), (1.1, False, "open"), (0.9, False, "fail"), (1.1, True, "pass")]
+    ("ceiling", "typed", "outcome"),
+    [(1.25, False, "pass"), (1.1, False, "open"), (0.9, False, "fail"), (1.1, True, "pass")],
 )
 def test_a_narrow_pass_on_a_list_price_stays_open(project, aws, ceiling, typed, outcome):
     cost = cost_of(project.run("--explore"))["per_call"]

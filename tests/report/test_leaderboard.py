@@ -45,7 +45,12 @@ def lines_of(findings):
 
 def test_the_recommended_candidate_leads_and_the_rest_follow_by_verdict_and_score(dozen):
     lines = lines_of(dozen)
-    assert [line["Candidate"] for line in lines[:4]] == [f"1. {dozen.verdict.recommended}", "2. m11", "3. m10", "4. m08"]
+    assert [line["Candidate"] for line in lines[:4]] == [
+        f"1. {dozen.verdict.recommended}",
+        "2. m11",
+        "3. m10",
+        "4. m08",
+    ]
     line = next(line for line in lines if line["Candidate"].endswith("m05"))
     assert line["Verdict"] == "NO-GO"
     assert line["match"].startswith("78.00% (")

@@ -4,17 +4,33 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
 
+from orchestrator.config.schema import OR_LIST
+
 from orchestrator.config.keys.prompt_keys import PromptSettings
-from orchestrator.config.keys.value_types import Amount, ModelId, Positive, Text, about
+from orchestrator.config.keys.value_types import Amount, Count, ModelId, Positive, Text, about
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Rates:
+class TokenRates:
     input: Annotated[Amount, about("USD for a million input tokens.")]
     output: Annotated[Amount, about("USD for a million output tokens.")]
     cache_read: Annotated[Amount | None, about("Needed to cost a call that reads the cache.")] = None
     cache_write: Annotated[Amount | None, about("Needed to cost a call that writes the cache.")] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LongPromptRates(TokenRates):
+    over: Annotated[Count, about("A call with more input tokens than this pays these rates on all its tokens.")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Rates(TokenRates):
+    long_prompts: Annotated[LongPromptRates | None, about("For a model that charges more for them.")] = None
     as_of: Annotated[date | None, about("When you looked these up.")] = None
+    listed_by: Annotated[Text | None, about("Marks these as list prices, and names their source.")] = None
+
+    def for_prompt(self, tokens: float) -> TokenRates:
+        return self.long_prompts if self.long_prompts and tokens > self.long_prompts.over else self
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,10 +49,14 @@ class CandidateQuota(LimitSettings):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CandidateSettings:
     model: Annotated[
-        ModelId, about("A model or system profile id or ARN, or the ARN of an existing application profile.")
+        ModelId,
+        OR_LIST,
+        about(
+            "A model or system profile id or ARN, or an application profile's ARN. A list makes a candidate of each."
+        ),
     ]
     prompt: Annotated[PromptSettings, about("Overrides any key of the top-level `prompt`.")] = PromptSettings()
-    usd_per_million: Annotated[Rates | None, about("Without rates, cost is unknown.")] = None
+    usd_per_million: Annotated[Rates | None, about("By default the list price, where one is known.")] = None
     quota: Annotated[CandidateQuota, about("This model's own limits.")] = CandidateQuota()
     input_includes_cache: Annotated[
         bool | None,

@@ -7,9 +7,10 @@ from orchestrator.common.wording import listed, money, number, percent
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics.figures import figure
 from orchestrator.records.readings import Demand, Operations, Spread
-from orchestrator.report.blocks import Notes, Table, cells
+from orchestrator.report.blocks import Notes, Table, cells, details
 from orchestrator.report.phrases import ABSENT, category_name
 from orchestrator.report.sections.money import steps_table
+from orchestrator.report.wording.price_wording import list_price_note
 
 
 def measured(findings: Findings) -> dict[str, Operations]:
@@ -25,7 +26,12 @@ def operations_table(findings: Findings) -> Table:
     columns = [_column(operations) for operations in found.values()]
     labels = [label for label in next(iter(columns), {}) if any(column[label] != ABSENT for column in columns)]
     rows = tuple(cells(label, *(column[label] for column in columns)) for label in labels)
-    return Table(title="Calls, tokens, time, cost and quota", columns=("Figure", *found), rows=rows)
+    return Table(
+        title="Calls, tokens, time, cost and quota",
+        columns=("Figure", *found),
+        rows=rows,
+        note=list_price_note(findings.run.config),
+    )
 
 
 def brief_table(findings: Findings) -> Table:
@@ -64,7 +70,8 @@ def brief_lines(findings: Findings) -> Iterator[str]:
 
 def operations_notes(findings: Findings) -> Notes:
     lines = (f"{name}: {note}" for name, operations in measured(findings).items() for note in operations.notes)
-    return Notes("Notes", (*findings.notes, *lines))
+    prices = details(list_price_note(findings.run.config)) if measured(findings) else ()
+    return Notes("Notes", (*prices, *findings.notes, *lines))
 
 
 def operations_detail(findings: Findings) -> Iterator[Table]:

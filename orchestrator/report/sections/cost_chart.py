@@ -79,7 +79,7 @@ def badges(dots: list[tuple[float, float]]) -> list[tuple[float, float]]:
     placed: list[tuple[float, float]] = []
 
     def is_free(place: tuple[float, float]) -> bool:
-        inside = BADGE / 2 <= min(place) and max(place) <= 100
+        inside = min(place) >= BADGE / 2 and max(place) <= 100
         clear = all(math.dist(place, dot) >= 0.7 * BADGE for dot in dots)
         return inside and clear and all(math.dist(place, other) >= BADGE for other in placed)
 

@@ -11,6 +11,7 @@ from orchestrator.economics.cold_cache import WARM_CALLS_A_DAY
 from orchestrator.economics.quota_demand import ADVICE_MARGIN
 from orchestrator.economics.tokens import BURNDOWN_AS_OF
 from orchestrator.records.readings import Operations, Quota, QuotaInputs, Step
+from orchestrator.report.wording.price_wording import rates_origin
 
 
 def worded_operations(operations: Operations, candidate: CandidateSettings, value: ValueSettings | None) -> Operations:
@@ -40,7 +41,9 @@ def _cost_steps(operations: Operations, candidate: CandidateSettings, value: Val
         (outputs, "output", rates.output),
     )
     terms = " + ".join(f"{number(tokens)} {kind} x {rate:g}" for tokens, kind, rate in kinds if tokens)
-    dated = f"rates of {rates.as_of}" if rates.as_of else "undated rates"
+    dated = rates_origin(rates)
+    if rates.long_prompts:
+        dated += f"; prompts over {rates.long_prompts.over:,} tokens cost more"
     working = f"({terms}) / 1,000,000, {dated}"
     if cache := cost.cache:
         yield Step(label="Cost a call, as measured", working=working, result=both(cache.measured))
