@@ -16,6 +16,7 @@ from orchestrator.common.text import counted, slug
 from orchestrator.config.config import Candidate, Config
 from orchestrator.economics.tokens import cost_usd, separated
 from orchestrator.records.calls import Attempt
+from orchestrator.report.wording.price_wording import list_price_note
 
 _BILLING_DELAY = timedelta(hours=24)
 
@@ -49,6 +50,8 @@ def billed(aws: Aws, config: Config, window: Window, own: Mapping[str, Sequence[
             notes.append(f"{candidate.name} runs through a profile of your own, so is billed under that one's tags.")
         elif usd is None and any(spend.values()):
             notes.append(f"Nothing has been billed under {candidate.name}'s tag yet.")
+    if prices := list_price_note(config):
+        notes.append(prices)
     if config.judge:
         notes.append("The judge's spend is in none of these: a judge cannot be called through a candidate's profile.")
     return Billed(lines=tuple(lines), notes=tuple(notes))

@@ -88,7 +88,7 @@ class Evaluation:
 
     def sample(self, *, redraw: bool = False) -> Sampled:
         """Draw the sample and write its datasets. Signed rows are kept unless `redraw` is set."""
-        with self._changing() as workspace:
+        with self._changing(priced=False) as workspace:
             return take_sample(workspace, redraw=redraw)
 
     def plan(self, *, holdout: bool = False, expect: Mapping[str, float] | None = None, offline: bool = False) -> Plan:
@@ -265,10 +265,10 @@ class Evaluation:
         workspace = self._reading()
         return workspace, workspace.run(run)
 
-    def workspace(self) -> Workspace:
-        """The checked configuration, and the files around it."""
+    def workspace(self, *, priced: bool = True) -> Workspace:
+        """The checked configuration, and the files around it. Without `priced`, list prices may be left out."""
         root = self.path.parent
-        workspace = Workspace(config=with_aliases(load_config(self.path, SOURCES), root), root=root)
+        workspace = Workspace(config=with_aliases(load_config(self.path, SOURCES, priced=priced), root), root=root)
         return access.linked(workspace, self._state_connection(workspace))
 
     @contextmanager
@@ -283,13 +283,13 @@ class Evaluation:
             yield workspace, Aws(sandbox.session(region), region)
 
     @contextmanager
-    def _changing(self) -> Iterator[Workspace]:
-        workspace = self.workspace()
+    def _changing(self, *, priced: bool = True) -> Iterator[Workspace]:
+        workspace = self.workspace(priced=priced)
         with access.changing(workspace, self._state_connection(workspace)):
             yield workspace
 
     def _reading(self) -> Workspace:
-        workspace = self.workspace()
+        workspace = self.workspace(priced=False)
         access.refresh(workspace, self._state_connection(workspace))
         return workspace
 

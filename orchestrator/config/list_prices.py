@@ -27,7 +27,7 @@ _KINDS = ("input", "output", "cache_read", "cache_write")
 
 
 def with_list_prices(config: Config) -> Config:
-    region, now = config.settings.aws and config.settings.aws.region, datetime.now(UTC)
+    region, now = config.settings.aws.region if config.settings.aws else None, datetime.now(UTC)
 
     def priced[T: (CandidateSettings, JudgeSettings)](own: T) -> T:
         return replace(own, usd_per_million=own.usd_per_million or list_price(own.model, region, now))

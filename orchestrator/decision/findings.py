@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from orchestrator.config.config import Config
 from orchestrator.decision.deciding import decide
 from orchestrator.decision.judge_agreement import agreements
+from orchestrator.decision.ranking import MOST_SIDE_BY_SIDE, is_crowded, ranking
 from orchestrator.decision.run_comparison import compare
 from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.comparisons import Agreement, Comparison, Confound, ConstantAnswer, Difference, Summary
@@ -22,7 +23,7 @@ from orchestrator.stats.series import Series
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """`differences` has each pair of candidates, and each candidate against the `BASELINE`.
+    """`differences` has each candidate against the `BASELINE` and the others: in a crowded field, just the first.
 
     `stored` is the verdict that the run wrote, which other rules may have given. `later_failures` has the NO-GOs
     of its variants that it could not know of.
@@ -38,26 +39,42 @@ class Findings:
     confounds: tuple[Confound, ...]
     stored: Verdict | None = None
     later_failures: tuple[Look, ...] = ()
+    ranking: tuple[str, ...]
     notes: tuple[str, ...] = ()
+
+    @property
+    def leaders(self) -> list[str]:
+        """The evaluated candidates to lay side by side: all of them, or the first few of a crowded field."""
+        if not is_crowded(self.verdict):
+            return list(self.run.evaluated)
+        return [name for name in self.ranking if name in self.run.evaluated][:MOST_SIDE_BY_SIDE]
 
 
 def facts_of(run: Run, *, against: Run | None = None) -> Findings:
     """The findings without their sentences, which `report.wording.worded_findings.findings_of` adds."""
     verdict = decide(run)
+    summaries = tuple(_summaries(run))
+    ranked = ranking(run.config, verdict, summaries)
+    if is_crowded(verdict):
+        leader, *others = [name for name in ranked if name in run.evaluated] or ranked[:1]
+        pairs = [(leader, other) for other in others]
+    else:
+        pairs = list(itertools.combinations(run.config.settings.candidates, 2))
     return Findings(
         run=run,
         verdict=verdict,
-        summaries=tuple(_summaries(run)),
+        summaries=summaries,
         constant=best_constant(run.sample, run.config.alias_keys),
-        differences=tuple(_differences(run)),
+        differences=tuple(_differences(run, pairs)),
         agreements=tuple(agreements(run)),
         comparison=compare(replace(run, reference=against or run.reference), verdict),
-        confounds=tuple(_confounds(run.config)),
+        confounds=tuple(_confounds(run.config, pairs)),
+        ranking=ranked,
     )
 
 
-def _confounds(config: Config) -> Iterator[Confound]:
-    for first, second in itertools.combinations(config.candidates, 2):
+def _confounds(config: Config, pairs: list[tuple[str, str]]) -> Iterator[Confound]:
+    for first, second in (map(config.candidate, pair) for pair in pairs):
         theirs = second.traits
         differing = [trait for trait, value in first.traits.items() if value != theirs[trait]]
         if len(differing) > 1:
@@ -91,8 +108,10 @@ def _summaries(run: Run) -> Iterator[Summary]:
                         )
 
 
-def _differences(run: Run) -> Iterator[Difference]:
+def _differences(run: Run, pairs: list[tuple[str, str]]) -> Iterator[Difference]:
     for metric in compared_metrics(run.config):
-        found = [run.find(BASELINE, metric, HISTORY), *(run.find(name, metric) for name in run.evaluated)]
-        for theirs, ours in itertools.combinations(filter(None, found), 2):
-            yield from paired(run.sample, metric, ours, theirs, other=theirs.candidate)
+        found = {name: run.find(name, metric) for name in run.evaluated}
+        found[BASELINE] = run.find(BASELINE, metric, HISTORY)
+        for first, second in (*((BASELINE, name) for name in run.evaluated), *pairs):
+            if (theirs := found.get(first)) and (ours := found.get(second)):
+                yield from paired(run.sample, metric, ours, theirs, other=first)

@@ -66,7 +66,7 @@ class Measurements:
 
     def _cost(self, bar: Bar) -> Measure:
         cost, rates = (
-            cost_per_call(self.meter, bar.category, run.config.settings),
+            cost_per_call(self.meter, bar.category, self.run.config.settings),
             self.meter.candidate.settings.usd_per_million,
         )
         dearest = cost.high * (1 + LIST_PRICE_MARGIN)

@@ -110,7 +110,12 @@ class Distributions:
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
+    """Its `number` is drawn at `badge`, which is near it and clear of the others."""
+
     name: str
+    number: int
+    verdict: str
+    badge: tuple[float, float]
     summary: str
     x: float
     y: Plot
@@ -124,6 +129,7 @@ class Scatter:
     y_ticks: tuple[Mark, ...]
     x_bar: Mark | None
     y_bar: Mark | None
+    note: str
 
 
 Block = Table | Notes | Diff | Distributions | Scatter

@@ -13,6 +13,7 @@ from orchestrator.report.sections import (
     charts,
     criterion,
     in_brief,
+    leaderboard,
     limits,
     mistakes,
     money,
@@ -38,6 +39,7 @@ class Slot(Flag):
 
 
 CONTENTS: list[tuple[Callable[[Report], Section], Slot]] = [
+    (leaderboard.leaderboard_section, Slot.DECISION | Slot.TERMINAL),
     (criterion.checks_section, Slot.TERMINAL),  # A short scorecard leads with the checks.
     (category_scores.categories_section, Slot.DECISION | Slot.TERMINAL),
     (criterion.checks_section, Slot.DECISION),
@@ -45,6 +47,7 @@ CONTENTS: list[tuple[Callable[[Report], Section], Slot]] = [
     (money.money_section, Slot.DECISION),
     (limits.limits_section, Slot.DECISION),
     (mistakes.mistakes_section, Slot.PAGE_ROWS),
+    (leaderboard.others_section, Slot.APPENDIX),
     (charts.operations_section, Slot.APPENDIX),
     (side_by_side.judge_section, Slot.APPENDIX),
     (side_by_side.pairs_section, Slot.APPENDIX),

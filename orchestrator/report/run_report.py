@@ -5,11 +5,12 @@ from functools import cached_property
 
 from orchestrator.decision.checks import sign_of
 from orchestrator.decision.findings import Findings
+from orchestrator.decision.ranking import is_crowded
 from orchestrator.records.comparisons import Summary
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Reading
 from orchestrator.records.verdict import CheckResult
-from orchestrator.report.sections.headline import Headline, headline_of
+from orchestrator.report.sections.headline import Headline, Standing, headline_of
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,15 @@ class Report:
     @cached_property
     def headline(self) -> Headline:
         return headline_of(self.findings, texts=self.texts)
+
+    @cached_property
+    def leading_standings(self) -> list[Standing]:
+        """Those told in full at the top. In a crowded field, only the first, and any that AWS would not run."""
+        standings = self.headline.standings
+        if not is_crowded(self.findings.verdict):
+            return list(standings)
+        first = [standing for standing in standings if standing.name == self.findings.ranking[0]]
+        return first + [other for other in standings if other.verdict == "NOT-EVALUATED" and other not in first]
 
 
 @dataclass(frozen=True)
@@ -56,9 +66,13 @@ class Scores:
         metrics = dict.fromkeys(s.metric for s in self.findings.summaries if s.candidate != BASELINE)
         return [metric for metric in metrics if metric not in self.leading_metrics]
 
+    def threshold(self, metric: str) -> float | None:
+        """The bar for the traffic as a whole."""
+        return next((check.threshold for (_, *key), check in self.checks.items() if key == [metric, None]), None)
+
     def summary(self, candidate: str, metric: str, category: str | None, *, non_empty: bool = False) -> Summary | None:
         """From the source that checks read."""
-        source = "baseline" if candidate == BASELINE else self.findings.run.config.source_of(metric)
+        source = "baseline" if candidate == BASELINE else self.findings.run.config.source_of(metric, candidate)
         return self.summaries.get((candidate, source, metric, category, non_empty))
 
     def reading(self, candidate: str, metric: str, category: str | None) -> Reading | None:

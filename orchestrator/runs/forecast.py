@@ -15,6 +15,7 @@ from orchestrator.planning.spend import JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TO
 from orchestrator.planning.wave_simulation import simulation_of
 from orchestrator.records.plan import Concern, MeanRows, Outlook, Plan, Purchase, Tokens
 from orchestrator.records.rows import Draw, Sample, Slice
+from orchestrator.report.wording.price_wording import list_price_note
 from orchestrator.runs import token_counts
 from orchestrator.runs.opening import blank_manifest
 from orchestrator.signing.signed_rows import all_prompts, catalogue_gaps, current_draw, pilot_rates
@@ -125,7 +126,8 @@ def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
     if config.judge and not config.judge.usd_per_million:
         unpriced.append("the judge")
     if unpriced:
-        yield f"Cost is unknown without `usd_per_million` for {listed(unpriced)}."
+        yield f"Cost is unknown without `usd_per_million` for {listed(unpriced)}. No list price is known here."
+    yield from filter(None, [list_price_note(config, judge=True)])
     if any(own.output is None for own in tokens.values()):
         yield "Until a run has measured them, answers are costed from 1 token up to max_tokens."
     if config.judge:

@@ -8,12 +8,15 @@ from xml.etree import ElementTree
 import pytest
 from rich.console import Console
 
+from orchestrator import Evaluation
 from orchestrator.report.formats.forms import render
 from orchestrator.report.formats.terminal import print_scorecard
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.cost_chart import BADGE, badges, quality_against_cost
 from orchestrator.report.sections.leaderboard import leaderboard
 from orchestrator.report.wording.worded_findings import findings_of
+from orchestrator.sandbox import Reply
+from tests.project import WRONG, criterion, history, script
 from tests.report.runs import make_run
 
 CATEGORIES = {"written": (80, 100), "phone": (20, 50)}
@@ -106,3 +109,24 @@ def test_no_badge_covers_another_however_close_the_candidates(spread):
     noise = random.Random(spread)
     placed = badges([(noise.uniform(0, spread), 100 - noise.uniform(0, spread)) for _ in range(12)])
     assert min(itertools.starmap(math.dist, itertools.combinations(placed, 2))) >= BADGE
+
+
+def test_a_sweep_races_by_list_price_and_ranks_those_never_called_last(project, aws):
+    models = ["us.amazon.nova-pro-v1:0", "us.amazon.nova-micro-v1:0", "us.amazon.nova-lite-v1:0"]
+    aws.provision("us-east-1", "us-evaluations")
+    aws.script = script(Reply(model="nova-micro", text=WRONG))
+    project.rows(history(written=128))
+    project.sign(
+        aws__region="us-east-1",
+        aws__bucket="us-evaluations",
+        sample={"size": 128, "allocation": "waves"},
+        candidates={"sweep": {"model": [*models, "us.anthropic.claude-sonnet-4-6"]}},
+        criterion=criterion({"metric": "match", "at_least": 0.7}, rule="confidence"),
+    )
+    project.run()
+    lines = lines_of(Evaluation("evaluation.yaml").findings())
+    assert [line["Candidate"] for line in lines[:2]] == ["1. sweep-nova-lite-us", "2. sweep-nova-micro-us"]
+    assert [line["Verdict"] for line in lines] == ["GO", "NO-GO", "NOT-NEEDED", "NOT-NEEDED"]
+    assert lines[-1]["Rows"] == "0"
+    for form in ("text", "html", "markdown"):
+        assert "list prices from genai-prices" in " ".join(project.cli("report", "--format", form).out.split())

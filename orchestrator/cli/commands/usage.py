@@ -84,7 +84,7 @@ def _print_bill(bill: Billed) -> None:
         )
         for line in bill.lines
     ]
-    print_table(("Candidate", "Harness, at your rates", "Billed"), rows)
+    print_table(("Candidate", "Harness, at the rates", "Billed"), rows)
     _say_all(bill.notes)
 
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Annotated
 
-from orchestrator.config.schema import OR_LIST
-
 from orchestrator.config.keys.prompt_keys import PromptSettings
 from orchestrator.config.keys.value_types import Amount, Count, ModelId, Positive, Text, about
+from orchestrator.config.schema import OR_LIST
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

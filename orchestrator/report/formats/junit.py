@@ -2,11 +2,13 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from orchestrator.decision.ranking import is_crowded
 from orchestrator.metrics.figures import estimate, interval
 from orchestrator.report.blocks import details
 from orchestrator.report.phrases import gap, one_line
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.headline import Standing, qualified
+from orchestrator.report.sections.leaderboard import leaderboard_facts
 from orchestrator.report.sections.period_scores import period_metrics, period_readings
 from orchestrator.report.sections.reach import floored_percent
 from orchestrator.report.wording.check_wording import check_name, check_sentence, currency_of
@@ -25,6 +27,7 @@ def write(report: Report) -> str:
             "run": report.findings.verdict.run,
             "run verdict": headline.summary,
             "verdict": qualified(standing.verdict, standing.qualifiers),
+            **(leaderboard_facts(report, standing) if is_crowded(report.findings.verdict) else {}),
             "history covered": floored_percent(report.findings.run.sample.census.coverage),
             **{flag.label: flag.text for flag in headline.flags},
             **{

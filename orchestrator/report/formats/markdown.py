@@ -7,7 +7,7 @@ from orchestrator.report.blocks import Block, Cell, Notes, Table
 from orchestrator.report.contents import Slot, sections_in
 from orchestrator.report.phrases import one_line
 from orchestrator.report.run_report import Report
-from orchestrator.report.sections.headline import Headline, qualified
+from orchestrator.report.sections.headline import qualified
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _MARKUP = re.compile(
@@ -21,7 +21,7 @@ _LIST_NUMBER = re.compile(r"^(\d+)([.)])(?=\s|$)")
 
 
 def write(report: Report) -> str:
-    parts = list(_headline(report.headline))
+    parts = list(_headline(report))
     for section in sections_in(report, Slot.MARKDOWN):
         if blocks := [part for block in section.blocks for part in _block(block)]:
             parts += [f"## {section.title}", *blocks]
@@ -34,7 +34,8 @@ def escape(text: str) -> str:
     return _LIST_NUMBER.sub(r"\1\\\2", plain)
 
 
-def _headline(headline: Headline) -> Iterator[str]:
+def _headline(report: Report) -> Iterator[str]:
+    headline = report.headline
     yield f"# {'SANDBOX: ' if headline.sandbox else ''}{escape(headline.name)}: {headline.summary}"
     yield f"**{escape(headline.sentence)}** {escape(f'{headline.recommendation} {headline.trust}')}".rstrip()
     for flag in headline.flags:
@@ -42,7 +43,7 @@ def _headline(headline: Headline) -> Iterator[str]:
     yield "\n".join(
         f"- **{escape(standing.name)}: {qualified(standing.verdict, standing.qualifiers)}.** "
         + escape(" ".join((standing.reason, *standing.caveats)))
-        for standing in headline.standings
+        for standing in report.leading_standings
     )
     yield escape(" ".join((f"{headline.about}.", *headline.signatures)))
 

@@ -23,6 +23,7 @@ def write(report: Report) -> str:
     scripts = f"; script-src {_hash(script)}" if script else ""
     return _template().render(
         headline=report.headline,
+        standings=report.leading_standings,
         decision=sections_in(report, Slot.PAGE),
         beside_rows=sections_in(report, Slot.PAGE_ROWS),
         appendix=sections_in(report, Slot.PAGE_APPENDIX),

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 
 from orchestrator.common.text import as_cell, printable
 from orchestrator.decision.measurements import Measurements
+from orchestrator.decision.ranking import is_crowded
 from orchestrator.economics.tokens import total_input
 from orchestrator.records.evidence import Evidence
 from orchestrator.report.run_report import Report
+from orchestrator.report.wording.price_wording import list_price_note, rates_origin
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.periods import periods_of
 
@@ -28,13 +30,31 @@ def write(report: Report) -> str:
     columns = [*_DESCRIPTION, *_ANSWER, *metrics, *notes, *(_METERED if run.attempts else ()), "history_covered"]
     if any(row.date for row in run.sample.rows):
         columns += ["date", "period"]
+    if is_crowded(report.findings.verdict):
+        columns += ["candidate_rank", "candidate_verdict"]
+    if list_price_note(run.config) and run.attempts:
+        columns.append("cost_basis")
     sheet = io.StringIO()
     # Quoted throughout, so that no guess at the separator can split a text into a cell that is a formula.
     writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(map(_inert, columns))
     for found in evidence:
-        writer.writerows([_inert(line.get(column)) for column in columns] for line in _lines(run, found))
+        shared = _about_candidate(report, found.candidate)
+        lines = (line | shared for line in _lines(run, found))
+        writer.writerows([_inert(line.get(column)) for column in columns] for line in lines)
     return sheet.getvalue()
+
+
+def _about_candidate(report: Report, name: str) -> Line:
+    findings = report.findings
+    if name not in findings.ranking:
+        return {}
+    rates = findings.run.config.settings.candidates[name].usd_per_million
+    return {
+        "candidate_rank": findings.ranking.index(name) + 1,
+        "candidate_verdict": findings.verdict.candidates[name].verdict,
+        "cost_basis": rates_origin(rates) if rates else None,
+    }
 
 
 def _lines(run: Run, evidence: Evidence) -> Iterator[Line]:

@@ -23,7 +23,7 @@ def print_scorecard(findings: Findings, console: Console, *, full: bool = False)
     report, layout = Report(findings), Layout(console, full=full)
     sections = sections_in(report, Slot.FULL_TERMINAL if full else Slot.TERMINAL)
     closing = layout.verdict(report.headline)
-    layout.show([*layout.headline(report.headline), *layout.sections(sections), Text(), *closing])
+    layout.show([*layout.headline(report), *layout.sections(sections), Text(), *closing])
 
 
 def print_comparison(findings: Findings, console: Console) -> None:
@@ -48,11 +48,12 @@ class Layout(Screen):
     def flags(self, headline: Headline) -> Lines:
         return [line for f in headline.flags for line in self.prose(self.text(f"{f.label}:", "bold yellow"), f.text)]
 
-    def headline(self, headline: Headline) -> Iterator[Text]:
+    def headline(self, report: Report) -> Iterator[Text]:
+        headline = report.headline
         yield from self.prose(self.text(f"{headline.name}:", "bold"), f"{headline.about}.", *headline.signatures)
         yield from self.flags(headline)
         yield Text()
-        for standing in headline.standings:
+        for standing in report.leading_standings:
             style = _VERDICT_STYLES.get(standing.verdict, "bold")
             verdict = self.text(f"{qualified(standing.verdict, standing.qualifiers)}.", style)
             yield from self.prose(self.text(f"{standing.name}:", "bold"), verdict, standing.reason, *standing.caveats)

@@ -1,7 +1,7 @@
 """Scores by category, with the candidates side by side, and what the scores should be held against."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from orchestrator.common.text import counted
@@ -29,7 +29,7 @@ def categories_section(report: Report) -> Section:
     return section(
         "categories",
         "By category",
-        *(category_table(scores, metric) for metric in scores.leading_metrics),
+        *(category_table(scores, metric, names=report.findings.leaders) for metric in scores.leading_metrics),
         yardsticks(scores, texts=report.texts),
         unscored_rows(report.findings, texts=report.texts),
     )
@@ -47,9 +47,11 @@ def other_scores_section(report: Report) -> Section:
     )
 
 
-def category_table(scores: Scores, metric: str, *, folded: bool = False, non_empty: bool = False) -> Table:
+def category_table(
+    scores: Scores, metric: str, *, names: Sequence[str] = (), folded: bool = False, non_empty: bool = False
+) -> Table:
     run = scores.findings.run
-    names, categories = run.evaluated, (None, *run.sample.shares)
+    names, categories = names or run.evaluated, (None, *run.sample.shares)
     readings = {
         (name, category): reading
         for name in (BASELINE, *names)
@@ -114,7 +116,7 @@ def every_score(scores: Scores) -> Table:
         (
             Cell(metric, details(meaning(metric))),
             Cell(scores.findings.run.source_label(source)),
-            *_wholes(scores, source, metric),
+            *_wholes(scores, source, metric, scores.findings.run.evaluated),
         )
         for source, metric in dict.fromkeys((s.source, s.metric) for s in wholes)
     )
@@ -131,13 +133,13 @@ def every_score(scores: Scores) -> Table:
 def unchecked_scores(scores: Scores) -> Table:
     """The scores that were asked for and that no check reads; in an exploratory run, the computed ones too."""
     run, checked = scores.findings.run, {metric for _, metric, _ in scores.checks}
-    computed = {metric.name for metric in computed_metrics()}
+    names, computed = scores.findings.leaders, {metric.name for metric in computed_metrics()}
     metrics = [m for m in scores.other_metrics if m not in checked and not (checked and m in computed)]
     rows = tuple(
-        (Cell(metric, details(meaning(metric))), *_wholes(scores, run.config.source_of(metric), metric))
+        (Cell(metric, details(meaning(metric))), *_wholes(scores, run.config.source_of(metric), metric, names))
         for metric in metrics
     )
-    return Table(title="", columns=("Also measured", *run.evaluated), rows=rows)
+    return Table(title="", columns=("Also measured", *names), rows=rows)
 
 
 def settling_rows(findings: Findings) -> Table:
@@ -184,8 +186,8 @@ def unscored_rows(findings: Findings, *, texts: bool) -> Notes:
     return Notes("Unscored rows", (*lines, *closing))
 
 
-def _wholes(scores: Scores, source: str, metric: str) -> Iterator[Cell]:
-    for name in scores.findings.run.evaluated:
+def _wholes(scores: Scores, source: str, metric: str, names: Sequence[str]) -> Iterator[Cell]:
+    for name in names:
         summary = scores.summaries.get((name, source, metric, None, False))
         yield _score(metric, summary) if summary else Cell(ABSENT)
 

@@ -4,15 +4,16 @@ import math
 from collections.abc import Callable, Iterator
 
 from orchestrator.decision.measurements import Measurements
-from orchestrator.metrics import figures
+from orchestrator.decision.ranking import is_crowded
 from orchestrator.metrics.figures import figure
 from orchestrator.records.calls import Attempt
 from orchestrator.records.readings import Spread
 from orchestrator.records.rows import Sample
-from orchestrator.report.axis import Axis, extent
-from orchestrator.report.blocks import Distributions, Histogram, Mark, Point, Scatter, Section, section
+from orchestrator.report.axis import Axis
+from orchestrator.report.blocks import Distributions, Histogram, Mark, Section, section
 from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.calls_and_cost import duration, measured, operations_detail, operations_table
+from orchestrator.report.sections.cost_chart import quality_against_cost
 
 BINS = 60
 TAIL = 1.5
@@ -25,7 +26,7 @@ def operations_section(report: Report) -> Section:
         "Operations",
         *time_charts(report.scores),
         operations_table(report.findings),
-        quality_against_cost(report.scores),
+        None if is_crowded(report.findings.verdict) else quality_against_cost(report.scores),
         *operations_detail(report.findings),
     )
 
@@ -38,44 +39,10 @@ def time_charts(scores: Scores) -> Iterator[Distributions]:
         yield _distributions(scores, "Time to the first token", "ttft_p95", first, lambda attempt: attempt.first_token)
 
 
-def quality_against_cost(scores: Scores) -> Scatter | None:
-    """None unless there are two priced candidates to choose between."""
-    priced = {
-        name: (operations.cost.per_call, reading)
-        for name, operations in measured(scores.findings).items()
-        if operations.cost.per_call is not None and (reading := scores.summary(name, "match", None))
-    }
-    if len(priced) < 2:
-        return None
-    bar, ceiling = _threshold(scores, "match"), _threshold(scores, "cost_per_call")
-    costs = [cost for cost, _ in priced.values()]
-    near = ceiling if ceiling is not None and ceiling <= 3 * max(costs) else None
-    across = Axis.spanning([0, max(costs) * 1.05, near], steps=4)
-    up = Axis.spanning([*extent(reading for _, reading in priced.values()), bar])
-    points = tuple(
-        Point(
-            name=name,
-            summary=f"{figures.estimate('match', reading)} at {figure('cost_per_call', cost)} a call",
-            x=across.position(cost),
-            y=plot,
-        )
-        for name, (cost, reading) in priced.items()
-        if (plot := up.plot(reading))
-    )
-    return Scatter(
-        title="Quality against cost: match, with its bounds, by USD a call",
-        points=points,
-        x_ticks=across.ticks(lambda usd: f"{usd:.8f}".rstrip("0").rstrip(".")),
-        y_ticks=up.ticks(lambda share: f"{share * 100:g}%"),
-        x_bar=None if near is None else Mark(across.position(near), "ceiling"),
-        y_bar=None if bar is None else Mark(up.position(bar), f"bar {figure('match', bar)}"),
-    )
-
-
 def _distributions(
     scores: Scores, title: str, metric: str, spreads: dict[str, Spread], timer: Callable[[Attempt], float | None]
 ) -> Distributions:
-    run, ceiling = scores.findings.run, _threshold(scores, metric)
+    run, ceiling = scores.findings.run, scores.threshold(metric)
     slowest = max(spread.p95 or spread.p50 or 0 for spread in spreads.values())
     near = ceiling if ceiling is not None and (ceiling <= 10 * slowest or not slowest) else None
     axis = Axis.spanning([0, slowest * TAIL, near and near * 1.05])
@@ -112,7 +79,3 @@ def _heights(sample: Sample, times: dict[str, float], end: float) -> tuple[float
             bins[math.floor(min(seconds / end * BINS, BINS - 1))] += weight
     tallest = max(bins) or 1
     return tuple(round(max(100 * weight / tallest, 3), 1) if weight else 0 for weight in bins)
-
-
-def _threshold(scores: Scores, metric: str) -> float | None:
-    return next((check.threshold for (_, *key), check in scores.checks.items() if key == [metric, None]), None)

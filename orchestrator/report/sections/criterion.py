@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 
 from orchestrator.decision.checks import decision_of, sign_of
 from orchestrator.decision.findings import Findings
@@ -19,12 +20,14 @@ _KEY = "With each figure: its gap to the bar, and its 95% bounds. Unsettled: the
 
 def checks_section(report: Report) -> Section:
     title = "Against the criterion" if report.findings.verdict.verdict else "For all traffic"
-    return section("checks", title, checks_table(report.findings), unchecked_scores(report.scores))
+    return section(
+        "checks", title, checks_table(report.findings, report.findings.leaders), unchecked_scores(report.scores)
+    )
 
 
-def checks_table(findings: Findings) -> Table:
+def checks_table(findings: Findings, names: Sequence[str]) -> Table:
     """A row for each bar. The floors of one check share a row, which shows the weakest category."""
-    names, currency = findings.run.evaluated, check_wording.currency_of(findings.run.config.settings)
+    currency = check_wording.currency_of(findings.run.config.settings)
     groups: dict[tuple[str, bool, bool, float], dict[str, list[CheckResult]]] = defaultdict(dict)
     for name in names:
         for check in findings.verdict.candidates[name].checks:

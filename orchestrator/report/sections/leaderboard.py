@@ -1,8 +1,9 @@
 """A crowded field in one table, best first."""
 
+from dataclasses import replace
+
 from orchestrator.common.wording import listed
-from orchestrator.decision.check_wording import check_name, currency_of
-from orchestrator.decision.ranking import is_crowded, ranked_metric
+from orchestrator.decision.ranking import MOST_SIDE_BY_SIDE, is_crowded, ranked_metric
 from orchestrator.metrics import figures
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.readings import Reading
@@ -11,8 +12,11 @@ from orchestrator.report.blocks import Cell, Section, Table, View, cells, detail
 from orchestrator.report.phrases import ABSENT
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.calls_and_cost import duration
+from orchestrator.report.sections.category_scores import category_table
 from orchestrator.report.sections.cost_chart import quality_against_cost
+from orchestrator.report.sections.criterion import checks_table
 from orchestrator.report.sections.headline import Standing, qualified
+from orchestrator.report.wording.check_wording import check_name, currency_of
 from orchestrator.report.wording.price_wording import list_price_note
 
 
@@ -22,15 +26,24 @@ def leaderboard_section(report: Report) -> Section:
     return section("leaderboard", "Leaderboard", leaderboard(report), quality_against_cost(report.scores))
 
 
-def reasons_section(report: Report) -> Section:
-    """What the headline would have said of those that it leaves to the leaderboard."""
+def others_section(report: Report) -> Section:
+    """For a crowded field, what the decision document says only of those that lead it."""
+    findings = report.findings
+    if not is_crowded(findings.verdict):
+        return section("field", "The whole field")
     others = [standing for standing in _ranked_standings(report) if standing not in report.leading_standings]
     rows = tuple(
         (Cell(s.name, (s.model,)), *cells(qualified(s.verdict, s.qualifiers), " ".join((s.reason, *s.caveats))))
         for s in others
     )
-    table = Table(title="", columns=("Candidate", "Verdict", "Why"), rows=rows, kind="text")
-    return section("reasons", "The other candidates' verdicts", table)
+    names = [name for name in findings.ranking if name in findings.run.evaluated]
+    return section(
+        "field",
+        "The whole field",
+        Table(title="The other verdicts", columns=("Candidate", "Verdict", "Why"), rows=rows, kind="text", folded=True),
+        replace(checks_table(findings, names), title="Every candidate against the criterion", folded=True),
+        *(category_table(report.scores, metric, names=names, folded=True) for metric in report.scores.leading_metrics),
+    )
 
 
 def leaderboard(report: Report) -> Table:
@@ -46,11 +59,18 @@ def leaderboard(report: Report) -> Table:
         note=" ".join(
             details(
                 "Any accepted or recommended candidate is first, then the rest by verdict and score, with 95% bounds.",
-                "They were measured on different numbers of rows, so compare the bounds." if uneven else None,
+                f"The tables below show the first {MOST_SIDE_BY_SIDE}; the full report has them all.",
+                "Candidates were measured on different numbers of rows, so compare the bounds." if uneven else None,
                 list_price_note(config) if "USD a call" in columns else None,
             )
         ),
     )
+
+
+def leaderboard_facts(report: Report, standing: Standing) -> dict[str, str]:
+    """One line of the table, for a form that has no tables."""
+    shown = {column: cell.text for column, cell in _figures(report, standing.name).items() if cell.text != ABSENT}
+    return {"rank": str(report.findings.ranking.index(standing.name) + 1), **shown}
 
 
 def _ranked_standings(report: Report) -> list[Standing]:
@@ -58,14 +78,21 @@ def _ranked_standings(report: Report) -> list[Standing]:
 
 
 def _line(report: Report, rank: int, standing: Standing) -> dict[str, Cell]:
-    config, name = report.findings.run.config, standing.name
+    result = report.findings.verdict.candidates[standing.name]
+    return {
+        "Candidate": Cell(f"{rank}. {standing.name}"),
+        "Verdict": Cell(standing.verdict, details(_why(result), ", ".join(standing.qualifiers))),
+        **_figures(report, standing.name),
+    }
+
+
+def _figures(report: Report, name: str) -> dict[str, Cell]:
+    config = report.findings.run.config
     result, metric = report.findings.verdict.candidates[name], ranked_metric(config)
     score, operations = report.scores.summary(name, metric, None), result.operations
     latency = operations.performance[0].latency if operations else None
     annual = result.value and (result.value.annual or result.value.from_match.annual)
     return {
-        "Candidate": Cell(f"{rank}. {name}"),
-        "Verdict": Cell(standing.verdict, details(_deciding_checks(result), ", ".join(standing.qualifiers))),
         metric: _score(name, metric, score),
         "Weakest category": _weakest(report, name, metric),
         "USD a call": Cell(
@@ -79,7 +106,9 @@ def _line(report: Report, rank: int, standing: Standing) -> dict[str, Cell]:
     }
 
 
-def _deciding_checks(result: CandidateVerdict) -> str:
+def _why(result: CandidateVerdict) -> str:
+    if result.spared_by:
+        return f"dearer than {result.spared_by}"
     outcome, verb = ("fail", "fails") if result.verdict == "NO-GO" else ("open", "open:")
     names = list(dict.fromkeys(check_name(check) for check in result.checks if check.outcome == outcome))
     return f"{verb} {listed(names, most=1)}" if names else ""

@@ -16,7 +16,7 @@ def money_section(report: Report) -> Section:
 
 
 def money_table(findings: Findings) -> Table:
-    values = values_of(findings)
+    values = _leading_values(findings)
     columns = [_money_column(value) for value in values.values()]
     labels = dict.fromkeys(label for column in columns for label in column)
     rows = tuple((Cell(label), *(column.get(label, Cell(ABSENT)) for column in columns)) for label in labels)
@@ -25,7 +25,7 @@ def money_table(findings: Findings) -> Table:
 
 def money_lines(findings: Findings) -> Iterator[str]:
     """The same in a sentence or two."""
-    if values := values_of(findings):
+    if values := _leading_values(findings):
         annual = {name: _annual(_deciding(value), value.currency) for name, value in values.items()}
         each = "; ".join(f"{name} {cell.text} ({', '.join(cell.details)})" for name, cell in annual.items())
         first = next(iter(values.values()))
@@ -53,6 +53,11 @@ def steps_table(title: str, steps: Iterable[Step], *, folded: bool) -> Table:
 
 def values_of(findings: Findings) -> dict[str, Value]:
     return {name: result.value for name, result in findings.verdict.candidates.items() if result.value}
+
+
+def _leading_values(findings: Findings) -> dict[str, Value]:
+    values = values_of(findings)
+    return {name: values[name] for name in findings.leaders if name in values}
 
 
 def _money_column(value: Value) -> dict[str, Cell]:

@@ -33,7 +33,7 @@ def period_readings(report: Report, candidate: str, metric: str) -> dict[Period,
 
 def _table(report: Report, metric: str) -> Table:
     run = report.findings.run
-    readings = {name: period_readings(report, name, metric) for name in run.evaluated}
+    readings = {name: period_readings(report, name, metric) for name in report.findings.leaders}
 
     def cell(name: str, period: Period) -> Cell:
         if (reading := readings[name].get(period)) is None:

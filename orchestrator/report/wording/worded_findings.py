@@ -14,15 +14,28 @@ from orchestrator.scoring.scored_run import Run
 def findings_of(run: Run, *, against: Run | None = None) -> Findings:
     """With `against`, the comparison is with that run. The verdict keeps to the run's own reference."""
     facts = facts_of(run, against=against)
-    confounds = (
-        f"{c.first} and {c.second} differ in more than one thing: {listed(list(c.traits))}." for c in facts.confounds
-    )
     return replace(
         facts,
         verdict=worded_verdict(facts.verdict, run),
         comparison=facts.comparison and worded_comparison(facts.comparison),
-        notes=(*confounds, *_decorated_answers(run), *(note for evidence in run.evidence for note in evidence.notes)),
+        notes=(
+            *_confounds(facts),
+            *_decorated_answers(run),
+            *(note for evidence in run.evidence for note in evidence.notes),
+        ),
     )
+
+
+def _confounds(facts: Findings) -> Iterator[str]:
+    """One sentence for all that differ from the same candidate in the same things."""
+    alike: dict[tuple[str, tuple[str, ...]], list[str]] = {}
+    for confound in facts.confounds:
+        alike.setdefault((confound.first, confound.traits), []).append(confound.second)
+    for (first, traits), others in alike.items():
+        who = (
+            f"{first} and {others[0]} differ" if len(others) == 1 else f"{first} differs from {listed(others, most=3)}"
+        )
+        yield f"{who} in more than one thing: {listed(list(traits))}."
 
 
 def _decorated_answers(run: Run) -> Iterator[str]:
