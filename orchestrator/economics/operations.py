@@ -40,7 +40,7 @@ def _why(meter: Meter) -> str:
         return meter.why_unmetered
     if meter.candidate.settings.usd_per_million:
         return "calls used the cache, so usd_per_million needs cache_read and cache_write"
-    return "the candidate has no usd_per_million, and no list price is known for it in this Region"
+    return "the candidate has no usd_per_million"
 
 
 def _counts(meter: Meter, evidence: Evidence) -> Counts:

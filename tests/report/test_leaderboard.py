@@ -3,6 +3,7 @@ import io
 import itertools
 import math
 import random
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -21,11 +22,11 @@ from tests.report.runs import make_run
 
 CATEGORIES = {"written": (80, 100), "phone": (20, 50)}
 RIGHT = {f"m{n:02}": [64 + 3 * n, 27 + 2 * n] for n in range(12)}
-CRITERION = {"rule": "estimate", "checks": [{"metric": "match", "at_least": 0.88, "each_category_at_least": 0.8}]}
+CRITERION = {"rule": "estimate", "checks": [{"metric": "match", "at_least": 0.8, "each_category_at_least": 0.7}]}
 
 
 def field(**options):
-    """m09, m10 and m11 pass, and m09 is the cheapest of them. m00 has no price, and the odd ones another prompt."""
+    """m09 is the cheapest with a confirmed GO. m00 has no price, and the odd ones have another temperature."""
     candidates = {
         name: {"model": f"amazon.{name}"}
         | ({"usd_per_million": {"input": 0.03 * 1.6**n, "output": 0}} if n else {})
@@ -49,11 +50,12 @@ def lines_of(findings):
 def test_the_recommended_candidate_leads_and_the_rest_follow_by_verdict_and_score(dozen):
     lines = lines_of(dozen)
     assert [line["Candidate"] for line in lines[:4]] == [
-        f"1. {dozen.verdict.recommended}",
+        "1. m09",
         "2. m11",
         "3. m10",
         "4. m08",
     ]
+    assert lines[3]["Verdict"].startswith("GO (not confirmed")
     line = next(line for line in lines if line["Candidate"].endswith("m05"))
     assert line["Verdict"] == "NO-GO"
     assert line["match"].startswith("78.00% (")
@@ -78,7 +80,7 @@ def test_each_candidate_is_compared_only_with_the_leader(dozen):
 
 @pytest.mark.parametrize("form", ["html", "html-no-text", "markdown"])
 def test_a_document_has_the_leaderboard(dozen, form):
-    assert "12. m00" in render(dozen, form)
+    assert re.search(r"12\\?\. m00", render(dozen, form))
 
 
 def test_markdown_tells_only_the_leader_and_the_refused_in_full(dozen):

@@ -79,9 +79,11 @@ def _ranked_standings(report: Report) -> list[Standing]:
 
 def _line(report: Report, rank: int, standing: Standing) -> dict[str, Cell]:
     result = report.findings.verdict.candidates[standing.name]
+    doubts = tuple(word for word in standing.qualifiers if word.startswith("not ") and result.verdict == "GO")
+    roles = (word for word in standing.qualifiers if word not in (*doubts, "confirmed"))
     return {
         "Candidate": Cell(f"{rank}. {standing.name}"),
-        "Verdict": Cell(standing.verdict, details(_why(result), ", ".join(standing.qualifiers))),
+        "Verdict": Cell(qualified(standing.verdict, doubts), details(_why(result), *roles)),
         **_figures(report, standing.name),
     }
 
@@ -119,7 +121,8 @@ def _score(name: str, metric: str, score: Reading | None) -> Cell:
     if score is None:
         return Cell(ABSENT)
     estimate, bounds = figures.estimate(metric, score), figures.interval(metric, score)
-    return Cell(f"{estimate} ({bounds})" if bounds else estimate, view=View(candidate=name, metric=metric))
+    short = f"{estimate} ({bounds.replace('%', '').replace(' to ', '-')})"
+    return Cell(f"{estimate} ({bounds})", short=short, view=View(candidate=name, metric=metric))
 
 
 def _weakest(report: Report, name: str, metric: str) -> Cell:
