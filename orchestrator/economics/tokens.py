@@ -6,7 +6,7 @@ from dataclasses import replace
 from orchestrator.config.keys.candidate_keys import Rates, TokenRates
 from orchestrator.records.calls import Usage
 
-BURNDOWN_AS_OF = "2027-01"
+BURNDOWN_AS_OF = "2026-11"
 
 # Quota tokens charged for one output token, from the Bedrock User Guide. The first match counts.
 _BURNDOWN: tuple[tuple[str, float | None], ...] = (

@@ -49,8 +49,6 @@ def test_each_run_folder_alone_gives_its_stored_verdict_again(stored):
             candidate["doubts"] = [doubt for doubt in candidate["doubts"] if "other variant" not in doubt]
         # Format 1 stated an assumption that its own formula did not use.
         del old["candidates"]["larger"]["value"]["assumption"]
-        for step in old["candidates"]["larger"]["operations"]["quota"]["steps"]:
-            del step["working"]  # Its words name today's burndown table. Each step's result is still compared.
         assert old == within(old, new)
         for form in ("html", "markdown", "junit"):
             assert run.name in Evaluation().report(str(run), form=form)

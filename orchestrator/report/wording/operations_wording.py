@@ -73,9 +73,10 @@ def _quota_steps(quota: Quota, inputs: QuotaInputs, candidate: CandidateSettings
     for name, (used, limit) in inputs.use_and_limit.items():
         working = f"{number(used)} / {number(limit)} ({inputs.limits_source})"
         yield Step(label=f"Share of {name}", working=working, result=percent(used / limit))
+    floor = f", and above the thinking budget of {inputs.thinking_budget:,}" if inputs.thinking_budget else ""
     advice = (
-        f"p99 output {number(inputs.p99_output_tokens)} x {ADVICE_MARGIN}, rounded up to 50 and above any "
-        f"thinking budget; it would have cut {percent(quota.advised_cuts)} of these answers"
+        f"p99 output {number(inputs.p99_output_tokens)} x {ADVICE_MARGIN}, rounded up to 50{floor}; "
+        f"it would have cut {percent(quota.advised_cuts)} of these answers"
     )
     yield Step(label="Advised max_tokens", working=advice, result=f"{advised.max_tokens:,}")
     if peak and advised.reserved_per_minute:
