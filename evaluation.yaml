@@ -21,8 +21,9 @@ history:
   blank_truth: empty_list             # A blank means that the job needed no parts.
 
 sample:
-  size: 320
-  holdout: 320                        # Kept from prompt work, for `run --holdout`.
+  allocation: waves                   # Rows are bought only until a candidate has its verdict.
+  size: 1000                          # The most that one candidate is asked. `plan` shows the chances.
+  holdout: 1000                       # Kept from prompt work, for `run --holdout`.
   seed: 7
 
 prompt:                               # A candidate may override any of these.
@@ -47,13 +48,12 @@ jobs:                                 # Bedrock evaluation jobs, for each candid
 harness: {stream: true, concurrency: 8}       # Converse calls, which measure tokens and time.
 
 criterion:                            # `sign` freezes this before the first call.
-  rule: estimate                      # `confidence` is stricter, and needs more rows: see `plan`.
+  rule: confidence                    # A model that misses a bar gets a GO at most one time in twenty.
   checks:
-    - {metric: match, at_least: 0.88, each_category_at_least: 0.80}
-    - {metric: missing, at_most: 0.04}        # The draft lacks a part that was needed.
+    - {metric: match, at_least: 0.88, each_category_at_least: 0.80, no_regression: each_category}
+    - {metric: missing, at_most: 0.05}        # The draft lacks a part that was needed.
     - {metric: judge.Correctness, at_least: 0.85}
     - {metric: latency_p95, at_most: 6}       # Seconds.
-    - {metric: ttft_p95, at_most: 2}
     - {metric: cost_per_call, at_most: 0.05}  # USD.
     - {metric: quota_share, at_most: 0.80}
     - {metric: annual_value, at_least: 310000}

@@ -92,7 +92,7 @@ def try_bar(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: 
 def presumed(trial: Trial) -> Trial:
     """For a candidate that keeps its GO: a bar passes unless it is shown to be missed, however unscored rows fall."""
     bar, measure = trial.bar, trial.measure
-    if trial.confident != "open" or bar.regression or measure.bounds is None or trial.thin:
+    if trial.confident != "open" or bar.regression or measure.bounds is None or trial.thin or trial.recent_miss:
         return trial
     # The bound on the failing side takes unscored rows at their best. This is how far they could move it.
     unscored = measure.high - measure.low if measure.high != measure.low else 0

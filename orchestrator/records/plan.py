@@ -112,6 +112,7 @@ class Plan:
     tokens: dict[str, Tokens]
     purchases: tuple[Purchase, ...]
     usd: tuple[float, float] | None
+    expected_usd: tuple[float, float] | None = None
     outlook: Outlook | None
     concerns: tuple[Concern, ...]
     notes: tuple[str, ...]

@@ -20,6 +20,7 @@ from orchestrator.report.sections import (
     period_scores,
     provenance,
     side_by_side,
+    waves,
 )
 
 
@@ -44,6 +45,7 @@ CONTENTS: list[tuple[Callable[[Report], Section], Slot]] = [
     (category_scores.categories_section, Slot.DECISION | Slot.TERMINAL),
     (criterion.checks_section, Slot.DECISION),
     (period_scores.periods_section, Slot.DECISION | Slot.TERMINAL),
+    (waves.waves_section, Slot.DECISION),
     (money.money_section, Slot.DECISION),
     (limits.limits_section, Slot.DECISION),
     (mistakes.mistakes_section, Slot.PAGE_ROWS),

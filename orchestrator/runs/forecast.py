@@ -1,6 +1,6 @@
 """A run on paper: what it would buy, what that would cost, and what it could decide."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 
@@ -44,15 +44,16 @@ def plan_run(
     outlook, flaws = _statistics(workspace, draw, sample, expect or {}, sandbox=sandbox)
     tokens, uncounted = _tokens(workspace, reached, draw, sandbox=sandbox)
     purchases = tuple(_purchases(config, len(sample.rows), tokens, outlook.scenarios[0].rows if outlook else None))
-    ranges = [purchase.usd for purchase in purchases if purchase.usd]
-    usd = (sum(least for least, _ in ranges), sum(most for _, most in ranges))
+    usd, priced = _total_usd(purchases), all(purchase.usd for purchase in purchases)
+    expected = [purchase.expected for purchase in purchases if purchase.expected]
     return Plan(
         sandbox=sandbox,
         slice=side,
         rows={category: len(rows) for category, rows in sample.by_category.items()},
         tokens=tokens,
         purchases=purchases,
-        usd=usd if len(ranges) == len(purchases) else None,
+        usd=usd if priced else None,
+        expected_usd=_total_usd(expected) if priced and expected else None,
         outlook=outlook,
         concerns=(*flaws, *thin_concerns(config, sample), *_money_concerns(config, tokens, usd)),
         notes=(*catalogue_gaps(workspace, draw), *unreached, *uncounted, *_cost_notes(config, tokens)),
@@ -97,6 +98,12 @@ def _purchases(config: Config, rows: int, tokens: Mapping[str, Tokens], mean: Me
             yield replace(purchase(rows), expected=expected)
 
 
+def _total_usd(purchases: Iterable[Purchase]) -> tuple[float, float]:
+    """Of those that are priced."""
+    ranges = [purchase.usd for purchase in purchases if purchase.usd]
+    return sum(least for least, _ in ranges), sum(most for _, most in ranges)
+
+
 def _purchase(config: Config, candidate: Candidate, source: str, tokens: Tokens, rows: int) -> Purchase:
     spend = source_named(source).spend(config, candidate, rows, tokens)
     return Purchase(candidate=candidate.name, source=source, **asdict(spend))
@@ -133,4 +140,6 @@ def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
     if config.judge:
         reads, writes = (f"{least:,} to {most:,}" for least, most in (JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS))
         yield f"Bedrock does not report a judge's tokens. Assumed: {reads} of instructions, and {writes} of reply."
+    if config.settings.sample.allocation == "waves" and config.settings.wants_cheapest and len(tokens) > 1:
+        yield "Candidates are tried from the cheapest up, and none that is dearer than the first GO is called."
     yield "Costs leave out retries and what a cache or `run --if-changed` would save."

@@ -9,19 +9,14 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from orchestrator.common.git_ignore import ignore_pattern
-from orchestrator.common.text import canonical, counted
+from orchestrator.common.text import counted
 from orchestrator.scaffold.model_choice import ModelChoice
 from orchestrator.scaffold.project_files import CONFIG, write_project
 from orchestrator.scaffold.questions import InitOptions
+from orchestrator.scaffold.sample_sizes import BAR, FLOOR, POOL, SEED, sample_sizes
 from orchestrator.scaffold.survey import NO_CATEGORY, Survey
 
-SAMPLE_ROWS = 320
-LEAST_FOR_A_HOLDOUT = 100
-LEAST_CATEGORY_ROWS = 10
-"""A category that can expect fewer sampled rows than this is pooled."""
-
 MAX_LABELS = 300
-POOL = "pooled"
 
 _SYSTEM = """\
 {{# CHECK: say in your own words what the text is, and how an expert would decide. -#}}
@@ -47,10 +42,7 @@ class Written:
 def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: InitOptions, *, replace: bool) -> Written:
     """The history stays where it is."""
     history, root = Path(found.history.path), folder.resolve()
-    # Rows with one text stay on one side of the draw, so the two sides leave some texts to spare.
-    holdout = min(SAMPLE_ROWS, found.texts * 2 // 5) if found.texts >= LEAST_FOR_A_HOLDOUT else 0
-    size = holdout or found.texts
-    pooled = _rare(found, size, sides=2 if holdout else 1)
+    sizes = sample_sizes(found, candidates=len(models.candidates))
     place = history.parent.resolve() / history.name
     inside = place.is_relative_to(root)
     path = (place.relative_to(root) if inside else place).as_posix()
@@ -62,10 +54,13 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
         history=found.history,
         given=options.columns,
         otherwise=NO_CATEGORY if NO_CATEGORY in found.traffic else None,
-        size=size,
-        holdout=holdout,
+        size=sizes.size,
+        holdout=sizes.holdout,
+        seed=SEED,
+        bar=BAR,
+        floor=FLOOR,
         pool=POOL,
-        pooled=pooled,
+        pooled=sizes.pooled,
         most_labels=MAX_LABELS,
         models=models,
     )
@@ -78,24 +73,15 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
         )
     encoded = {name: content.encode() for name, content in contents.items()}
     paths = write_project(folder, encoded, ignored=[ignore_pattern(path)] if inside else [], replace=replace)
-    guesses = [*_guesses(found, pooled, options), *models.notes, "The criterion's bars are only a start."]
+    guesses = [
+        *_guesses(found, sizes.pooled, options),
+        *sizes.notes,
+        *models.notes,
+        "The criterion's bars are only a start.",
+    ]
     if not inside:
         guesses.append(f"{history.name} is outside this folder and was not copied. Keep it out of git where it is.")
     return Written(config=folder / CONFIG, paths=paths, guesses=guesses)
-
-
-def _rare(found: Survey, size: int, *, sides: int) -> list[str]:
-    """The categories too rare to judge alone, and the next rarest too, until together they are not."""
-    expected = {
-        name: min(size * rows / found.cases, found.labelled[name] / sides) for name, rows in found.traffic.items()
-    }
-    pooled: list[str] = []
-    for name in sorted(expected, key=expected.__getitem__):
-        if expected[name] < LEAST_CATEGORY_ROWS or (
-            pooled and sum(map(expected.__getitem__, pooled)) < LEAST_CATEGORY_ROWS
-        ):
-            pooled.append(name)
-    return sorted(pooled, key=canonical) if len(pooled) > 1 else []
 
 
 def _system(found: Survey) -> str:

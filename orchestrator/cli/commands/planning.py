@@ -1,6 +1,8 @@
 """`plan`."""
 
+from collections.abc import Sequence
 from typing import Annotated
+lazy from dataclasses import astuple
 
 import typer
 
@@ -17,7 +19,8 @@ from orchestrator.cli.console import (
 from orchestrator.common.errors import InputError
 lazy from orchestrator.common.text import counted
 lazy from orchestrator.common.wording import chance, listed, money
-lazy from orchestrator.records.plan import Concern, Need, Outlook, Plan, Tokens
+lazy from orchestrator.records.plan import Concern, Need, Outlook, Plan, Purchase, Tokens
+lazy from orchestrator.records.verdict import Rule
 
 
 def plan(
@@ -71,17 +74,25 @@ def _expectation(text: str) -> tuple[str, float]:
 def _print_costs(planned: Plan) -> None:
     rows = f"{counted(sum(planned.rows.values()), 'row')} in {counted(len(planned.rows), 'category', 'categories')}"
     side = "hold-out" if planned.slice == "holdout" else "working sample"
-    say(f"{'SANDBOX. ' if planned.sandbox else ''}A run on the {side}: {rows}.\n")
-    bought = planned.purchases
-    counts = [(purchase.jobs, purchase.calls, purchase.judge_calls) for purchase in bought]
-    lines = [(p.candidate, p.source, *own, _usd(p.usd)) for p, own in zip(bought, counts, strict=True)]
-    total = ("Total", "", *map(sum, zip(*counts, strict=True)), _usd(planned.usd))
-    print_table(("Candidate", "Source", "Jobs", "Calls", "Judge calls", "Cost"), [*lines, total], text_columns=2)
-    say()
+    expected = [purchase.expected for purchase in planned.purchases if purchase.expected]
+    say(f"{'SANDBOX. ' if planned.sandbox else ''}A run on the {side}: {'at most ' if expected else ''}{rows}.\n")
+    if expected:
+        say("Expected, if every candidate is needed and comfortably good:")
+        _print_purchases(expected, planned.expected_usd)
+        say("At most, and with --all-rows:")
+    _print_purchases(planned.purchases, planned.usd)
     for name, tokens in planned.tokens.items():
         say(f"{name}: {_tokens(tokens)}.")
     for note in planned.notes:
         say(note)
+
+
+def _print_purchases(bought: Sequence[Purchase], usd: tuple[float, float] | None) -> None:
+    counts = [(purchase.jobs, purchase.calls, purchase.judge_calls) for purchase in bought]
+    lines = [(p.candidate, p.source, *own, _usd(p.usd)) for p, own in zip(bought, counts, strict=True)]
+    total = ("Total", "", *map(sum, zip(*counts, strict=True)), _usd(usd))
+    print_table(("Candidate", "Source", "Jobs", "Calls", "Judge calls", "Cost"), [*lines, total], text_columns=2)
+    say()
 
 
 def _usd(usd: tuple[float, float] | None) -> str:
@@ -99,18 +110,16 @@ def _tokens(tokens: Tokens) -> str:
 
 
 def _print_outlook(outlook: Outlook) -> None:
-    good, *short = outlook.scenarios
+    good = outlook.scenarios[0]
     say(f"\nThe chance of each verdict. Your rule is {outlook.rule}.")
     say("In each line the truth misses one check by 0.1 of a point, and is comfortably over the rest:")
     say(f"{good.truth}.\n")
-    lines = []
-    for scenario in (good, *short):
-        loose, strict = scenario.chances["estimate"], scenario.chances["confidence"]
-        truth = scenario.just_under or "(none: GO is right)"
-        shares = (loose.go, loose.no_go, loose.inconclusive, strict.go, strict.no_go, strict.inconclusive)
-        lines.append((truth, *(" / ".join(f"{chance(s):>6}" for s in part) for part in (shares[:3], shares[3:]))))
-    verdicts = "\nGO / NO-GO / INCONCL."
-    print_table(("Just under on", f"estimate{verdicts}", f"confidence{verdicts}"), lines)
+    _print_chances(outlook)
+    if (poor := outlook.clearly_short) and poor.rows:
+        ruled_out = chance(poor.chances["confidence"].no_go)
+        say(
+            f"With {poor.truth}, a candidate gets its NO-GO {ruled_out} of the time, after {poor.rows.calls:,.0f} rows."
+        )
     say("\nThe sample that gives a comfortably good candidate its GO 80% of the time:\n")
     needs = [(need.rule, need.allocation, need.limited_by, _size(need)) for need in outlook.needs]
     print_table(("Rule", "Allocation", "Limited by", "Rows"), needs, text_columns=3)
@@ -121,6 +130,20 @@ def _print_outlook(outlook: Outlook) -> None:
         say(f"These chances leave out {listed(list(outlook.left_out), most=20)}, and take each to pass.")
     for assumption in outlook.assumptions:
         say(assumption)
+
+
+def _print_chances(outlook: Outlook) -> None:
+    """Under waves, the rows that they take stand in place of the estimate rule, which has none."""
+    in_waves = outlook.clearly_short is not None
+    rules: tuple[Rule, ...] = ("confidence",) if in_waves else ("estimate", "confidence")
+    lines = []
+    for scenario in outlook.scenarios:
+        chances = [astuple(scenario.chances[rule]) for rule in rules]
+        rows = [round(scenario.rows.calls or scenario.rows.jobs)] if scenario.rows else []
+        truth = scenario.just_under or "(none: GO is right)"
+        lines.append((truth, *(" / ".join(f"{chance(share):>6}" for share in each) for each in chances), *rows))
+    verdicts = [f"{rule}\nGO / NO-GO / INCONCL." for rule in rules]
+    print_table(("Just under on", *verdicts, *(["Mean rows"] if in_waves else [])), lines)
 
 
 def _size(need: Need) -> str:

@@ -26,7 +26,7 @@ def demo(
 ) -> None:
     """Run the starter whole in the sandbox. No AWS account is needed.
 
-    It ends with the deciding run, on the hold-out, and exits as `run` does.
+    It does the deciding run, on the hold-out, with --all-rows so that every table is full. It exits as `run` does.
     """
     folder = folder or Path(tempfile.mkdtemp(prefix="bedrock-eval-demo-"))
     config = Evaluation.init(folder).config
@@ -37,7 +37,7 @@ def demo(
     subject = evaluation(config)
     if subject.workspace().signature() is None:
         subject.sign(by="Demo")
-    result = watched_run(subject.path, sandbox=True, holdout=True)
+    result = watched_run(subject.path, sandbox=True, holdout=True, all_rows=True)
     print_result(result)
     raise typer.Exit(result.verdict.exit_code)
 

@@ -89,6 +89,7 @@ class _Walk:
             elif reason is None:
                 self._use(dict.fromkeys(names, self.order.through(LEAST_FOR_GO)))
             self._try([bar for bar in bars if not bar.sequential], self.alphas)
+            self._reopen_recent_misses(bars)
             if reason := self._why_not_passed(bars, reason):
                 return reason
         if reviewed := [bar for bar in self.bars if bar.metric.reviewed]:
@@ -129,6 +130,14 @@ class _Walk:
             sample = trial.measurements.run.sample
             if trial.confident == "pass" and recent_miss(trial.bar, trial.measure, sample, HINT_OF_DECLINE):
                 self.trials[trial.bar] = replace(trial, confident="open")
+
+    def _reopen_recent_misses(self, bars: Iterable[Bar]) -> None:
+        """A check that passed early answers to every row that was bought afterwards."""
+        for trial in [self.trials[bar] for bar in bars if self.trials[bar].confident == "pass"]:
+            measurements = self._measurements(self._source(trial.bar))
+            if measurements is not trial.measurements and any(row.date for row in measurements.run.sample.rows):
+                again = try_bar(measurements, trial.bar, self.criterion, self.alphas)
+                self.trials[trial.bar] = again if again.recent_miss else trial
 
     def _foreseen(
         self, bars: Sequence[Bar], last: dict[str, LastWave], ask: Callable[[LastWave, Bar], bool], asked: Flags

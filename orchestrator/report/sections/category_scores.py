@@ -150,10 +150,10 @@ def settling_rows(findings: Findings) -> Table:
         if needs
     )
     return Table(
-        title="More rows that would settle it",
+        title="How many rows it is short of settled",
         columns=("Category", *needs),
         rows=rows,
-        note="Roughly, and only if they score as these did.",
+        note="Roughly, and only if they scored as these did. Rows cannot be added to a sample whose scores are known.",
         folded=True,
     )
 

@@ -211,15 +211,11 @@ def _on_estimate(check: CheckResult) -> Outcome:
 
 
 def _more_rows(result: CandidateVerdict) -> Iterator[str]:
-    needs = sorted((result.more_rows or {}).items(), key=lambda need: -need[1])
-    total = counted(sum(rows for _, rows in needs), "more row")
-    each = [f"{rows:,} of {category}" for category, rows in needs]
-    if len(needs) == 1:
-        yield f"About {total} of {needs[0][0]} would settle it."
-    elif len(needs) > 5:
-        yield f"About {total} would settle it, among them {listed(each[:3])}."
-    elif needs:
-        yield f"About {total} would settle it: {listed(each)}."
+    if result.more_rows:
+        yield (
+            f"It is about {counted(sum(result.more_rows.values()), 'row')} short of settled. A redraw is a further try "
+            "and is held to a stricter test, so make one, with `allocation: waves` and the cap that `plan` gives."
+        )
 
 
 def _signatures(findings: Findings) -> Iterator[str]:
