@@ -9,14 +9,17 @@ from orchestrator.records.comparisons import Summary
 from orchestrator.records.verdict import Verdict
 from orchestrator.stats.differences import compared_metrics
 
-MOST_SIDE_BY_SIDE = 3
+MOST_UNRANKED = 3
 """More candidates than this are ranked in a leaderboard, and compared only with the one that leads it."""
+
+MOST_SIDE_BY_SIDE = 5
+"""The most candidates that a table of the decision document gives a column each."""
 
 _VERDICTS = ("GO", "INCONCLUSIVE", None, "NO-GO", "NOT-NEEDED", "NOT-EVALUATED")
 
 
 def is_crowded(verdict: Verdict) -> bool:
-    return len(verdict.candidates) > MOST_SIDE_BY_SIDE
+    return len(verdict.candidates) > MOST_UNRANKED
 
 
 def ranked_metric(config: Config) -> str:

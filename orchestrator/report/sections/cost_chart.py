@@ -64,9 +64,10 @@ def quality_against_cost(scores: Scores) -> Scatter | None:
         x_ticks=x_ticks,
         y_ticks=up.ticks(lambda score: f"{score * 100:g}%" if is_rate else f"{score:g}"),
         x_bar=None if near is None else Mark(position(near), "ceiling"),
-        y_bar=None if bar is None else Mark(up.position(bar), f"bar {figure(metric, bar)}"),
+        y_bar=None if bar is None else Mark(up.position(bar), "bar"),
         note=" ".join(
             details(
+                None if bar is None else f"The bar is {figure(metric, bar)}.",
                 f"Not drawn, for want of a cost or a score: {listed(undrawn)}." if undrawn else None,
                 list_price_note(findings.run.config),
             )

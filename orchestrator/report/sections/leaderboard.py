@@ -37,12 +37,13 @@ def others_section(report: Report) -> Section:
         for s in others
     )
     names = [name for name in findings.ranking if name in findings.run.evaluated]
+    checks = replace(checks_table(findings, names), title="Every candidate against the criterion", folded=True)
+    categories = (category_table(report.scores, m, names=names, folded=True) for m in report.scores.leading_metrics)
     return section(
         "field",
         "The whole field",
         Table(title="The other verdicts", columns=("Candidate", "Verdict", "Why"), rows=rows, kind="text", folded=True),
-        replace(checks_table(findings, names), title="Every candidate against the criterion", folded=True),
-        *(category_table(report.scores, metric, names=names, folded=True) for metric in report.scores.leading_metrics),
+        *((checks, *categories) if names != findings.leaders else ()),
     )
 
 
@@ -51,6 +52,7 @@ def leaderboard(report: Report) -> Table:
     config = report.findings.run.config
     lines = [_line(report, rank, standing) for rank, standing in enumerate(_ranked_standings(report), 1)]
     columns = tuple(column for column in lines[0] if any(line[column].text != ABSENT for line in lines))
+    cut = len(report.findings.run.evaluated) > MOST_SIDE_BY_SIDE
     uneven = len({line["Rows"].text for line in lines} - {"0"}) > 1
     return Table(
         title="",
@@ -58,8 +60,8 @@ def leaderboard(report: Report) -> Table:
         rows=tuple(tuple(line[column] for column in columns) for line in lines),
         note=" ".join(
             details(
-                "Any accepted or recommended candidate is first, then the rest by verdict and score, with 95% bounds.",
-                f"The tables below show the first {MOST_SIDE_BY_SIDE}; the full report has them all.",
+                "Any chosen candidate is first, then the rest by verdict and score, with 95% bounds.",
+                f"Other tables show the first {MOST_SIDE_BY_SIDE}; the full report has all." if cut else None,
                 "Candidates were measured on different numbers of rows, so compare the bounds." if uneven else None,
                 list_price_note(config) if "USD a call" in columns else None,
             )
