@@ -142,6 +142,11 @@ class Config(StoredConfig):
             return scoring[0].name
         return REVIEW if metric_named(metric).reviewed else sources[0].name
 
+    def waits_for_jobs(self, source: str, candidate: str) -> bool:
+        """Whether a source is a job, or scores a job's answers."""
+        own = self.source(source)
+        return own.runs_as_job or (own.borrows_answers(self, candidate) and self.sources_for(candidate)[0].runs_as_job)
+
     def metered_source(self, candidate: str) -> str | None:
         return next((source.name for source in self.sources_for(candidate) if source.metered), None)
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from jsonschema import Draft202012Validator, SchemaError
@@ -15,6 +16,7 @@ from orchestrator.config.document import Document, read_text
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.list_prices import with_list_prices
 from orchestrator.config.schema import Location
+from orchestrator.config.scorer_code import scorer_files
 from orchestrator.config.settings import Settings
 from orchestrator.config.source_traits import SourceTraits
 from orchestrator.config.sweeps import expanded
@@ -37,6 +39,8 @@ def load_config(path: Path, known_sources: tuple[SourceTraits, ...], *, priced: 
             raise InputError(f"{document.point_at(*where)}: {error}") from None
         if where[-1] == "answer_schema":
             _check_schema(name, files[name])
+    for reference in settings.scorers.values():
+        files |= scorer_files(reference, partial(_text_if_present, path.parent))
     judge = None
     if settings.jobs and settings.jobs.judge:
         judge_document = Document.read(locate(path.parent, settings.jobs.judge))
@@ -62,6 +66,12 @@ def _named_files(settings: Settings) -> Iterator[tuple[Location, str]]:
                 yield (*where, key), name
     if settings.jobs and settings.jobs.judge:
         yield ("jobs", "judge"), settings.jobs.judge
+    for name, reference in settings.scorers.items():
+        yield ("scorers", name), reference.rpartition(":")[0]
+
+
+def _text_if_present(root: Path, name: str) -> str | None:
+    return read_text(path) if (path := locate(root, name)).is_file() else None
 
 
 def _check_schema(name: str, text: str) -> None:

@@ -3,7 +3,7 @@
 They have slots so that msgspec stores a default like any other value: a signature or a run folder then holds it.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated
 
 from msgspec import Meta
@@ -16,7 +16,7 @@ from orchestrator.config.keys.prompt_keys import PromptSettings
 from orchestrator.config.keys.sample_keys import SampleSettings
 from orchestrator.config.keys.source_keys import HarnessSettings, JobSettings
 from orchestrator.config.keys.value_keys import QuotaSettings, ValueSettings
-from orchestrator.config.keys.value_types import Positive, Text, about
+from orchestrator.config.keys.value_types import FunctionName, Positive, Text, Word, about
 
 MAX_CANDIDATES = 20
 
@@ -35,6 +35,9 @@ class Settings:
     ]
     jobs: Annotated[JobSettings | None, about("Bedrock evaluation jobs.")] = None
     harness: Annotated[HarnessSettings | None, about("Metered Converse calls. `{}` for the defaults.")] = None
+    scorers: Annotated[
+        dict[Word, FunctionName], about("Your own functions of a row and an answer. Checks name each `scorer.<name>`.")
+    ] = field(default_factory=dict)
     criterion: Annotated[Criterion | None, about("What a GO needs. Needed except with `--explore`.")] = None
     value: Annotated[ValueSettings | None, about("Turns the lift over the baseline into money.")] = None
     quota: Annotated[QuotaSettings | None, about("Production's demand, and limits for all candidates.")] = None

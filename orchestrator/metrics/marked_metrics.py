@@ -1,4 +1,4 @@
-"""The metrics that others score: Bedrock's formulas, its judge, and people."""
+"""The metrics that others score: Bedrock's formulas, its judge, people, and the user's own scorers."""
 
 import re
 from dataclasses import replace
@@ -18,6 +18,10 @@ def judge_mark(name: str) -> Metric:
 
 def human_mark(name: str) -> Metric:
     return Metric(name=f"human.{name}", meaning="marks from an imported review", unit="rate", reviewed=True)
+
+
+def scorer_score(name: str) -> Metric:
+    return Metric(name=f"scorer.{name}", meaning="your own scorer's score, 0 to 1")
 
 
 def job_metric(kind: str, bedrock_name: str) -> str:

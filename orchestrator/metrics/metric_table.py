@@ -25,6 +25,7 @@ FAMILIES: frozendict[str, Callable[[str], Metric]] = frozendict(
     programmatic=marked_metrics.programmatic_score,
     judge=marked_metrics.judge_mark,
     human=marked_metrics.human_mark,
+    scorer=marked_metrics.scorer_score,
 )
 """Metrics whose names the user chooses, by the word before the dot."""
 

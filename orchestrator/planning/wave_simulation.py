@@ -114,7 +114,8 @@ def with_allocation(simulation: Simulation, config: Config) -> Simulation:
     if config.settings.sample.allocation != "waves":
         return Simulation(**_shared_fields(simulation))
     metrics = {goal.bar.metric.name for goal in simulation.goals}
-    of_jobs = frozenset(name for name in metrics if config.source(config.source_of(name)).runs_as_job)
+    first = next(iter(config.settings.candidates))
+    of_jobs = frozenset(name for name in metrics if config.waits_for_jobs(config.source_of(name, first), first))
     return WaveSimulation(**_shared_fields(simulation), job_metrics=of_jobs)
 
 

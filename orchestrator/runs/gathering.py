@@ -64,7 +64,8 @@ class Gathering:
         for source, work in self._work.items():
             if tasks := self._open(task for task in calls if task.source is source):
                 work.start(tasks, self._has_room)
-        if not self._open(calls):
+        config = self._context.config
+        if all(config.waits_for_jobs(task.source.name, task.candidate.name) for task in self._open(calls)):
             self._launch_jobs()
         return not self._open(self._tasks) and not self._running()
 

@@ -68,6 +68,7 @@ def _gathering(
     context = RunContext(
         aws=aws,
         config=config,
+        root=workspace.root,
         run=folder.id,
         place=place(config),
         budget=Budget(config.settings.max_spend_usd),

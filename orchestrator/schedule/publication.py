@@ -2,7 +2,7 @@
 
 import zipfile
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
@@ -42,6 +42,8 @@ def members(workspace: Workspace) -> list[Member]:
     ]
     for path in dict.fromkeys(candidate.catalogue.path for candidate in config.candidates if candidate.catalogue):
         found.append(Member(name=_catalogue_name(path), content=locate(root, path).read_bytes(), sources=(path,)))
+    for path in (name for name in config.files if name.endswith(".py") and _lies_within(name)):
+        found.append(Member(name=path, content=config.files[path].encode()))
     for stored in (workspace.signature_path, workspace.sample_folder / "sample.json"):
         name = stored.relative_to(root).as_posix()
         found.append(Member(name=name, content=stored.read_bytes(), sources=(name,)))
@@ -57,6 +59,11 @@ def unpack(archive: Path, root: Path) -> Workspace:
             )
         opened.extractall(root)
     return Workspace(config=_PublishedConfig.of(files.load(root / _CONFIG, StoredConfig), SOURCES), root=root)
+
+
+def _lies_within(path: str) -> bool:
+    """Scorers import such files from the disk. A scorer's own file is read from the configuration."""
+    return not PureWindowsPath(path).anchor and ".." not in PureWindowsPath(path).parts
 
 
 def _catalogue_name(path: str) -> str:

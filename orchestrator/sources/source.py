@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Protocol
 
 from orchestrator.aws.connection import Aws
@@ -31,6 +32,7 @@ class RunContext:
 
     aws: Aws
     config: Config
+    root: Path
     run: str
     place: str
     budget: Budget

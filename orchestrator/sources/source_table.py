@@ -1,5 +1,6 @@
 """Every source, in the order in which their answers are preferred."""
 
+from orchestrator.sources import scorers
 from orchestrator.sources.harness import harness_source
 from orchestrator.sources.jobs import judge_job, programmatic_job
 from orchestrator.sources.source import Source
@@ -8,6 +9,7 @@ SOURCES: tuple[Source, ...] = (
     harness_source.Harness(),
     programmatic_job.ProgrammaticJob(),
     judge_job.JudgeJob(),
+    scorers.Scorers(),
 )
 
 

@@ -5,6 +5,8 @@ from typing import Annotated
 from msgspec import Meta
 
 Text = Annotated[str, Meta(min_length=1)]
+Word = Annotated[str, Meta(pattern=r"^[A-Za-z][\w-]{0,39}$", examples=["short"])]
+FunctionName = Annotated[str, Meta(pattern=r"^.+\.py:\w+$", examples=["scorers.py:short"])]
 Count = Annotated[int, Meta(ge=1)]
 Positive = Annotated[float, Meta(gt=0)]
 Amount = Annotated[float, Meta(ge=0)]

@@ -81,7 +81,7 @@ class _Walk:
             self.trials = {bar: presumed(trial) for bar, trial in self.trials.items()}
             return "accepted"
         for jobs in (False, True):
-            names = [source.name for source in sources if source.runs_as_job == jobs]
+            names = [source.name for source in sources if self._waits_for_jobs(source.name) == jobs]
             bars = [bar for bar in self.bars if self._source(bar) in names]
             reason = self._through_waves(bars, waves_for(jobs=jobs))
             if accepted or (reason is None and any(bar.regression and bar.threshold for bar in bars)):
@@ -173,6 +173,15 @@ class _Walk:
         grown = {source: ids | self.rows.get(source, frozenset()) for source, ids in rows.items()}
         self._require(grown)
         self.rows |= grown
+        # Answers that were bought for a scorer count as the first source's own, in time and cost too.
+        config = self.run.config
+        first = config.sources_for(self.candidate)[0].name
+        for source in map(config.source, grown):
+            if source.borrows_answers(config, self.candidate) and not source.runs_as_job:
+                self.rows[first] = self.rows.get(first, frozenset()) | grown[source.name]
+
+    def _waits_for_jobs(self, source: str) -> bool:
+        return self.run.config.waits_for_jobs(source, self.candidate)
 
     def _require(self, rows: Rows) -> None:
         config = self.run.config

@@ -33,6 +33,6 @@ def next_rows(run: Run, courses: Mapping[str, Course]) -> dict[str, Rows]:
     calls = {
         name: own
         for name, rows in wanted.items()
-        if (own := {source: ids for source, ids in rows.items() if not run.config.source(source).runs_as_job})
+        if (own := {source: ids for source, ids in rows.items() if not run.config.waits_for_jobs(source, name)})
     }
     return calls or wanted
