@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from orchestrator.aws.bedrock.profiles import is_application_profile
-from orchestrator.common.errors import InputError
 from orchestrator.config.config import AnswerFormat, Config
 from orchestrator.config.keys.aws_keys import AwsSettings
 from orchestrator.dataset.history.shortlist import spare_rows
@@ -49,11 +48,7 @@ def _existing_profiles(config: Config, region: str) -> dict[str, list[str]]:
 def _lessons(workspace: Workspace) -> list[Lesson]:
     """Rows on neither side of the draw, so that no model in the sandbox has seen a row it is asked about."""
     config, root, draw = workspace.config, workspace.root, workspace.draw()
-    try:
-        rows = spare_rows(config, root, draw, workspace.ledger()) if draw else []
-    except InputError:
-        # Signed rows run without their history. The models then know nothing, and score accordingly.
-        rows = []
+    rows = spare_rows(config, root, draw, workspace.ledger()) if draw else []
     taught: list[tuple[AnswerFormat, list[Example]]] = []
     lessons, labels = [], draw.working.labels if draw else None
     for candidate in config.candidates:

@@ -19,13 +19,15 @@ from orchestrator.cli.commands import (
 )
 from orchestrator.cli.console import say
 from orchestrator.common.errors import EvaluationError
+from orchestrator.common.signals import signals_as_interrupts
 from orchestrator.common.version import VERSION
 
 
 class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
-            return super().invoke(ctx)
+            with signals_as_interrupts():
+                return super().invoke(ctx)
         except EvaluationError as error:
             message, code = str(error), error.exit_code
         except BrokenPipeError:

@@ -20,12 +20,13 @@ FaultKind = Literal[
     "model_timeout",
     "model_error",
     "hang",
+    "trickle",
     "stream_error",
     "drop",
     "bad_crc",
     "early_end",
 ]
-# Every kind but `hang`, which only a client with a short read timeout notices.
+# Every kind but `hang` and `trickle`, which only a client with a short timeout notices.
 MIXED_FAULTS: tuple[FaultKind, ...] = (
     "throttle",
     "internal",

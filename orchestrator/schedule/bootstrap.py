@@ -5,7 +5,9 @@ outside, so that a failed install, a crash or a process killed for its memory is
 """
 
 import argparse
+import contextlib
 import os
+import signal
 import subprocess
 import sys
 import tempfile
@@ -18,6 +20,9 @@ UV = "uv==0.14.0"
 
 REQUIREMENTS = "requirements.txt"
 
+WIND_UP_SECONDS = 90
+"""For the step to store its work and free the lease. SageMaker kills a job 120 seconds after its SIGTERM."""
+
 EXIT_MESSAGE_CHARACTERS = 1000
 """SageMaker keeps 1 KB of a job's exit message."""
 
@@ -28,6 +33,7 @@ def main() -> int:
         parser.add_argument(name, type=Path, required=True)
     parser.add_argument("--seconds", type=float, required=True)
     given = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory() as folder:
         failure = _evaluate(Path(folder), given.published, given.output, given.seconds)
     if failure is None:
@@ -58,7 +64,9 @@ def _evaluate(folder: Path, published: Path, output: Path, seconds: float) -> "s
     deadline = time.monotonic() + seconds
     for doing, command in stages.items():
         try:
-            code = subprocess.run(list(map(str, command)), timeout=deadline - time.monotonic()).returncode
+            code = _exit_code(list(map(str, command)), deadline - time.monotonic())
+        except KeyboardInterrupt:
+            return f"{doing} was stopped. The next execution goes on from there."
         except subprocess.TimeoutExpired:
             return f"{doing} did not end within {seconds:.0f} seconds. The next execution goes on from there."
         if code and failure.exists():
@@ -66,6 +74,18 @@ def _evaluate(folder: Path, published: Path, output: Path, seconds: float) -> "s
         if code:
             return f"{doing} ended with exit code {code}. The processing job's log has the rest."
     return None
+
+
+def _exit_code(command: "list[str]", seconds: float) -> int:
+    """A command that must end early is asked first, and killed only if it does not."""
+    with subprocess.Popen(command) as process:
+        try:
+            return process.wait(seconds)
+        finally:
+            process.terminate()
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                process.wait(WIND_UP_SECONDS)
+            process.kill()
 
 
 def _notify(failure: str) -> None:

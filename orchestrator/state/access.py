@@ -13,6 +13,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.storage import Storage
 from orchestrator.common.errors import EvaluationError
+from orchestrator.common.signals import signals_as_interrupts
 from orchestrator.preflight.account_checks import require_bucket
 from orchestrator.state.lease import leased
 from orchestrator.state.lock import locked
@@ -27,7 +28,7 @@ def changing(workspace: Workspace, aws: Aws | None) -> Iterator[Callable[[], Non
 
     That function stores what is new and takes in any stop. It raises if another runner has taken over.
     """
-    with locked(workspace):
+    with signals_as_interrupts(then_die=True), locked(workspace):
         if (storage := _storage(workspace, aws)) is None:
             yield lambda: None
             return

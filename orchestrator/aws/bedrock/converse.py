@@ -20,6 +20,7 @@ lazy from types_boto3_bedrock_runtime.type_defs import (
 )
 
 from orchestrator.aws.connection import Aws
+from orchestrator.aws.deadlines import Deadlines
 from orchestrator.aws.failures import AwsError, translated
 from orchestrator.aws.validation import validate_request
 from orchestrator.common.text import slug, storable
@@ -114,12 +115,13 @@ class Runtime:
             tcp_keepalive=True,
             parameter_validation=False,
         )
+        self._deadlines = Deadlines(self._client, settings.timeout_seconds)
 
     def validate(self, request: dict[str, Any]) -> None:
         validate_request(self._client, self._operation, request)
 
     def send(self, request: dict[str, Any], into: Exchange) -> None:
-        with translated(self._operation):
+        with self._deadlines.limit(self._operation), translated(self._operation):
             self._exchange(request, into)
 
     def _whole(self, request: dict[str, Any], into: Exchange) -> None:

@@ -38,7 +38,7 @@ class HarnessSettings:
     concurrency: Annotated[int, Meta(ge=1, le=512), about("Calls in flight, over all candidates.")] = 8
     attempts: Annotated[int, Meta(ge=1, le=50), about("The most for one row, the first included.")] = 8
     backoff_seconds: Annotated[Positive, about("The first pause after a fault. It doubles each time.")] = 1
-    timeout_seconds: Annotated[Positive, about("The longest silence within a call.")] = 300
+    timeout_seconds: Annotated[Positive, about("The longest that a call may take, to its last byte.")] = 300
     place: Annotated[
         Text | None, about("Names where the harness runs. Latencies are compared only within one place.")
     ] = None

@@ -60,9 +60,11 @@ def converse(cloud: Cloud, call: Call) -> Response:
 
     hang = rule.hang_seconds if kind == "hang" else 0.0
     if streaming:
-        return stream(reply, fault=kind, exception=rule.stream_error, hang=hang)
-    response = json_response(body, delay=reply.delay + hang)
-    return replace(response, drop=kind in ("drop", "bad_crc", "early_end"), fault=kind)
+        response = stream(reply, fault=kind, exception=rule.stream_error, hang=hang)
+    else:
+        response = json_response(body, delay=reply.delay + hang)
+        response = replace(response, drop=kind in ("drop", "bad_crc", "early_end"), fault=kind)
+    return _trickled(response, rule.hang_seconds) if kind == "trickle" else response
 
 
 def record_failure(cloud: Cloud, call: Call, error: ServiceError) -> None:
@@ -115,6 +117,12 @@ def _admitted_reply(cloud: Cloud, call: Call, model: str, prompt: str) -> Genera
     if cache:
         cloud.prompt_cache[key] = now + _CACHE_SECONDS
     return reply
+
+
+def _trickled(response: Response, seconds: float) -> Response:
+    """The same reply a byte at a time, over so many seconds."""
+    content = response.body + b"".join(chunk for _, chunk in response.chunks or ())
+    return replace(response, chunks=[(seconds / len(content), bytes([byte])) for byte in content])
 
 
 def _joined(content: list[Json]) -> str:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import compress, count
 from operator import ne
 
+from orchestrator.common.errors import InputError
+from orchestrator.sandbox.http.wire import ServiceError
 lazy from orchestrator.sandbox.models.predictors import Keywords, Neighbours, Predictor
 
 NON_ANSWER = "I am sorry, but I cannot answer that."
@@ -44,7 +46,7 @@ class Tutor:
         """The reply of a strong or a weak model."""
         with self._lock:
             if self._frames is None:
-                taught = [(_words(each.frame), each) for each in self.source() if each.examples]
+                taught = [(_words(each.frame), each) for each in self._lessons() if each.examples]
                 self._frames = [(frame, set(frame), lesson) for frame, lesson in taught]
         if not self._frames:
             return NON_ANSWER
@@ -52,6 +54,14 @@ class Tutor:
         present = set(words)
         frame, _, lesson = max(self._frames, key=lambda each: 2 * len(each[1] & present) - len(each[1]))
         return self._predictor(lesson.examples, weak=weak).predict(_without(frame, words))
+
+    def _lessons(self) -> Sequence[Lesson]:
+        """Models that could learn nothing refuse, since their answers would earn a NO-GO that means nothing."""
+        try:
+            return self.source()
+        except InputError as error:
+            message = f"The sandbox's models learn from the history, which cannot be read. {error}"
+            raise ServiceError("AccessDeniedException", message) from None
 
     def _predictor(self, examples: Sequence[Example], *, weak: bool) -> Predictor:
         key = (id(examples), weak)
