@@ -23,6 +23,7 @@ lazy from orchestrator.sandbox.http.sessions import sealed_environment, sealed_s
 lazy from orchestrator.sandbox.http.wire import HttpRequest, Response
 lazy from orchestrator.sandbox.services.identity import provision
 lazy from orchestrator.sandbox.services.moto_host import Moto
+lazy from orchestrator.sandbox.services.work_teams import add_flow
 lazy from orchestrator.sandbox.store import Store
 
 _UNSCRIPTED = Script()
@@ -131,6 +132,10 @@ class Sandbox:
     def provision(self, region: str, bucket: str) -> str:
         """Create a bucket and an evaluation role in the script's account; return the role's ARN."""
         return provision(self._cloud, region, bucket)
+
+    def add_work_team(self, region: str, name: str, *, output: str, workers: int = 1, **changes: object) -> str:
+        """Create a flow definition for human jobs; return its ARN. `changes` are fields of DescribeFlowDefinition."""
+        return add_flow(self._cloud, region, name, output, workers, changes)
 
     def most_jobs_at_once(self, model: str = "") -> int:
         """The most jobs that ran together on one model, as judge or under test."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from orchestrator.sandbox.bedrock import catalogue, inference_profiles
+from orchestrator.sandbox.bedrock.human_jobs import Panel, accept_panel
 from orchestrator.sandbox.bedrock.inference_profiles import Invoked
 from orchestrator.sandbox.bedrock.job_scores import JUDGE_METRICS, PROGRAMMATIC_METRICS
 from orchestrator.sandbox.bedrock.runtime_checks import check_sampling
@@ -45,11 +46,12 @@ class JobRequest:
     judges: dict[str, Invoked]
     custom_metrics: dict[str, Json]
     datasets: list[Dataset]
+    panel: Panel | None
 
     @property
-    def kind(self) -> Literal["programmatic", "judge"]:
+    def kind(self) -> Literal["programmatic", "judge", "human"]:
         """What scores the answers."""
-        return "judge" if self.judges else "programmatic"
+        return "human" if self.panel else "judge" if self.judges else "programmatic"
 
     @property
     def models(self) -> list[str]:
@@ -84,16 +86,18 @@ def identifiers(params: Json) -> list[str]:
 def accept(cloud: Cloud, call: Call) -> JobRequest:
     """Check the request, its role, its buckets and every row of its datasets."""
     params = call.params
-    automated = params["evaluationConfig"].get("automated")
-    if automated is None or "models" not in params["inferenceConfig"]:
-        raise not_served("human or RAG evaluation jobs")
+    automated, human = (params["evaluationConfig"].get(kind, {}) for kind in ("automated", "human"))
+    if "models" not in params["inferenceConfig"]:
+        raise not_served("RAG evaluation jobs")
     if len(params["inferenceConfig"]["models"]) != 1:
+        if human:
+            raise not_served("human jobs that compare two models")
         raise invalid("An automated evaluation job takes exactly one model.")
     (model,) = params["inferenceConfig"]["models"]
     live = model.get("bedrockModel")
     custom = automated.get("customMetricConfig", {})
     judge, custom_judge = (next(iter(evaluators(each)), None) for each in (automated, custom))
-    if not (live or judge or custom_judge):
+    if not (live or judge or custom_judge or human):
         raise invalid("A precomputed inference source needs an evaluator model.")
 
     targets = {name: _target(cloud, call.region, name) for name in identifiers(params)}
@@ -109,6 +113,8 @@ def accept(cloud: Cloud, call: Call) -> JobRequest:
                 raise invalid(f"The role does not have permission to call the model {name}: {arn}")
     output = params["outputDataConfig"]["s3Uri"].rstrip("/")
     _check_access(cloud, call, policies, "s3:PutObject", f"{output}/{params['jobName']}/")
+    if panel := accept_panel(cloud, call.region, human, policies) if human else None:
+        _check_access(cloud, call, policies, "s3:PutObject", f"{panel.output}/")
 
     generator = targets[live["modelIdentifier"]] if live else None
     request = JobRequest(
@@ -119,7 +125,8 @@ def accept(cloud: Cloud, call: Call) -> JobRequest:
         custom_judge=custom_judge,
         judges={name: targets[name] for name in (judge, custom_judge) if name},
         custom_metrics=_custom_metrics(custom),
-        datasets=[_dataset(cloud, call, policies, c) for c in automated["datasetMetricConfigs"]],
+        datasets=[_dataset(cloud, call, policies, c) for c in (automated or human)["datasetMetricConfigs"]],
+        panel=panel,
     )
     if not 0 < (count := sum(len(dataset.rows) for dataset in request.datasets)) <= _MOST_PROMPTS:
         raise invalid(f"The job has {count} prompts. It must have from 1 to {_MOST_PROMPTS}.")
@@ -209,6 +216,10 @@ def _dataset(cloud: Cloud, call: Call, policies: Sequence[Json], config: Json) -
 
 def _check_metrics(request: JobRequest, dataset: Dataset) -> None:
     offered = _TASK_METRICS.get(dataset.task, ())
+    if request.panel:
+        if dataset.task not in (*_TASK_METRICS, "Custom"):
+            raise invalid(f"A human job cannot have the task type {dataset.task}.")
+        offered = tuple(request.panel.methods)
     if request.kind == "judge":
         if dataset.task != "General":
             raise invalid("A job with an evaluator model must have the task type General.")

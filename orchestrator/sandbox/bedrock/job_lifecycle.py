@@ -7,7 +7,7 @@ that has neither the lessons nor the script can still see it through.
 import time
 from datetime import datetime
 
-from orchestrator.sandbox.bedrock import tags
+from orchestrator.sandbox.bedrock import human_jobs, tags
 from orchestrator.sandbox.bedrock.job_checks import JobRequest, accept, evaluators, split_uri
 from orchestrator.sandbox.bedrock.job_results import Outputs, evaluate
 from orchestrator.sandbox.cloud import Cloud, region_of
@@ -166,10 +166,16 @@ def _check_room(cloud: Cloud, call: Call) -> list[Json]:
     if any(job["request"]["jobName"] == name for job in jobs):
         raise ServiceError("ConflictException", f"An evaluation job named {name} already exists.")
     running = [job for job in jobs if job["status"] in ("InProgress", "Stopping")]
-    if len(running) >= (most := cloud.script.most_running_jobs):
-        message = f"At most {most} automatic evaluation jobs may run at once."
+    human = "human" in call.params["evaluationConfig"]
+    kind, most = ("human", human_jobs.MOST_RUNNING) if human else ("automatic", cloud.script.most_running_jobs)
+    if sum(_is_human(job) == human for job in running) >= most:
+        message = f"At most {most} {kind} evaluation jobs may run at once."
         raise ServiceError("ServiceQuotaExceededException", message)
     return running
+
+
+def _is_human(job: Json) -> bool:
+    return "human" in job["request"]["evaluationConfig"]
 
 
 def _throttling(cloud: Cloud, request: JobRequest, running: list[Json]) -> str | None:
@@ -219,14 +225,14 @@ def _common(arn: str, job: Json) -> Json:
         "jobArn": arn,
         "jobName": job["request"]["jobName"],
         "status": job["status"],
-        "jobType": "Automated",
+        "jobType": "Human" if _is_human(job) else "Automated",
         "applicationType": "ModelEvaluation",
         "creationTime": iso(job["created"]),
     }
 
 
 def _summary(arn: str, job: Json) -> Json:
-    automated = job["request"]["evaluationConfig"]["automated"]
+    (config,) = job["request"]["evaluationConfig"].values()
     (model,) = job["request"]["inferenceConfig"]["models"]
     if "bedrockModel" in model:
         sources = {"bedrockModelIdentifiers": [model["bedrockModel"]["modelIdentifier"]]}
@@ -234,9 +240,9 @@ def _summary(arn: str, job: Json) -> Json:
         label = model["precomputedInferenceSource"]["inferenceSourceIdentifier"]
         sources = {"precomputedInferenceSourceIdentifiers": [label]}
     return _common(arn, job) | {
-        "evaluationTaskTypes": [each["taskType"] for each in automated["datasetMetricConfigs"]],
+        "evaluationTaskTypes": [each["taskType"] for each in config["datasetMetricConfigs"]],
         "modelIdentifiers": sources.get("bedrockModelIdentifiers", []),
         "inferenceConfigSummary": {"modelConfigSummary": sources},
-        "evaluatorModelIdentifiers": evaluators(automated),
-        "customMetricsEvaluatorModelIdentifiers": evaluators(automated.get("customMetricConfig", {})),
+        "evaluatorModelIdentifiers": evaluators(config),
+        "customMetricsEvaluatorModelIdentifiers": evaluators(config.get("customMetricConfig", {})),
     }

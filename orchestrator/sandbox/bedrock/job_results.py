@@ -6,7 +6,7 @@ import uuid
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from orchestrator.sandbox.bedrock import job_scores, tags
+from orchestrator.sandbox.bedrock import human_jobs, job_scores, tags
 from orchestrator.sandbox.bedrock.catalogue import is_weak
 from orchestrator.sandbox.bedrock.inference_profiles import Invoked
 from orchestrator.sandbox.bedrock.job_checks import Dataset, JobRequest
@@ -41,7 +41,8 @@ def evaluate(cloud: Cloud, request: JobRequest, rules: Sequence[Job]) -> Outputs
         lines = [line for row in dataset.rows for line in worker.lines(dataset, row, labels)]
         if first((rule.shuffle for rule in rules), False):
             random.Random(cloud.script.seed).shuffle(lines)
-        folder = f"models/{request.source}/taskTypes/{dataset.task}/datasets/{dataset.name}"
+        above = "" if request.panel else f"models/{request.source}/taskTypes/{dataset.task}/"
+        folder = f"{above}datasets/{dataset.name}"
         for part in range(count):
             text = "\n".join(lines[part::count])
             files[f"{folder}/{uuid.uuid4()}_output.jsonl"] = text and text + ending
@@ -68,23 +69,33 @@ class _Worker:
             given["modelResponses"] = row["modelResponses"]
             answer, scripted = row["modelResponses"][0]["response"], True
 
-        scores = [
-            self._judged(metric, row, answer)
-            if request.kind == "judge"
-            else self._computed(metric, dataset.task, row, answer, labels, scripted=scripted)
-            for metric in dataset.metrics
-        ]
-        for score in scores:
-            self._override(score, prompt)
         faults = self.cloud.matcher.row_faults.acting(
             self._selectors, prompt, lambda rule: rule.job in (None, request.kind)
         )
         damage = {fault.kind for fault in faults}
-        if "no_result" in damage:
-            scores = [{k: v for k, v in score.items() if k != "result"} for score in scores]
+
+        def score(metric: str) -> Json:
+            if request.panel:
+                return human_jobs.rating(request.panel, metric, row, answer)
+            if request.kind == "judge":
+                return self._judged(metric, row, answer)
+            return self._computed(metric, dataset.task, row, answer, labels, scripted=scripted)
+
+        def scores() -> list[Json]:
+            given = [score(metric) for metric in dataset.metrics]
+            for each in given:
+                self._override(each, prompt)
+                if "no_result" in damage:
+                    del each["result"]
+            return [] if "no_scores" in damage else given
+
+        if request.panel:
+            result = {"humanEvaluationResult": human_jobs.human_result(request.panel, request.source, row, scores)}
+        else:
+            result = {"automatedEvaluationResult": {"scores": scores()}}
         line = json.dumps(
             {
-                "automatedEvaluationResult": {"scores": [] if "no_scores" in damage else scores},
+                **result,
                 "inputRecord": given,
                 "modelResponses": [{"response": answer, "modelIdentifier": request.source}],
             },

@@ -21,7 +21,7 @@ from orchestrator.sandbox.http import shapes
 from orchestrator.sandbox.http.request_log import Request
 from orchestrator.sandbox.http.wire import Call, HttpRequest, Json, Response, ServiceError, json_response, not_served
 from orchestrator.sandbox.metering import bedrock_metrics, billing, log_delivery, service_quotas
-from orchestrator.sandbox.services import identity, moto_host
+from orchestrator.sandbox.services import identity, moto_host, work_teams
 
 _OPERATIONS: dict[str, dict[str, Callable[[Cloud, Call], Json | Response]]] = {
     "bedrock": {
@@ -58,6 +58,7 @@ _OPERATIONS: dict[str, dict[str, Callable[[Cloud, Call], Json | Response]]] = {
     },
     "cloudwatch": {"GetMetricData": bedrock_metrics.get_metric_data, "ListMetrics": bedrock_metrics.list_metrics},
     "logs": {"FilterLogEvents": log_delivery.filter_log_events},
+    "sagemaker": {"DescribeFlowDefinition": work_teams.describe_flow_definition},
     "service-quotas": {
         "GetAWSDefaultServiceQuota": service_quotas.get_quota,
         "GetServiceQuota": service_quotas.get_quota,

@@ -49,6 +49,7 @@ def provision(cloud: Cloud, region: str, bucket: str) -> str:
                 ],
                 Resource="*",
             ),
+            "people": _policy(Action=["sagemaker:*HumanLoop", "sagemaker:DescribeFlowDefinition"], Resource="*"),
             f"bucket-{bucket}": _policy(
                 Action=["s3:GetBucketLocation", "s3:GetObject", "s3:ListBucket", "s3:PutObject"],
                 Resource=[f"arn:aws:s3:::{bucket}", f"arn:aws:s3:::{bucket}/*"],
