@@ -1,6 +1,6 @@
 """Measures the verdict's error rates, what decisive allocation saves, and how well `plan` predicts both.
 
-    python scripts/simulate.py [--trials 1024] [--part coverage|rules|allocation|criterion]
+    python scripts/simulate.py [--trials 1024] [--part coverage|rules|waves|allocation|criterion]
 
 Every trial is a run on rows from the product's sampler, settled by the product's `decide`. It prints Markdown
 tables, and exits 1 if a claim of docs/statistics.md does not hold. It calls no model and no AWS service.
@@ -22,13 +22,14 @@ from orchestrator.config.document import Document
 from orchestrator.config.settings import Settings
 from orchestrator.dataset.sampling.draw import draw_rows
 from orchestrator.decision.deciding import decide
-from orchestrator.planning.power import POWER, Allocation, need_of
+from orchestrator.planning.power import POWER, need_of
 from orchestrator.planning.simulation import Simulation, Truth
+from orchestrator.planning.wave_simulation import simulation_of
 from orchestrator.records.calls import Attempt
 from orchestrator.records.evidence import BASELINE, Evidence, Score
 from orchestrator.records.jobs import Target
 from orchestrator.records.manifest import Manifest
-from orchestrator.records.plan import Chances
+from orchestrator.records.plan import Allocation, Chances
 from orchestrator.records.rows import Census, Ledger, Row, Sample, Stratum
 from orchestrator.records.verdict import Rule
 from orchestrator.scoring.scored_run import Run
@@ -84,6 +85,17 @@ LITTLE_TO_GAIN = (
     World("90/95/95/95/95", (90, 95, 95, 95, 95)),
     World("90.5% everywhere", (90.5,) * 5),
 )
+BIG_CATEGORY_SHORT = World("45% category at 79.9%, rest 99%", (79.9, 99, 99, 99, 99))
+IN_WAVES = (
+    *(World(f"{rate}% everywhere", (rate,) * 5) for rate in (96, 93, 90, 87.9, 80, 70, 45)),
+    World("9% category at 60%, rest 97%", (97, 97, 97, 97, 60)),
+    BIG_CATEGORY_SHORT,
+)
+FIELDS = {
+    (65, 80, 93, 85, 94, 95, 95, 96): 880,
+    (55, 65, 72, 80, 85, "W", 93, 94, 95, 96): 920,
+    (50, 55, 60, 65, 70, 75, 78, 80, 83, 85, "W", 87): 960,
+}
 WHOLE_CRITERION = (
     World("match 94%, missing 2%, slow 2.5%", (94,) * 5, missing=2, slow=2.5),
     World("match 94%, missing 4.1%, slow 2.5%", (94,) * 5, missing=4.1, slow=2.5),
@@ -99,6 +111,7 @@ class Result:
     measured: Chances
     planned: Chances
     pooled: float
+    rows: float
 
     @property
     def gap(self) -> float:
@@ -106,14 +119,14 @@ class Result:
         return max(abs(measured - planned) for measured, planned in pairs)
 
 
-def configured(world: World, size: int, rule: Rule, allocation: Allocation) -> Config:
+def configured(world: World, size: int, rule: Rule, allocation: Allocation, candidates: int = 1) -> Config:
     whole = world.missing is not None
     text = f"""
         name: simulation
         history: {{path: none, columns: {{text: t, category: c, truth: y{", baseline: b" if whole else ""}}}}}
         sample: {{size: {size}, allocation: {allocation}}}
         prompt: {{user: none, max_tokens: 100}}
-        candidates: {{model: {{model: simulated.model}}}}
+        candidates: {{{", ".join(f"model{n or ''}: {{model: simulated.model}}" for n in range(candidates))}}}
         harness: {{}}
         criterion: {{rule: {rule}, checks: [{BAR_AND_FLOORS}, {FURTHER_CHECKS if whole else ""}]}}
         {"value: {calls_per_week: 600, share_of_calls: 0.18, cost_per_miss: 1250}" if whole else ""}
@@ -189,7 +202,7 @@ def simulated(world: World, config: Config) -> tuple[Simulation, Truth]:
             for index, row in enumerate(rows)
         ]
         sample = replace(sample, rows=tuple(rows))
-    simulation, categories = Simulation.of(config, sample), len(world.shares)
+    simulation, categories = simulation_of(config, sample), len(world.shares)
     good = {
         "match": world.match,
         "missing": (100 - (world.missing or 0),) * categories,
@@ -202,19 +215,21 @@ def simulate(world: World, size: int, rule: Rule, trials: int, allocation: Alloc
     """Luck comes from a scrambled Sobol sequence, which is unbiased and far steadier than independent draws."""
     config, random = configured(world, size, rule, allocation), np.random.default_rng(SEED)
     verdicts: Counter[str | None] = Counter()
-    pooled = 0
+    pooled = rows = 0
     for trial, luck in enumerate(qmc.Sobol(len(world.shares), seed=SEED).random(trials)):
         if trial % TRIALS_A_DRAW == 0:
             sample = drawn(world, config, seed=trial)
         verdict = decide(run_of(world, config, sample, luck, random))
         verdicts[verdict.verdict] += 1
         pooled += (verdict.candidates["model"].checks[0].estimate or 0) >= BAR
+        rows += stop.rows["harness"] if (stop := verdict.candidates["model"].stop) else size
     simulation, truth = simulated(world, config)
     go, no_go, inconclusive = (verdicts[name] / trials for name in ("GO", "NO-GO", "INCONCLUSIVE"))
     return Result(
         measured=Chances(go=go, no_go=no_go, inconclusive=inconclusive),
         planned=simulation.chances(truth, rule),
         pooled=pooled / trials,
+        rows=rows / trials,
     )
 
 
@@ -258,6 +273,39 @@ def rules(trials: int) -> Iterator[tuple[str, bool]]:
         false_go += columns[-1] if world in NO_GO else []
     yield f"confidence gives a false GO at most {max(false_go):.1%} of the time", max(false_go) <= ALPHA
     yield agreement(results)
+
+
+def waves(trials: int) -> Iterator[tuple[str, bool]]:
+    head("Truth", "GO %", "NO-GO %", "Mean calls")
+    results = {
+        world: simulate(world, 640, "confidence", trials, "waves") for world in dict.fromkeys((*IN_WAVES, *NO_GO))
+    }
+    for world, result in results.items():
+        show(world.name, shown([result.measured.go]), shown([result.measured.no_go]), round(result.rows))
+    false_go = max(results[world].measured.go for world in (*NO_GO, BIG_CATEGORY_SHORT))
+    yield f"waves give a false GO at most {false_go:.1%} of the time", false_go <= ALPHA
+    good = results[IN_WAVES[1]]
+    yield f"a 93% candidate takes {good.rows:.0f} calls", good.rows <= 430 and good.measured.go >= POWER
+    head("Candidates, cheapest first", "Cap", "Mean calls")
+    calls = [raced(field, cap, trials // 4) for field, cap in FIELDS.items()]
+    for (field, cap), mean in zip(FIELDS.items(), calls, strict=True):
+        show(", ".join(map(str, field)), cap, f"{mean:,.0f}")
+    yield f"the first field is settled in {calls[0]:,.0f} calls", calls[0] <= 1800
+
+
+def raced(field: Sequence[int | str], cap: int, trials: int) -> float:
+    """The mean calls that it takes to find the cheapest candidate that passes, or that none does."""
+    worlds = [World("", (93, 93, 93, 93, 70) if rate == "W" else (float(rate),) * 5) for rate in field]
+    config, random = configured(worlds[0], cap, "confidence", "waves", len(field)), np.random.default_rng(SEED)
+    sample, names, calls = drawn(worlds[0], config, SEED), list(config.settings.candidates), 0
+    for _ in range(trials):
+        runs = [run_of(world, config, sample, random.random(5), random) for world in worlds]
+        prices = {name: float(place) for place, name in enumerate(names)}
+        manifest = replace(runs[0].manifest, variants={name: name for name in names}, prices=prices)
+        evidence = tuple(replace(run.evidence[0], candidate=name) for run, name in zip(runs, names, strict=True))
+        verdict = decide(replace(runs[0], manifest=manifest, evidence=evidence))
+        calls += sum(found.stop.rows["harness"] for found in verdict.candidates.values() if found.stop)
+    return calls / trials
 
 
 def allocations(trials: int) -> Iterator[tuple[str, bool]]:
@@ -311,7 +359,7 @@ def coverage(trials: int) -> Iterator[tuple[str, bool]]:
     yield f"a 95% bound covers the truth at least {worst:.1%} of the time", worst >= LEAST_COVERAGE
 
 
-PARTS = {"coverage": coverage, "rules": rules, "allocation": allocations, "criterion": criterion}
+PARTS = {"coverage": coverage, "rules": rules, "waves": waves, "allocation": allocations, "criterion": criterion}
 
 
 def main() -> int:

@@ -69,6 +69,8 @@ def open_run(
     ):
         progress.note(f"Going on with run {last.id}.")
         last.freeze(config)
+        if all(look.run != last.id for look in workspace.looks()):
+            workspace.look_folder.save(last.manifest.look())
         return last
 
     reference = reference_run(workspace, wanted, earlier)
@@ -87,9 +89,10 @@ def open_run(
         prices=race_prices(config, prompts),
     )
     inherit_reviews([run for run in earlier if run.manifest.sample_hash == wanted.sample_hash], folder)
-    workspace.look_folder.save(manifest.look())
     folder.freeze(config)
     folder.begin(manifest, sample, prompts, compared_with)
+    # After the folder, so that a run which never began leaves no try behind; and before any call.
+    workspace.look_folder.save(manifest.look())
     _announce(workspace, folder, progress)
     return folder
 

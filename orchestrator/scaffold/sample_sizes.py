@@ -149,6 +149,8 @@ class _Design:
 
 def sample_sizes(found: Survey, *, candidates: int) -> SampleSizes:
     """With a hold-out, unless even an excellent candidate would then seldom get its GO."""
+    if not found.traffic:
+        found = replace(found, traffic={POOL: found.cases}, labelled={POOL: found.texts})
     good, excellent = (1 + BAR) / 2, (3 + BAR) / 4
     design = halved = _Design(found, candidates, SIDE)
     if not halved.rows or halved.chance_of_go(halved.cap(good), excellent) < POWER:

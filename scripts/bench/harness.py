@@ -12,6 +12,9 @@ import subprocess
 import sys
 import tempfile
 import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 from workload import COMMAND, HERE, MODEL, REGION, timed, write_evaluation
@@ -19,6 +22,24 @@ from workload import COMMAND, HERE, MODEL, REGION, timed, write_evaluation
 ROWS, CHARACTERS, CONCURRENCY = 1000, 2000, 64
 API = "from orchestrator import Evaluation; Evaluation().run()"
 SLOW_TOOLS = ("Inspect AI", "promptfoo")
+
+
+@dataclass(frozen=True)
+class Stub:
+    url: str
+
+    def calls(self) -> int:
+        """Since it was last asked."""
+        return int(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{self.url}/calls").read())
+
+
+@contextmanager
+def stub_at(delay: float) -> Iterator[Stub]:
+    with subprocess.Popen([sys.executable, HERE / "stub.py", str(delay)], stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield Stub(process.stdout.readline().strip())
+        finally:
+            process.kill()
 
 
 def contenders(options: argparse.Namespace) -> dict[str, list[str]]:
@@ -56,19 +77,19 @@ def write_promptfoo(folder: Path, url: str) -> None:
     (folder / "promptfoo.json").write_text(json.dumps(settings))
 
 
-def race(folder: Path, url: str, options: argparse.Namespace) -> None:
+def race(folder: Path, stub: Stub, options: argparse.Namespace) -> None:
     """The tools take turns, so that a busy moment falls on all alike. Each one's median counts."""
     harness = {"stream": False, "concurrency": CONCURRENCY}
     write_evaluation(folder, rows=ROWS, characters=CHARACTERS, harness=harness)
-    write_promptfoo(folder, url)
+    write_promptfoo(folder, stub.url)
     timed([*COMMAND, "sign", "--by", "Benchmark"], folder)
-    tools, direct = contenders(options), urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    tools = contenders(options)
     timings, calls = {name: [] for name in tools}, {}
     for turn in range(options.turns):
         for name, command in tools.items():
             if not (turn and name in SLOW_TOOLS):
-                timings[name].append(timed(command, folder, url))
-                calls[name] = int(direct.open(f"{url}/calls").read())
+                timings[name].append(timed(command, folder, stub.url))
+                calls[name] = stub.calls()
     floor = statistics.median_low(timings["bare boto3 pool"]).seconds
     for name, taken in timings.items():
         median = statistics.median_low(taken)
@@ -90,15 +111,8 @@ def main() -> None:
     options = parser.parse_args()
     for delay in options.delays:
         print(f"{ROWS:,} prompts of {CHARACTERS:,} bytes, {CONCURRENCY} at a time, answered in {delay * 1000:.0f} ms")
-        command = [sys.executable, str(HERE / "stub.py"), str(delay)]
-        with (
-            subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as stub,
-            tempfile.TemporaryDirectory() as folder,
-        ):
-            try:
-                race(Path(folder), stub.stdout.readline().strip(), options)
-            finally:
-                stub.kill()
+        with stub_at(delay) as stub, tempfile.TemporaryDirectory() as folder:
+            race(Path(folder), stub, options)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,12 @@
 """The least that a Bedrock client needs on loopback: `python stub.py DELAY` prints its URL, then serves.
 
-It checks nothing and answers every Converse call alike after DELAY seconds, so it is never the bottleneck.
+It checks nothing and answers every Converse call after DELAY seconds, so it is never the bottleneck.
 """
 
 import asyncio
 import json
+import random
+import re
 import sys
 
 PROFILE = {
@@ -25,6 +27,12 @@ ANSWER = {
 }
 
 
+def is_right(request: bytes) -> bool:
+    """A `maxTokens` of 1,000 or more ends in the percentage of answers that are to be right."""
+    found = re.search(rb'"maxTokens": ?(\d{4,})', request)
+    return not found or random.Random(request.partition(b"requestMetadata")[0]).random() * 100 < int(found[1]) % 1000
+
+
 async def serve(delay: float) -> None:
     calls = 0
 
@@ -33,7 +41,7 @@ async def serve(delay: float) -> None:
         if path.endswith("/converse"):
             calls += 1
             await asyncio.sleep(delay)
-            return json.dumps(ANSWER)
+            return json.dumps(ANSWER).replace("SEAL-1", "SEAL-1" if is_right(request) else "HOSE-2")
         if path == "/calls":
             made, calls = calls, 0
             return str(made)

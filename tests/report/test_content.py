@@ -34,7 +34,7 @@ def test_every_form_gives_the_verdict_the_deciding_check_and_the_signer():
         "match in phone transcript is 71.43% (20 of 28) and needs at least 80.00%",
         "The sample is too small to settle",
         "On the confidence bounds: INCONCLUSIVE.",
-        "more rows of phone transcript would settle it",
+        "rows short of settled. A redraw is a further try",
         "Signed by Service manager, 2026-03-07 14:30 UTC",
         "The human baseline is a stated 84.00%",
         "Today's second-trip rate is 20.40% (1,020 of 5,000",

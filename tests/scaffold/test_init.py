@@ -29,7 +29,7 @@ def test_four_commands_lead_from_a_history_to_running_jobs(empty, aws):
     assert history.list_separator == "|"
     assert empty.cli("setup", "--yes").code == 0
     assert empty.cli("sign", "--by", "Service manager").code == 0
-    outcome = empty.run("--detach")
+    outcome = empty.run("--detach", "--all-rows")
     assert outcome.code == 5, outcome.err
     assert {request.status for request in aws.calls("CreateEvaluationJob")} == {202}
     assert "# CHECK: the right answer." in (empty.root / "evaluation.yaml").read_text()

@@ -38,8 +38,8 @@ def test_the_data_is_as_its_readme_says():
 def test_the_starter_draws_and_renders_within_bedrocks_prompt_quota():
     config = load_config(PROJECT / "evaluation.yaml", SOURCES)
     draw, _ = draw_sample(config, PROJECT, Ledger())
-    assert len(draw.working.rows) == 320
-    assert len(draw.holdout.rows) == 320
+    assert len(draw.working.rows) == 1000
+    assert len(draw.holdout.rows) == 1000
     prompts = render_prompts(config.candidate("larger"), PROJECT, draw.working.rows, context=["site"])
     assert max(len(prompt.joined.encode()) for prompt in prompts) < 4000
 
