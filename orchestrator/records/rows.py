@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from orchestrator.common.version import FORMAT
+from orchestrator.records.pool import Pool
 
 Slice = Literal["working", "holdout"]
 
@@ -147,6 +148,7 @@ class Draw:
     """Both slices, as drawn in one pass. `recipe` is the hash of the settings that they were drawn with.
 
     `label_rows` counts the whole history's rows with each label, to show later how it has changed.
+    `context` is the `history.context` that the rows hold. `pool` is added when a prompt first needs it.
     """
 
     format: int = FORMAT
@@ -154,6 +156,8 @@ class Draw:
     working: Sample
     holdout: Sample
     label_rows: dict[str, int] | None = None
+    context: dict[str, str] | None = None
+    pool: Pool | None = None
 
     def sample(self, side: Slice) -> Sample:
         return self.working if side == "working" else self.holdout

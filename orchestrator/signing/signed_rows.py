@@ -11,7 +11,11 @@ from orchestrator.common.version import FORMAT
 from orchestrator.dataset.history.history_change import HistoryChange, history_change
 from orchestrator.dataset.prompts.job_datasets import dataset_parts
 from orchestrator.dataset.prompts.pasted_rows import require_none_pasted
-from orchestrator.dataset.prompts.rendering import catalogue_gap, render_prompts, require_no_leak
+from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak
+from orchestrator.dataset.prompts.prompt_writer import PromptWriter
+from orchestrator.dataset.prompts.ceilings import excerpt_notes
+from orchestrator.dataset.sampling.late_context import with_context
+from orchestrator.dataset.sampling.pooling import with_pool
 from orchestrator.dataset.prompts.telling_context import require_innocent_context
 from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
 from orchestrator.decision.history_warnings import history_warnings
@@ -20,7 +24,7 @@ from orchestrator.planning.allocation import Rates
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
 from orchestrator.signing.other_ledgers import other_ledgers, require_unseen_holdout
 from orchestrator.stats.series import LOW
-from orchestrator.workspace.signed_terms import changes, rows_terms, sample_hash, settings_terms
+from orchestrator.workspace.signed_terms import bound_context, changes, rows_terms, sample_hash, settings_terms
 from orchestrator.workspace.workspace import Workspace
 
 REDRAW = "`bedrock-eval sample --redraw` draws again; then sign again."
@@ -68,7 +72,7 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
     """Draw, unless the rows are signed, and write the working sample's datasets with today's prompts."""
     stored = workspace.draw()
     keep = not redraw and (is_signed(workspace, stored) if stored else workspace.signature() is not None)
-    draw = current_draw(workspace) if keep else _new_draw(workspace)
+    draw = current_draw(workspace) if keep else _for_prompts(workspace, _new_draw(workspace))
     prompts = all_prompts(workspace, draw, "working")
     folder = workspace.sample_folder / "datasets"
     shutil.rmtree(folder, ignore_errors=True)
@@ -91,6 +95,23 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
 
 def current_draw(workspace: Workspace) -> Draw:
     """The stored draw if it is signed or still fits the settings; otherwise a new one."""
+    return _for_prompts(workspace, _current_rows(workspace))
+
+
+def _for_prompts(workspace: Workspace, draw: Draw) -> Draw:
+    """With the context and the pool that today's prompts need. Each is read from the history once, and kept."""
+    config, root, signature, whole = workspace.config, workspace.root, workspace.signature(), draw
+    had = bound_context(signature) if draw.context is None else draw.context
+    if had != config.settings.history.context:
+        whole = with_context(config, root, draw, had) if is_signed(workspace, draw) else _new_draw(workspace)
+    if whole.pool is None and any(candidate.prompt.retrieves for candidate in config.candidates):
+        whole = with_pool(config, root, whole, workspace.ledger(), list(other_ledgers(workspace).values()))
+    if whole is not draw:
+        workspace.save_draw(whole, workspace.ledger())
+    return whole
+
+
+def _current_rows(workspace: Workspace) -> Draw:
     config, signature, stored = workspace.config, workspace.signature(), workspace.draw()
     if stored and stored.recipe == recipe(config) and (stored.format == FORMAT or is_signed(workspace, stored)):
         return stored
@@ -117,20 +138,20 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
     rendered: dict[object, tuple[Prompt, ...]] = {}
     prompts, context, sample = {}, workspace.config.settings.history.context, draw.sample(side)
     for candidate in workspace.config.candidates:
-        if (key := (candidate.system, candidate.user, candidate.catalogue)) not in rendered:
+        if (key := (candidate.system, candidate.user, candidate.prompt.catalogue, candidate.prompt.examples)) not in rendered:
             require_no_leak(candidate, workspace.root, drawn)
-            rendered[key] = render_prompts(
-                candidate, workspace.root, sample.rows, context=context, labels=sample.labels
-            )
-            require_none_pasted(candidate.name, rendered[key], drawn)
+            parts = prompt_parts(candidate, workspace.root, context, sample.labels, draw.pool)
+            rendered[key] = tuple(map(PromptWriter(parts).prompt, sample.rows))
+            require_none_pasted(candidate.name, rendered[key], drawn, parts.examples_for)
         prompts[candidate.name] = rendered[key]
     return prompts
 
 
 def catalogue_gaps(workspace: Workspace, draw: Draw) -> tuple[str, ...]:
-    """A warning for each catalogue that lacks true labels of the working sample."""
+    """A warning for each catalogue that lacks true labels of the working sample, and how good each excerpt is."""
     users = {candidate.catalogue: candidate for candidate in workspace.config.candidates if candidate.catalogue}
-    return tuple(filter(None, (catalogue_gap(user, workspace.root, draw.working.rows) for user in users.values())))
+    gaps = filter(None, (catalogue_gap(user, workspace.root, draw.working.rows) for user in users.values()))
+    return (*gaps, *excerpt_notes(workspace.config, workspace.root, draw.working, draw.pool))
 
 
 def _new_draw(workspace: Workspace) -> Draw:

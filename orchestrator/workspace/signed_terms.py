@@ -7,7 +7,7 @@ from typing import Any
 from orchestrator.common.text import digest, stated
 from orchestrator.config.config import Config
 from orchestrator.dataset.sampling.draw import drawing_terms
-from orchestrator.records.manifest import Manifest
+from orchestrator.records.manifest import Manifest, Signature
 from orchestrator.records.rows import Draw, Sample
 
 
@@ -29,6 +29,11 @@ def settings_terms(config: Config) -> dict[str, Any]:
         }
     )
     return terms
+
+
+def bound_context(signature: Signature | None) -> dict[str, str]:
+    """The `history.context` in a signature of format 1. It is prompt work, and may change without a new one."""
+    return dict(signature.terms["history"].get("context", {})) if signature else {}
 
 
 def departures(manifest: Manifest, config: Config, sample: Sample) -> list[str]:
@@ -69,7 +74,7 @@ def changes(signed: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]
     return {
         key: f"{key}: {_shown(before.get(key))} -> {_shown(after.get(key))}"
         for key in {**before, **after}
-        if before.get(key) != after.get(key)
+        if before.get(key) != after.get(key) and not key.startswith("history.context.")
     }
 
 

@@ -1,7 +1,7 @@
 from dataclasses import replace
 from datetime import date
 
-from orchestrator.dataset.sampling.ledger_marks import Spare, group_mark, ledger_of, may_inform, text_mark
+from orchestrator.dataset.sampling.ledger_marks import Spare, group_mark, ledger_of, text_mark
 from orchestrator.records.rows import Row
 
 WORKED = Row("1", "10:15 pump leaks", "all", ("A",), group="North", date=date(2026, 5, 1))
@@ -15,10 +15,3 @@ def test_a_spare_row_is_no_near_duplicate_of_a_drawn_one_and_in_no_held_out_grou
     assert replace(OTHER, group="North") in spare
     assert replace(OTHER, group=" south") not in spare
     assert replace(OTHER, text="23:59 Pump leaks") not in spare
-
-
-def test_an_example_is_of_another_group_and_earlier():
-    assert may_inform(OTHER, WORKED)
-    assert not may_inform(replace(OTHER, group="north"), WORKED)
-    assert not may_inform(replace(OTHER, date=WORKED.date), WORKED)
-    assert not may_inform(replace(OTHER, date=None), WORKED)

@@ -3,15 +3,33 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
+from msgspec import Meta
+
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.config.keys.value_types import Amount, Count, Rate, Text, about
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExampleSettings:
+    nearest: Annotated[int, Meta(ge=1, le=100), about("How many of the most similar past cases a prompt gets.")]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CatalogueSettings(TableSettings):
+    path: Annotated[str, about("A table. Without one, `nearest` chooses among the history's labels.")] = ""
+    nearest: Annotated[
+        Annotated[int, Meta(ge=1, le=1000)] | None, about("A prompt gets only this many entries, the likeliest first.")
+    ] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class PromptSettings:
     system: Annotated[Text | None, about("The system prompt's Jinja2 template.")] = None
     user: Annotated[Text | None, about("The user prompt's template. Needed here or in each candidate.")] = None
-    catalogue: Annotated[Text | TableSettings | None, about("A table that templates see as `catalogue`.")] = None
+    catalogue: Annotated[Text | CatalogueSettings | None, about("A table that templates see as `catalogue`.")] = None
+    examples: Annotated[
+        ExampleSettings | None, about("Past cases that templates see as `examples`, each with `text` and `truth`.")
+    ] = None
     answer_field: Annotated[
         Text | None, about("The answer's key in the reply's JSON. Without it, the whole reply is the answer.")
     ] = None
@@ -28,6 +46,21 @@ class PromptSettings:
     model_fields: Annotated[dict[str, Any] | None, about("Sent as `additionalModelRequestFields`.")] = None
     structured_output: Annotated[bool | None, about("The harness holds the model to the schema.")] = None
     cache: Annotated[bool | None, about("The harness puts a cache point after the system prompt.")] = None
+
+    @property
+    def catalogue_file(self) -> TableSettings | None:
+        if isinstance(self.catalogue, str):
+            return TableSettings(path=self.catalogue)
+        return self.catalogue if self.catalogue and self.catalogue.path else None
+
+    @property
+    def excerpt(self) -> int | None:
+        return self.catalogue.nearest if isinstance(self.catalogue, CatalogueSettings) else None
+
+    @property
+    def retrieves(self) -> bool:
+        """Whether a prompt draws on the pool of past cases."""
+        return bool(self.examples or self.excerpt)
 
     @property
     def thinking_budget(self) -> int:

@@ -61,7 +61,8 @@ class Scan:
         self._usable = 0
         answers_at = [self._at[role] for role in ("truth", "baseline", "second_trip") if role in self._at]
         self._circumstances = [role for role in ("date", "group") if role in self._at]
-        self._beside_at = [*self._context_at.values(), *(self._at[role] for role in self._circumstances)]
+        # The context comes last, so that a new column of it deals no other date or group to an id.
+        self._beside_at = [*(self._at[role] for role in self._circumstances), *self._context_at.values()]
         self._content_ids = ContentIds(
             [*answers_at, *self._fields_at.values()], self._beside_at, partial(self._answers, read.whole)
         )
@@ -182,8 +183,8 @@ class Scan:
         truth, baseline, second_trip, fields = self._answers(self._read.as_meant, cells)
         values = self._content_ids.context(row_id) or [cells[index] for index in self._beside_at]
         plain = map(self._read.plain, values)
-        context = {variable: next(plain) for variable in self._context_at}
-        circumstances = dict(zip(self._circumstances, plain, strict=True))
+        circumstances = {role: next(plain) for role in self._circumstances}
+        context = dict(zip(self._context_at, plain, strict=True))
         day, group = self._date(circumstances.get("date", "")), circumstances.get("group") or None
         text = cells[self._at["text"]].strip()
         return Row(row_id, text, category, truth, baseline, second_trip, context, fields, day, group)

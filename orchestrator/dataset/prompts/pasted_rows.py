@@ -1,13 +1,14 @@
 """Finding drawn rows in the prompts of other rows, however they were quoted, wrapped or cut short."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, pairwise
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.near_duplicates import without_stamps, word_count
 from orchestrator.common.text import canonical, counted
+from orchestrator.records.pool import Example
 from orchestrator.records.rows import Prompt, Row
 
 DISTINCTIVE_WORDS = 6
@@ -21,6 +22,8 @@ OPENING_CHARACTERS, ANCHOR_WORDS, BESIDE_CHARACTERS = 120, 8, 40
 _BREAKS = ("\n", ". ", ", ")
 _ESCAPES = re.compile(r"\\[nrt]|\\u([0-9a-f]{4})")
 _TOKEN = re.compile(r"[^\W_]+")
+
+type Examples = Callable[[Row], Sequence[Example]]
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,10 @@ class _Sought:
         return word_count(self.words) >= DISTINCTIVE_WORDS
 
 
-def require_none_pasted(candidate: str, prompts: Sequence[Prompt], drawn: Sequence[Row]) -> None:
+def require_none_pasted(candidate: str, prompts: Sequence[Prompt], drawn: Sequence[Row], examples: Examples) -> None:
     """Refuse prompts that show other drawn rows, as examples copied from the history would."""
-    finder, rows = _Finder(drawn), {row.id: row for row in drawn}
-    # What a prompt shows of its own row is no leak, so a second prompt is read afresh.
+    finder, rows = _Finder(drawn, examples), {row.id: row for row in drawn}
+    # What a prompt shows of its own row or its own examples is no leak, so a second prompt is read afresh.
     found = finder.shown_in(prompts, rows) | finder.shown_in(prompts[-1:], rows)
     shown = sorted(found.values(), key=lambda text: not text.distinctive)
     if shown and (shown[0].distinctive or len(shown) > max(CHANCE_PHRASES, CHANCE_SHARE * len(drawn))):
@@ -47,12 +50,13 @@ def require_none_pasted(candidate: str, prompts: Sequence[Prompt], drawn: Sequen
         raise InputError(
             f"The prompts of {candidate} hold the text of {counted(len(shown), 'other sampled or held-out row')}, "
             f'such as "{" ".join(row.text.split())[:80]}" (row "{row.id}"), so they could show the answers. Take '
-            "them out of its templates and catalogue, and write examples that are not in the history."
+            "them out of its templates and catalogue, and let `prompt.examples` choose examples that are safe."
         )
 
 
 class _Finder:
-    def __init__(self, drawn: Sequence[Row]) -> None:
+    def __init__(self, drawn: Sequence[Row], examples: Examples) -> None:
+        self._examples = examples
         self._by_anchor: dict[tuple[str, ...], list[_Sought]] = {}
         self._lengths: dict[str, set[int]] = {}
         for text in _sought(drawn):
@@ -68,7 +72,8 @@ class _Finder:
             parts = [*prompt.system.split(row.text), *prompt.user.split(row.text)]
             if not (anchors := self._anchors_in(_words("\n".join(_unseen(parts, seen, _BREAKS))).split())):
                 continue
-            own = _words("\n".join((row.text, *row.context.values())))
+            examples = (part for example in self._examples(row) for part in (example.text, *example.truth))
+            own = _words("\n".join((row.text, *row.context.values(), *examples)))
             foreign = [anchor for anchor in anchors if _spaced(anchor) not in own]
             if suspects := [text for anchor in foreign for text in self._by_anchor[anchor] if text.row.id not in found]:
                 whole = _words(prompt.joined)

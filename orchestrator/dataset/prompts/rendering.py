@@ -1,28 +1,25 @@
-"""Rendering prompts. A template sees only the text, the named context, the catalogue and the labels."""
+"""A candidate's prompts, from its settings and the files that they name."""
 
-import traceback
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from jinja2 import ChainableUndefined, Environment, StrictUndefined, TemplateSyntaxError, Undefined, meta, nodes
+from jinja2 import ChainableUndefined, Environment, nodes
 
-from orchestrator.common.errors import InputError, suggestion
+from orchestrator.common.errors import InputError
 from orchestrator.common.labels import label_set
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Candidate
-from orchestrator.dataset.prompts.timed_templates import TimedSandbox
+from orchestrator.dataset.prompts.prompt_writer import PromptParts, PromptWriter
 from orchestrator.dataset.tables.reader import open_table
+from orchestrator.records.pool import Pool
 from orchestrator.records.rows import Prompt, Row
 
-MAX_PROMPT_CHARACTERS = 2_000_000
 MAX_CATALOGUE_ROWS = 100_000
 
 CHANCE_MATCHES = 0.02
 """The share of drawn texts that may equal a catalogue's cell by coincidence."""
-
-_TOO_LONG = f"the prompt is over the limit of {MAX_PROMPT_CHARACTERS:,} characters"
 
 
 def render_prompts(
@@ -32,20 +29,40 @@ def render_prompts(
     *,
     context: Iterable[str],
     labels: Sequence[str] | None = None,
+    pool: Pool | None = None,
 ) -> tuple[Prompt, ...]:
     """One prompt for each row, in order. `context` names the variables of `history.context`."""
-    context = tuple(context)
-    system, user = _templates(candidate, root, context, labels, StrictUndefined)
-    prompts = []
-    for row in rows:
-        if absent := [name for name in context if name not in row.context]:
-            raise InputError(f'The sample was drawn without the context "{absent[0]}". Draw it again.')
-        variables = {name: row.context[name] for name in context} | {"text": row.text}
-        prompt = Prompt(row.id, system.render(variables, row.id), user.render(variables, row.id))
-        if not prompt.user:
-            raise InputError(f'{user.name} gives an empty prompt for row "{row.id}", which Bedrock refuses.')
-        prompts.append(prompt)
-    return tuple(prompts)
+    return tuple(map(PromptWriter(prompt_parts(candidate, root, context, labels, pool)).prompt, rows))
+
+
+def prompt_parts(
+    candidate: Candidate, root: Path, context: Iterable[str], labels: Sequence[str] | None, pool: Pool | None
+) -> PromptParts:
+    """A catalogue that has `nearest` and no file is made of the pool's labels."""
+    prompt = candidate.prompt
+    if pool is None and prompt.retrieves:
+        raise ValueError(f"{candidate.name} needs the draw's pool of past cases.")
+    pool = pool if pool and prompt.retrieves else Pool()
+    entries = catalogue_of(candidate, root) or [{"label": label} for label in pool.labels]
+    return PromptParts(
+        candidate=candidate.name,
+        system_name=prompt.system or "",
+        system=candidate.system,
+        user_name=prompt.user or "",
+        user=candidate.user,
+        context=tuple(context),
+        labels=None if labels is None else tuple(labels),
+        catalogue=tuple(entries) if candidate.catalogue or prompt.excerpt else None,
+        excerpt=prompt.excerpt,
+        examples=prompt.examples.nearest if prompt.examples else None,
+        pool=pool,
+        aliases=dict(candidate.answer.aliases),
+    )
+
+
+def names_in_templates(candidate: Candidate) -> set[str]:
+    trees = map(Environment().parse, (candidate.system, candidate.user))
+    return {node.name for tree in trees for node in tree.find_all(nodes.Name)}
 
 
 def require_no_leak(candidate: Candidate, root: Path, drawn: Sequence[Row]) -> None:
@@ -77,9 +94,7 @@ def catalogue_gap(candidate: Candidate, root: Path, rows: Sequence[Row]) -> str 
 
 def offered_labels(candidate: Candidate, root: Path, labels: Sequence[str] | None) -> frozenset[str]:
     """The keys of each cell of the catalogue, and of the sample's `labels` if a template lists them."""
-    trees = map(Environment().parse, (candidate.system, candidate.user))
-    lists_them = any(node.name == "labels" for tree in trees for node in tree.find_all(nodes.Name))
-    listed = labels if labels and lists_them else ()
+    listed = labels if labels and "labels" in names_in_templates(candidate) else ()
     return label_set(_catalogue_cells(candidate, root).union(listed), candidate.answer.aliases)
 
 
@@ -92,98 +107,16 @@ def frame(candidate: Candidate, root: Path, *, context: Iterable[str], labels: S
 
     A template that cannot do without a real row, such as one that divides by a cell, stands as written.
     """
-    blank = dict.fromkeys(("text", *context), "")
+    context = tuple(context)
+    writer = PromptWriter(prompt_parts(candidate, root, context, labels, Pool()), ChainableUndefined)
+    blank = dict.fromkeys(("text", *context), "") | dict.fromkeys(writer.retrieved, ())
     parts = []
-    for template in _templates(candidate, root, tuple(blank)[1:], labels, ChainableUndefined):
+    for template in (writer.system, writer.user):
         try:
             parts.append(template.render(blank, ""))
         except InputError:
             parts.append(template.source.strip())
     return Prompt("", *parts).joined
-
-
-class _Entry(dict[str, str]):
-    """A row of the catalogue. As in every table, a column's case and spacing do not matter."""
-
-    def __missing__(self, column: object) -> str:
-        for name, cell in self.items():
-            if canonical(name) == canonical(str(column)):
-                return cell
-        raise KeyError(column)
-
-
-class _Template:
-    """One template file, compiled and checked."""
-
-    def __init__(
-        self, name: str, source: str, known: Iterable[str], shared: Mapping[str, object], undefined: type[Undefined]
-    ) -> None:
-        self.name, self.source, self._shared = name, source, shared
-        self._constant: str | None = None
-        self._sandbox = environment = TimedSandbox(undefined=undefined)
-        # The same row must always give the same prompt, or no answer could be resumed or joined to it.
-        del environment.filters["random"], environment.globals["lipsum"]
-        try:
-            tree = environment.parse(source)
-            self.variables = meta.find_undeclared_variables(tree)
-            self._check(tree, [*known, *shared])
-            self._template = environment.timed_template(tree)
-        except TemplateSyntaxError as error:
-            raise InputError(f"{name}:{error.lineno}: {error.message}") from None
-        except RecursionError, SyntaxError:
-            raise InputError(f"{name} is nested too deeply.") from None
-        except MemoryError:
-            raise InputError(f"{name}: {_TOO_LONG}.") from None
-
-    def render(self, variables: Mapping[str, str], row: str) -> str:
-        if self._constant is not None:
-            return self._constant
-        depends_on_row = not self.variables.isdisjoint(variables)
-        pieces, length = [], 0
-        try:
-            for piece in self._sandbox.pieces(self._template, {**variables, **self._shared}):
-                pieces.append(piece)
-                if (length := length + len(piece)) > MAX_PROMPT_CHARACTERS:
-                    raise ValueError(_TOO_LONG)
-        except Exception as error:  # A template is a program, and may raise anything.
-            lines = [f":{f.lineno}" for f in traceback.extract_tb(error.__traceback__) if f.filename == "<template>"]
-            message = _TOO_LONG if isinstance(error, MemoryError) else str(error)
-            message = message.replace(f"'{__name__}._Entry object' has no attribute", "the catalogue has no column")
-            which = f' (row "{row}")' if depends_on_row else ""
-            raise InputError(f"{self.name}{''.join(lines[-1:])}: {message.rstrip('.')}{which}.") from None
-        text = "".join(pieces).strip()
-        self._constant = None if depends_on_row else text
-        return text
-
-    def _check(self, tree: nodes.Template, known: list[str]) -> None:
-        for other in tree.find_all((nodes.Include, nodes.Extends, nodes.Import, nodes.FromImport)):
-            raise InputError(f"{self.name}:{other.lineno}: a template cannot load another. Paste its text in.")
-        for node in tree.find_all(nodes.Name):
-            if node.name in self.variables and node.name not in known:
-                advice = f"{suggestion(node.name, known)} Name further columns in `history.context`."
-                if node.name == "catalogue":
-                    advice = "Name its file in `prompt.catalogue`."
-                elif node.name == "labels":
-                    advice = "Set `sample.label_list` to the most labels that it may hold."
-                raise InputError(f'{self.name}:{node.lineno}: there is no variable "{node.name}". {advice}')
-
-
-def _templates(
-    candidate: Candidate, root: Path, context: tuple[str, ...], labels: Sequence[str] | None, undefined: type[Undefined]
-) -> tuple[_Template, _Template]:
-    shared: dict[str, object] = {}
-    if candidate.catalogue:
-        shared["catalogue"] = list(map(_Entry, catalogue_of(candidate, root)))
-    if labels is not None:
-        if "labels" in context:
-            raise InputError("`history.context` and `sample.label_list` both define `labels`. Rename the first.")
-        shared["labels"] = labels
-    known = ("text", *context)
-    system = _Template(candidate.prompt.system or "", candidate.system, known, shared, undefined)
-    user = _Template(candidate.prompt.user or "", candidate.user, known, shared, undefined)
-    if "text" not in system.variables | user.variables:
-        raise InputError(f"{user.name} never uses {{{{ text }}}}, so {candidate.name} would not see the row.")
-    return system, user
 
 
 def catalogue_of(candidate: Candidate, root: Path) -> list[dict[str, str]]:

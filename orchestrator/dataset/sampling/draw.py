@@ -30,8 +30,8 @@ SPARE_ROWS = 1000
 
 
 def drawing_terms(config: Config) -> dict[str, Any]:
-    """The settings that say which rows are drawn. Where a file lies and how it is saved are no part of them."""
-    history = stated(replace(config.settings.history, aliases=None))
+    """The settings that say which rows are drawn. Not where a file lies, how it is saved, or the context."""
+    history = stated(replace(config.settings.history, aliases=None, context={}))
     for table in (history, history.get("categories", {}).get("file", {})):
         for saved_how in fields(TableSettings):
             table.pop(saved_how.name, None)
@@ -93,7 +93,13 @@ def draw_sample(
     working, holdout = (
         Sample(slice=side, drawn_at=at, census=census, strata=strata, rows=rows[side]) for side in SIDES
     )
-    draw = Draw(recipe=recipe(config), working=working, holdout=holdout, label_rows=history.truths.label_rows())
+    draw = Draw(
+        recipe=recipe(config),
+        working=working,
+        holdout=holdout,
+        label_rows=history.truths.label_rows(),
+        context=config.settings.history.context,
+    )
     return with_label_list(config, root, draw, ledger), ledger
 
 

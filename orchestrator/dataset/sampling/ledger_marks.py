@@ -62,12 +62,3 @@ class Spare:
     def __contains__(self, row: Row) -> bool:
         """Neither it nor a near-duplicate was ever drawn, and its group is not held out."""
         return self.texts.isdisjoint((text_mark(row), exact_mark(row))) and group_mark(row) not in self._held
-
-
-def may_inform(example: Row, row: Row) -> bool:
-    """Whether a spare row may be shown in the prompt for `row`: it is of another group, and with dates, earlier."""
-    if row.group and group_key(row) == group_key(example):
-        return False
-    if row.date and example.date:
-        return example.date < row.date
-    return row.date == example.date

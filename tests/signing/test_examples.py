@@ -1,0 +1,141 @@
+"""Examples, excerpts and new context columns, through the real command."""
+
+import json
+import random
+import re
+from datetime import date, timedelta
+
+import pytest
+
+from orchestrator.api import Evaluation
+from orchestrator.schedule.publication import members
+from orchestrator.signing.signed_rows import all_prompts, current_draw
+from orchestrator.signing.variants import variants_of
+from tests.project import history, script
+
+SHOWING = "{% for example in examples %}{{ example.text }} => {{ example.truth }}\n{% endfor %}Callout: {{ text }}"
+LISTING = "{% for entry in catalogue %}- {{ entry.label }}\n{% endfor %}Callout: {{ text }}"
+WORDS = ["pump", "fan", "seal", "belt", "hose", "leaks", "slips", "hums", "stalls", "smokes", "east", "west"]
+
+
+def opened(side="working"):
+    workspace = Evaluation().workspace(priced=False)
+    draw = current_draw(workspace)
+    return draw, all_prompts(workspace, draw, side)["larger"], variants_of(workspace, draw)["larger"]
+
+
+def repetitive(chance):
+    """Each row has a truth of its own, and a `wording` that it shares with its duplicates and near-duplicates."""
+    wordings = list(dict.fromkeys(" ".join(chance.sample(WORDS, chance.randint(3, 7))) for _ in range(200)))
+    rows = []
+    for n in range(400):
+        wording = chance.choice(wordings)
+        text = chance.choice([wording, wording.upper(), f"{chance.randint(10, 23)}:15 {wording}"])
+        day = date(2026, 1, 1) + timedelta(chance.randrange(60))
+        cells = {"id": n, "text": text, "category": "all", "truth": f"T{n}", "site": chance.randrange(120)}
+        rows.append(cells | {"day": day, "wording": wording})
+    return rows
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_drawn_rows_truth_reaches_any_prompt_through_examples(project, seed):
+    rows, grouped, dated = repetitive(random.Random(seed)), seed % 2, seed // 2
+    project.rows(rows)
+    project.write("user.j2", SHOWING)
+    project.configure(
+        prompt__examples={"nearest": 8},
+        history__columns__group="site" if grouped else None,
+        history__columns__date="day" if dated else None,
+    )
+    ever_drawn, held_sites = set(), set()
+    for redraw in range(2):
+        project.configure(sample={"size": 15, "holdout": 15, "seed": seed + redraw})
+        (draw, working, _), (_, holdout, _) = opened(), opened("holdout")
+        ever_drawn |= {rows[int(row.id)]["wording"] for row in (*draw.working.rows, *draw.holdout.rows)}
+        held_sites |= {rows[int(row.id)]["site"] for row in draw.holdout.rows}
+        pairs = [
+            (rows[int(prompt.row)], rows[int(number)])
+            for prompt in (*working, *holdout)
+            for number in re.findall(r"=> T(\d+)", prompt.user)
+        ]
+        assert len(pairs) > 100
+        for asked, example in pairs:
+            assert example["wording"] not in ever_drawn
+            assert not grouped or example["site"] not in {asked["site"], *held_sites}
+            assert not dated or example["day"] < asked["day"]
+
+
+def test_examples_need_no_new_signature_and_stay_as_they_were_when_the_history_grows_or_goes(project, aws):
+    aws(script())
+    project.rows(history(written=40))
+    project.sign()
+    plain = opened()[2]
+    project.write("user.j2", SHOWING)
+    project.configure(prompt__examples={"nearest": 2})
+    assert project.run().json["verdict"] == "GO"
+    before = opened()[1:]
+    assert before[1] != plain
+    assert all(prompt.user.count("=> SEAL-1\n") == 2 for prompt in before[0])
+    project.rows(history(written=90))
+    assert project.cli("sample").code == 0
+    assert opened()[1:] == before
+    (project.root / "history.csv").unlink()
+    assert opened()[1:] == before
+    published = {member.name: member.content for member in members(Evaluation().workspace(priced=False))}
+    assert len(json.loads(published["samples/trial/sample.json"])["pool"]["cases"]) == 20
+
+
+def test_another_pool_is_another_variant(project):
+    project.write("user.j2", SHOWING)
+    project.configure(prompt__examples={"nearest": 2})
+    project.rows(history(written=40))
+    before = opened()[2]
+    project.rows(history(written=90))
+    project.cli("sample")
+    assert opened()[2] != before
+
+
+def test_examples_that_no_template_shows_are_refused(project):
+    project.configure(prompt__examples={"nearest": 2})
+    assert "never uses {{ examples }}" in " ".join(project.cli("sample").err.split())
+
+
+def test_a_run_says_how_often_the_excerpt_held_the_truth(project, aws):
+    aws(script())
+    rows = history(written=120)
+    project.rows([row | {"text": f"w{n % 5} {n}", "truth": f"P{n % 5 if n % 4 else n + 5}"} for n, row in enumerate(rows)])
+    project.write("user.j2", LISTING)
+    project.sign(prompt__catalogue={"nearest": 3})
+    draw, prompts, _ = opened()
+    assert all(prompt.user.count("- ") == 3 for prompt in prompts)
+    held = sum(f"- {row.truth[0]}\n" in prompt.user for row, prompt in zip(draw.working.rows, prompts, strict=True))
+    assert 0 < held < 20
+    said = project.cli("sample")
+    assert f"whole truth for {held} of the 20 sampled rows" in " ".join((said.out + said.err).split())
+    assert project.run().json["list_ceilings"] == {"larger": held / 20}
+
+
+@pytest.mark.parametrize("ids", ["id", None])
+def test_a_new_context_column_needs_no_new_signature_and_counts_in_the_variant(project, aws, ids):
+    aws(script())
+    rows = [row | {"site": f"at {row['text']}", "shift": "night"} for row in history(written=40)]
+    project.rows(rows)
+    project.sign(history__columns__id=ids)
+    unused = opened()[2]
+    project.rows([*rows, rows[0] | {"id": "new", "text": "new"}])
+    project.configure(history__context={"extra": "site"})
+    assert opened()[2] == unused
+    project.write("user.j2", "{{ extra }}: {{ text }}")
+    assert project.run().json["verdict"] == "GO"
+    draw, prompts, variant = opened()
+    assert [prompt.user for prompt in prompts] == [f"at {row.text}: {row.text}" for row in draw.working.rows]
+    project.configure(history__context={"extra": "shift"})
+    assert opened()[1][0].user.startswith("night: ")
+    assert opened()[2] != variant
+
+
+def test_a_new_context_column_is_refused_if_a_signed_row_has_changed(project):
+    project.sign()
+    project.rows([row | {"text": "edited", "site": "x"} for row in history(written=14, phone=6)])
+    project.configure(history__context={"site": "site"})
+    assert "no longer has every signed row" in " ".join(project.cli("sample").err.split())
