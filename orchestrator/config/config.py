@@ -111,7 +111,6 @@ class Config(StoredConfig):
     def candidate(self, name: str) -> Candidate:
         settings = self.settings.candidates[name]
         prompt = effective_prompt(self.settings, name)
-        catalogue = prompt.catalogue
         return Candidate(
             name=name,
             settings=settings,
@@ -119,7 +118,7 @@ class Config(StoredConfig):
             system=self.files.get(prompt.system or "", ""),
             user=self.files.get(prompt.user or "", ""),
             max_tokens=prompt.max_tokens or 0,
-            catalogue=TableSettings(path=catalogue) if isinstance(catalogue, str) else catalogue,
+            catalogue=prompt.catalogue_file,
             answer=self._answer_format(prompt),
         )
 

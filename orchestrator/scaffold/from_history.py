@@ -17,16 +17,29 @@ from orchestrator.scaffold.sample_sizes import BAR, FLOOR, POOL, SEED, sample_si
 from orchestrator.scaffold.survey import NO_CATEGORY, Survey
 
 MAX_LABELS = 300
+NEAREST_LABELS = 50
 
 _SYSTEM = """\
 {{# CHECK: say in your own words what the text is, and how an expert would decide. -#}}
 Read the text and choose {task}.
 
-{lead}:
-{{% for label in labels -%}}
-- {{{{ label }}}}
-{{% endfor %}}
-Reply with JSON alone, in the form {form}.
+{listing}Reply with JSON alone, in the form {form}.
+"""
+
+_LISTING = """\
+Use only these labels:
+{% for label in labels -%}
+- {{ label }}
+{% endfor %}
+"""
+
+_WITH_EXCERPT = """\
+The likeliest labels for this text are:
+{% for entry in catalogue -%}
+- {{ entry.label }}
+{% endfor %}
+The text:
+{{ text }}
 """
 
 
@@ -62,10 +75,13 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
         pool=POOL,
         pooled=sizes.pooled,
         most_labels=MAX_LABELS,
+        nearest_labels=NEAREST_LABELS if found.labels > MAX_LABELS else None,
         models=models,
     )
     contents = {CONFIG: text + "\n", "templates/user.j2": "{{ text }}\n"}
     if not found.whole_prompts:
+        if found.labels > MAX_LABELS:
+            contents["templates/user.j2"] = _WITH_EXCERPT
         contents["templates/system.j2"] = _system(found)
     if models.judge:
         contents["judge_configs/judge.yaml"] = (
@@ -90,8 +106,7 @@ def _system(found: Survey) -> str:
         task, form = "every label that applies to it, and no other", '{"answer": ["label", "label"]}'
     if found.history.blank_truth == "empty_list":
         form += '. If none applies, reply {"answer": []}'
-    lead = "Use only these labels" if found.labels <= MAX_LABELS else "The commonest labels are"
-    return _SYSTEM.format(task=task, lead=lead, form=form)
+    return _SYSTEM.format(task=task, listing=_LISTING if found.labels <= MAX_LABELS else "", form=form)
 
 
 def _guesses(found: Survey, pooled: list[str], options: InitOptions) -> list[str]:
@@ -105,7 +120,8 @@ def _guesses(found: Survey, pooled: list[str], options: InitOptions) -> list[str
     kind = f"a list, split on {json.dumps(history.list_separator)}" if history.list_separator else "one label"
     lines.append(f"The truth is {kind}, from {counted(found.labels, 'label')}.")
     if not found.whole_prompts:
-        lines.append(f"The prompt lists up to {MAX_LABELS} labels, taken at each draw from rows that are not held out.")
+        listed = "the labels" if found.labels <= MAX_LABELS else f"the {NEAREST_LABELS} likeliest labels for its text"
+        lines.append(f"A prompt lists {listed}, taken at each draw from rows that are not held out.")
     if found.blanks:
         lines.append(f"{found.blanks:,} of {counted(found.cases, 'case')} lack a truth, and are left out.")
     if pooled:

@@ -9,15 +9,15 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.text import slug
 from orchestrator.common.version import FORMAT
 from orchestrator.dataset.history.history_change import HistoryChange, history_change
+from orchestrator.dataset.prompts.ceilings import excerpt_notes
 from orchestrator.dataset.prompts.job_datasets import dataset_parts
 from orchestrator.dataset.prompts.pasted_rows import require_none_pasted
-from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak
 from orchestrator.dataset.prompts.prompt_writer import PromptWriter
-from orchestrator.dataset.prompts.ceilings import excerpt_notes
-from orchestrator.dataset.sampling.late_context import with_context
-from orchestrator.dataset.sampling.pooling import with_pool
+from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak
 from orchestrator.dataset.prompts.telling_context import require_innocent_context
 from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
+from orchestrator.dataset.sampling.late_context import with_context
+from orchestrator.dataset.sampling.pooling import with_pool
 from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.planning.adequacy import Thin, thin_categories
 from orchestrator.planning.allocation import Rates
@@ -138,7 +138,9 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
     rendered: dict[object, tuple[Prompt, ...]] = {}
     prompts, context, sample = {}, workspace.config.settings.history.context, draw.sample(side)
     for candidate in workspace.config.candidates:
-        if (key := (candidate.system, candidate.user, candidate.prompt.catalogue, candidate.prompt.examples)) not in rendered:
+        if (
+            key := (candidate.system, candidate.user, candidate.prompt.catalogue, candidate.prompt.examples)
+        ) not in rendered:
             require_no_leak(candidate, workspace.root, drawn)
             parts = prompt_parts(candidate, workspace.root, context, sample.labels, draw.pool)
             rendered[key] = tuple(map(PromptWriter(parts).prompt, sample.rows))

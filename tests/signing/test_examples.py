@@ -66,7 +66,7 @@ def test_no_drawn_rows_truth_reaches_any_prompt_through_examples(project, seed):
 
 
 def test_examples_need_no_new_signature_and_stay_as_they_were_when_the_history_grows_or_goes(project, aws):
-    aws(script())
+    aws.script = script()
     project.rows(history(written=40))
     project.sign()
     plain = opened()[2]
@@ -101,9 +101,11 @@ def test_examples_that_no_template_shows_are_refused(project):
 
 
 def test_a_run_says_how_often_the_excerpt_held_the_truth(project, aws):
-    aws(script())
+    aws.script = script()
     rows = history(written=120)
-    project.rows([row | {"text": f"w{n % 5} {n}", "truth": f"P{n % 5 if n % 4 else n + 5}"} for n, row in enumerate(rows)])
+    project.rows(
+        [row | {"text": f"w{n % 5} {n}", "truth": f"P{n % 5 if n % 4 else n + 5}"} for n, row in enumerate(rows)]
+    )
     project.write("user.j2", LISTING)
     project.sign(prompt__catalogue={"nearest": 3})
     draw, prompts, _ = opened()
@@ -117,7 +119,7 @@ def test_a_run_says_how_often_the_excerpt_held_the_truth(project, aws):
 
 @pytest.mark.parametrize("ids", ["id", None])
 def test_a_new_context_column_needs_no_new_signature_and_counts_in_the_variant(project, aws, ids):
-    aws(script())
+    aws.script = script()
     rows = [row | {"site": f"at {row['text']}", "shift": "night"} for row in history(written=40)]
     project.rows(rows)
     project.sign(history__columns__id=ids)
@@ -139,3 +141,12 @@ def test_a_new_context_column_is_refused_if_a_signed_row_has_changed(project):
     project.rows([row | {"text": "edited", "site": "x"} for row in history(written=14, phone=6)])
     project.configure(history__context={"site": "site"})
     assert "no longer has every signed row" in " ".join(project.cli("sample").err.split())
+
+
+def test_init_gives_each_text_its_likeliest_labels_when_there_are_too_many_to_list(project, tmp_path):
+    project.rows([{"text": f"the w{n % 350}x fails, call {n}", "label": f"L{n % 350}"} for n in range(2100)])
+    written = Evaluation.init(tmp_path / "fitted", history="history.csv", text="text", truth="label")
+    sampled = Evaluation(written.config).sample()
+    lines = [json.loads(line) for line in sampled.datasets[0].read_text().splitlines()]
+    assert all(line["prompt"].count("\n- ") == 50 for line in lines)
+    assert sum(f"- {json.loads(line['referenceResponse'])['answer']}\n" in line["prompt"] for line in lines) > 310

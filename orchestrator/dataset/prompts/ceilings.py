@@ -45,5 +45,7 @@ def _rows_lacking(candidate: Candidate, root: Path, sample: Sample, pool: Pool |
     if not candidate.prompt.excerpt:
         return [row for row in sample.rows if not offered >= label_set(row.truth, aliases)]
     parts = prompt_parts(candidate, root, (), None, pool)
-    shown = (label_set((cell for entry in parts.excerpt_for(row) for cell in entry.values()), aliases) for row in sample.rows)
+    shown = (
+        label_set((cell for entry in parts.excerpt_for(row) for cell in entry.values()), aliases) for row in sample.rows
+    )
     return [row for row, cells in zip(sample.rows, shown, strict=True) if not cells >= label_set(row.truth, aliases)]

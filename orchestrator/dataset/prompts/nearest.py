@@ -63,7 +63,9 @@ class Excerpts:
             for key in label_set(entry.values(), aliases):
                 holders.setdefault(key, []).append(at)
         uses = Counter(label for case in pool.cases for label in case.truth)
-        self._entry_of = {label: holders[key][0] for label in uses for key in label_set([label], aliases) & holders.keys()}
+        self._entry_of = {
+            label: holders[key][0] for label in uses for key in label_set([label], aliases) & holders.keys()
+        }
         self._commonest = [self._entry_of[label] for label, _ in uses.most_common() if label in self._entry_of]
 
     def places(self, row: Row, most: int) -> list[int]:

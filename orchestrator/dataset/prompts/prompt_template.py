@@ -80,5 +80,3 @@ class PromptTemplate:
                 elif node.name == "labels":
                     advice = "Set `sample.label_list` to the most labels that it may hold."
                 raise InputError(f'{self.name}:{node.lineno}: there is no variable "{node.name}". {advice}')
-
-

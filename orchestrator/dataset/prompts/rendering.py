@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
-from jinja2 import ChainableUndefined, Environment, nodes
+from jinja2 import ChainableUndefined, Environment, TemplateSyntaxError, nodes
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.labels import label_set
@@ -61,7 +61,11 @@ def prompt_parts(
 
 
 def names_in_templates(candidate: Candidate) -> set[str]:
-    trees = map(Environment().parse, (candidate.system, candidate.user))
+    """Empty if one does not parse, which rendering reports with its place."""
+    try:
+        trees = [Environment().parse(source) for source in (candidate.system, candidate.user)]
+    except TemplateSyntaxError, RecursionError:
+        return set()
     return {node.name for tree in trees for node in tree.find_all(nodes.Name)}
 
 

@@ -4,10 +4,10 @@ import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 
-lazy import bm25s
 import numpy as np
 import regex
 from numpy.typing import NDArray
+lazy import bm25s
 
 READ_CHARACTERS = 4000
 STEM_LETTERS = 4

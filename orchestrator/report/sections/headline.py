@@ -145,8 +145,8 @@ def _flags(findings: Findings) -> Iterator[Flag]:
         yield Flag("SIGNED AGAIN", f"The criterion has been signed {len(manifest.signatures)} times.")
     if (census := findings.run.sample.census).coverage < NEARLY_WHOLE:
         yield Flag("PART OF THE HISTORY", left_out(census))
-    if verdict.list_ceilings:
-        yield Flag("LABELS NOT LISTED", ceilings_sentence(verdict.list_ceilings))
+    if ceilings := {name: share for name, share in verdict.list_ceilings.items() if share < 1}:
+        yield Flag("LABELS NOT LISTED", ceilings_sentence(ceilings))
     if reused := _reused(findings):
         yield Flag("EVIDENCE REUSED", f"Not measured afresh: {reused}.")
     if drifted := _drifted(findings):

@@ -24,7 +24,7 @@ def worded_comparison(comparison: Comparison) -> Comparison:
 def _worded_change(change: CandidateChange) -> CandidateChange:
     settings = [f"{trait}: {before} -> {after}" for trait, (before, after) in change.traits.items()]
     if change.context_changed:
-        settings.append("the catalogue or the rows' context has changed")
+        settings.append("the catalogue, the examples or the rows' context has changed")
     return replace(change, settings=tuple(settings), cause=_cause(change.slowdowns))
 
 
