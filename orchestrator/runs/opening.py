@@ -7,12 +7,10 @@ from datetime import UTC, datetime
 
 from orchestrator.aws.connection import Identity
 from orchestrator.common.errors import EvaluationError, InputError
-from orchestrator.common.text import digest, stated
 from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
 from orchestrator.dataset.history.shortlist import traffic_now
 from orchestrator.dataset.prompts.ceilings import list_ceilings
-from orchestrator.dataset.prompts.rendering import catalogue_of
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt, Slice
@@ -22,6 +20,7 @@ from orchestrator.runs.earlier_runs import on_all_rows, reference_run, trend, un
 from orchestrator.runs.reuse import inherit, inherit_reviews, new_pieces, too_old
 from orchestrator.runs.status import runs_at_work
 from orchestrator.scoring.scored_run import Run
+from orchestrator.signing.variants import variants_of
 from orchestrator.workspace.known_looks import earlier_looks, unknown_failures
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.signed_terms import sample_hash
@@ -85,7 +84,7 @@ def open_run(
         looks=earlier_looks(workspace, draw, wanted.variants),
         trend=trend(earlier, wanted),
         traffic_now=traffic_now(config, workspace.root, sample),
-        list_ceilings=list_ceilings(config, workspace.root, sample),
+        list_ceilings=list_ceilings(config, workspace.root, sample, draw.pool),
         prices=race_prices(config, prompts),
     )
     inherit_reviews([run for run in earlier if run.manifest.sample_hash == wanted.sample_hash], folder)
@@ -95,11 +94,6 @@ def open_run(
     workspace.look_folder.save(manifest.look())
     _announce(workspace, folder, progress)
     return folder
-
-
-def variants_of(workspace: Workspace) -> dict[str, str]:
-    """By candidate, the hash of its model and prompt, the catalogue included."""
-    return {c.name: digest([stated(c.traits), catalogue_of(c, workspace.root)]) for c in workspace.config.candidates}
 
 
 def blank_manifest(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bool, explore: bool) -> Manifest:
@@ -118,7 +112,7 @@ def blank_manifest(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bo
         sample_hash=sample_hash(draw.sample(side)),
         history_hash=draw.working.census.file_hash,
         holdout_rows=len(draw.holdout.rows),
-        variants=variants_of(workspace),
+        variants=variants_of(workspace, draw),
         pieces=(),
         signatures=() if explore else workspace.agreements().signatures,
         accepted=None if explore else workspace.acceptance(sandbox=sandbox),

@@ -29,7 +29,7 @@ class PromptParts:
     catalogue: tuple[dict[str, str], ...] | None = None
     excerpt: int | None = None
     examples: int | None = None
-    pool: Pool = Pool()
+    pool: Pool
     aliases: dict[str, str] = field(default_factory=dict)
 
     def examples_for(self, row: Row) -> tuple[Example, ...]:
