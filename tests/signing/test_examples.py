@@ -30,7 +30,7 @@ def repetitive(chance):
     rows = []
     for n in range(400):
         wording = chance.choice(wordings)
-        text = chance.choice([wording, wording.upper(), f"{chance.randint(10, 23)}:15 {wording}"])
+        text = chance.choice([wording, wording.upper(), f"{wording}.", f"{chance.randint(10, 23)}:15 {wording}"])
         day = date(2026, 1, 1) + timedelta(chance.randrange(60))
         cells = {"id": n, "text": text, "category": "all", "truth": f"T{n}", "site": chance.randrange(120)}
         rows.append(cells | {"day": day, "wording": wording})
@@ -51,7 +51,8 @@ def test_no_drawn_rows_truth_reaches_any_prompt_through_examples(project, seed):
     for redraw in range(2):
         project.configure(sample={"size": 15, "holdout": 15, "seed": seed + redraw})
         (draw, working, _), (_, holdout, _) = opened(), opened("holdout")
-        ever_drawn |= {rows[int(row.id)]["wording"] for row in (*draw.working.rows, *draw.holdout.rows)}
+        drawn = [rows[int(row.id)] for row in (*draw.working.rows, *draw.holdout.rows)]
+        ever_drawn |= {row["text"].lower() for row in drawn}
         held_sites |= {rows[int(row.id)]["site"] for row in draw.holdout.rows}
         pairs = [
             (rows[int(prompt.row)], rows[int(number)])
@@ -60,7 +61,8 @@ def test_no_drawn_rows_truth_reaches_any_prompt_through_examples(project, seed):
         ]
         assert len(pairs) > 100
         for asked, example in pairs:
-            assert example["wording"] not in ever_drawn
+            assert example["wording"] not in {row["wording"] for row in drawn}
+            assert example["text"].lower() not in ever_drawn
             assert not grouped or example["site"] not in {asked["site"], *held_sites}
             assert not dated or example["day"] < asked["day"]
 
@@ -149,4 +151,6 @@ def test_init_gives_each_text_its_likeliest_labels_when_there_are_too_many_to_li
     sampled = Evaluation(written.config).sample()
     lines = [json.loads(line) for line in sampled.datasets[0].read_text().splitlines()]
     assert all(line["prompt"].count("\n- ") == 50 for line in lines)
-    assert sum(f"- {json.loads(line['referenceResponse'])['answer']}\n" in line["prompt"] for line in lines) > 310
+    assert sum(
+        f"- {json.loads(line['referenceResponse'])['answer']}\n" in line["prompt"] for line in lines
+    ) > 0.9 * len(lines)
