@@ -15,7 +15,7 @@ from tests.project import history, script
 
 SHOWING = "{% for example in examples %}{{ example.text }} => {{ example.truth }}\n{% endfor %}Callout: {{ text }}"
 LISTING = "{% for entry in catalogue %}- {{ entry.label }}\n{% endfor %}Callout: {{ text }}"
-WORDS = ["pump", "fan", "seal", "belt", "hose", "leaks", "slips", "hums", "stalls", "smokes", "east", "west"]
+WORDS = ["pump", "fan", "seal", "belt", "hose", "leaks", "slips", "hums", "stalls", "smokes", "north", "south"]
 
 
 def opened(side="working"):
