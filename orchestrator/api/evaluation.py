@@ -11,11 +11,13 @@ from orchestrator.aws.connection import Aws
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.memory import collecting_rarely
+from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.config.load import load_config
 from orchestrator.dataset.history.aliases import with_aliases
 from orchestrator.decision.findings import Findings
 from orchestrator.preflight.diagnosis import Diagnosis
 from orchestrator.records.manifest import Acceptance, Signature
+from orchestrator.records.pilots import Pilot
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.report.formats.forms import Form, render
@@ -40,6 +42,7 @@ lazy from orchestrator.account.setup import Setup, deploy, plan_setup
 lazy from orchestrator.account.yaml_editing import write_settings
 lazy from orchestrator.api.sandboxed import sandboxed
 lazy from orchestrator.runs.forecast import plan_run
+lazy from orchestrator.runs.pilot_import import import_pilot
 lazy from orchestrator.scaffold.from_history import Written
 lazy from orchestrator.scaffold.initialising import initialise
 lazy from orchestrator.scaffold.questions import Question
@@ -212,6 +215,14 @@ class Evaluation:
         """Add a marked sheet to the run that it came from, as `human.<name>`, and decide that run again."""
         with self._changing() as workspace:
             return import_sheet(workspace, Path(sheet), encoding=encoding)
+
+    @collecting_rarely()
+    def pilot(
+        self, file: str | Path, *, run: str | None = None, encoding: str = "utf-8", sheet: str | None = None
+    ) -> Pilot:
+        """Test a pilot's cases or counts against a run's signed conditions, and add the result to its reports."""
+        with self._changing(priced=False) as workspace:
+            return import_pilot(workspace, TableSettings(path=str(file), encoding=encoding, sheet=sheet), run)
 
     def schedule(self) -> Schedule:
         """The SageMaker pipeline that re-evaluates this, to create, update, publish to, show or remove."""

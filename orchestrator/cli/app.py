@@ -7,6 +7,7 @@ from typer.core import TyperGroup
 
 from orchestrator.cli.commands import (
     account,
+    piloting,
     planning,
     reporting,
     review,
@@ -79,6 +80,7 @@ app.command()(running.stop)
 app.command()(reporting.report)
 app.command()(reporting.compare)
 app.command()(reporting.accept)
+app.command()(piloting.pilot)
 app.add_typer(review.app, name="review")
 app.command()(usage.usage)
 app.command()(account.cleanup)

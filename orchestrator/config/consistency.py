@@ -10,6 +10,7 @@ from orchestrator.config.config import Config
 from orchestrator.config.keys.criterion_keys import Check
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.keys.source_keys import JudgeSettings
+from orchestrator.config.pilot_designs import condition_problems
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import Settings
 from orchestrator.metrics.marked_metrics import HUMAN_METRIC, JUDGE_METRICS
@@ -28,6 +29,7 @@ def settings_problems(config: Config) -> Problems:
     yield from _candidate_problems(config)
     yield from _value_problems(config.settings)
     yield from _criterion_problems(config)
+    yield from condition_problems(config.settings)
     programmatic = config.settings.jobs and config.settings.jobs.programmatic
     if programmatic and programmatic.task_type == "Classification" and "Builtin.Toxicity" in programmatic.metrics:
         yield (

@@ -26,6 +26,7 @@ _LIMITS = {
     "minimum": "at least",
     "maximum": "at most",
     "exclusiveMinimum": "more than",
+    "exclusiveMaximum": "less than",
     "minLength": "of length at least",
     "maxLength": "of length at most",
     "minItems": "of length at least",

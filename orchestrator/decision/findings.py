@@ -13,6 +13,7 @@ from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.comparisons import Agreement, Comparison, Confound, ConstantAnswer, Difference, Summary
 from orchestrator.records.evidence import BASELINE, HISTORY
 from orchestrator.records.looks import Look
+from orchestrator.records.pilots import Pilot
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import best_constant
 from orchestrator.scoring.scored_run import Run
@@ -39,6 +40,7 @@ class Findings:
     confounds: tuple[Confound, ...]
     stored: Verdict | None = None
     later_failures: tuple[Look, ...] = ()
+    pilot: Pilot | None = None
     ranking: tuple[str, ...]
     notes: tuple[str, ...] = ()
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from orchestrator.common.version import FORMAT
+from orchestrator.records.pilots import PilotNeed
 from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import Rule
 
@@ -114,5 +115,6 @@ class Plan:
     usd: tuple[float, float] | None
     expected_usd: tuple[float, float] | None = None
     outlook: Outlook | None
+    pilots: tuple[PilotNeed, ...] = ()
     concerns: tuple[Concern, ...]
     notes: tuple[str, ...]

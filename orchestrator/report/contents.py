@@ -14,7 +14,6 @@ from orchestrator.report.sections import (
     criterion,
     in_brief,
     leaderboard,
-    limits,
     mistakes,
     money,
     period_scores,
@@ -22,6 +21,7 @@ from orchestrator.report.sections import (
     side_by_side,
     waves,
 )
+from orchestrator.report.sections.next_stage import limits, pilot_results
 
 
 class Slot(Flag):
@@ -34,6 +34,7 @@ class Slot(Flag):
     TERMINAL = auto()
     FULL_TERMINAL = auto()
     COMPARISON = auto()
+    PILOT = auto()
 
     DECISION = PAGE | MARKDOWN | FULL_TERMINAL
     APPENDIX = PAGE_APPENDIX | FULL_TERMINAL
@@ -47,6 +48,7 @@ CONTENTS: list[tuple[Callable[[Report], Section], Slot]] = [
     (period_scores.periods_section, Slot.DECISION | Slot.TERMINAL),
     (waves.waves_section, Slot.DECISION),
     (money.money_section, Slot.DECISION),
+    (pilot_results.pilot_section, Slot.DECISION | Slot.TERMINAL | Slot.PILOT),
     (limits.limits_section, Slot.DECISION),
     (mistakes.mistakes_section, Slot.PAGE_ROWS),
     (leaderboard.others_section, Slot.APPENDIX),

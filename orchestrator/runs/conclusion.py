@@ -7,6 +7,8 @@ from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.decision.findings import Findings
 from orchestrator.decision.look_results import results_of
+from orchestrator.decision.pilot_outcome import pilot_of
+from orchestrator.records.pilots import PilotCounts
 from orchestrator.records.verdict import Verdict
 from orchestrator.report.formats.forms import render
 from orchestrator.report.wording.worded_findings import findings_of
@@ -44,12 +46,14 @@ def conclude_outdated(workspace: Workspace) -> None:
 def findings_in(workspace: Workspace | None, folder: RunFolder) -> Findings:
     """A run's findings, with the verdict that it stored and, given its workspace, any NO-GO that came later."""
     findings = findings_of(folder.load())
-    return replace(
+    findings = replace(
         findings,
         verdict=replace(findings.verdict, marks=marks_hash(folder.reviews_path)),
         stored=None if folder.outdated else folder.stored_verdict(),
         later_failures=unknown_failures(workspace, folder) if workspace else (),
     )
+    counts = files.load_if_present(folder.pilot_path, PilotCounts)
+    return replace(findings, pilot=pilot_of(counts, findings) if counts else None)
 
 
 def _record_look(workspace: Workspace, findings: Findings) -> None:

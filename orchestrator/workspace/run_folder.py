@@ -78,6 +78,10 @@ class RunFolder:
         return self.path / "reviews"
 
     @property
+    def pilot_path(self) -> Path:
+        return self.path / "pilot.json"
+
+    @property
     def finished(self) -> bool:
         return self.verdict_path.exists()
 

@@ -21,6 +21,7 @@ lazy from orchestrator.common.text import counted
 lazy from orchestrator.common.wording import chance, listed, money
 lazy from orchestrator.records.plan import Concern, Need, Outlook, Plan, Purchase, Tokens
 lazy from orchestrator.records.verdict import Rule
+lazy from orchestrator.report.wording.pilot_wording import need_sentence
 
 
 def plan(
@@ -53,6 +54,8 @@ def plan(
         _print_outlook(planned.outlook)
     else:
         say("\nNo chances are shown: that takes a `criterion` with a bar on a rate, a score or a p95.")
+    for need in planned.pilots:
+        say(f"\n{need_sentence(need)}")
     print_concerns("Before you sign", planned.concerns)
 
 

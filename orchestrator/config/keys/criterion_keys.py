@@ -29,6 +29,25 @@ class Check:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class PilotCondition:
+    outcome: Annotated[Text, about("The column of the pilot's file that marks a bad outcome, such as a second trip.")]
+    falls_by: Annotated[
+        float, Meta(gt=-1, lt=1), about("Its rate must be shown to fall by more than this share. 0.1 is a tenth.")
+    ] = 0
+    expected_fall: Annotated[
+        Annotated[float, Meta(ge=0, lt=1)] | None,
+        about("The true fall that the pilot is sized for. By default, the one at which `value` breaks even."),
+    ] = None
+    rate_today: Annotated[
+        Annotated[float, Meta(gt=0, lt=1)] | None, about("Roughly. By default, `value`'s misses over its calls.")
+    ] = None
+    cases_per_week: Annotated[Positive | None, about("In the pilot. By default `value.calls_per_week`.")] = None
+    comparison_weeks: Annotated[
+        Positive | None, about("The weeks before that it is compared with. By default, as many cases as it has.")
+    ] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Criterion:
     rule: Annotated[Rule, about("Whether the estimates or their confidence bounds must clear the bars.")]
     checks: Annotated[tuple[Check, ...], Meta(min_length=1), about("A candidate must pass them all.")]
@@ -38,5 +57,6 @@ class Criterion:
         about("Which passing candidate is wanted. By default `value` with a `value` block, and else `cheapest`."),
     ] = None
     conditions: Annotated[
-        tuple[Text, ...], about("Signed with the rest: what a pilot must show before the next stage.")
+        tuple[Text | PilotCondition, ...],
+        about("Signed with the rest: what a pilot must show, in words or as a number that `pilot` tests."),
     ] = ()

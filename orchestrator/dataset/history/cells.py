@@ -12,7 +12,7 @@ from orchestrator.dataset.history.written_lists import format_1_list, written_li
 
 Items = tuple[str, ...]
 
-_FLAGS = {
+FLAGS = {
     **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), True),
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), False),
 }
@@ -89,7 +89,7 @@ class Cells:
     def _second_trip(self, cell: str) -> bool | None:
         if self._is_blank(cell):
             return None
-        if (flag := _FLAGS.get(canonical(cell))) is None:
+        if (flag := FLAGS.get(canonical(cell))) is None:
             raise CellError(
                 f'"{self._history.columns.second_trip}" is "{cell[:80]}", but must be yes or no, true or '
                 "false, 1 or 0, or blank. If it means unknown, add it to `history.missing_values`."

@@ -34,6 +34,11 @@ def print_comparison(findings: Findings, console: Console) -> None:
     layout.show([*lines, Text(), *layout.flags(report.headline), *layout.prose(sample_age(findings))])
 
 
+def print_pilot(findings: Findings, console: Console) -> None:
+    layout = Layout(console, full=True)
+    layout.show(list(layout.sections(sections_in(Report(findings), Slot.PILOT))))
+
+
 @dataclass(frozen=True)
 class Layout(Screen):
     """Lays the parts of a report out as lines."""

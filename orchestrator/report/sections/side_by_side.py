@@ -15,7 +15,7 @@ from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Block, Cell, Diff, Notes, Section, Table, View, cells, details, section
 from orchestrator.report.phrases import ABSENT, category_name, day, moment
 from orchestrator.report.run_report import Report, Scores
-from orchestrator.report.sections.limits import JUDGE_LIMIT
+from orchestrator.report.sections.next_stage.limits import JUDGE_LIMIT
 from orchestrator.report.wording.check_wording import currency_of
 
 LISTED_ROWS = 40

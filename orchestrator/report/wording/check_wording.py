@@ -5,6 +5,7 @@ from orchestrator.config.settings import Settings
 from orchestrator.metrics.figures import estimate, figure, row_count
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.verdict import CheckResult
+from orchestrator.report.wording.pilot_wording import condition_sentence
 
 
 def currency_of(settings: Settings) -> str:
@@ -49,4 +50,4 @@ def criterion_lines(settings: Settings) -> list[str]:
             drop = f"no drop of {check.margin:g} or more" if check.margin else "no shown drop"
             bars.append(f"{drop} {'overall' if check.no_regression == 'overall' else 'overall or in any category'}")
         lines.append(f"{check.metric}: {', '.join(bars)}")
-    return [*lines, *(f"condition: {condition}" for condition in criterion.conditions)]
+    return [*lines, *(f"condition: {condition_sentence(condition)}" for condition in criterion.conditions)]

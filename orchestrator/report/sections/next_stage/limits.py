@@ -7,6 +7,7 @@ from orchestrator.report.run_report import Report
 from orchestrator.report.sections.calls_and_cost import operations_notes
 from orchestrator.report.sections.money import values_of
 from orchestrator.report.wording.model_wording import model_limits
+from orchestrator.report.wording.pilot_wording import condition_sentence
 
 JUDGE_LIMIT = "The bounds cover the luck of the draw, not a judge's bias."
 
@@ -23,7 +24,7 @@ def untested_link(findings: Findings) -> Notes:
 def conditions(findings: Findings) -> Notes:
     criterion = findings.run.config.settings.criterion
     signed = criterion.conditions if criterion and findings.verdict.verdict else ()
-    return Notes("Signed conditions for the next stage", signed)
+    return Notes("Signed conditions for the next stage", tuple(map(condition_sentence, signed)))
 
 
 def other_limits(findings: Findings) -> Notes:
