@@ -19,6 +19,16 @@ class Usage:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Hold:
+    """The most that a call may cost, written before it is sent. `at` is its attempt's `started_at`."""
+
+    run: str
+    row: str | None
+    at: datetime
+    usd: float
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Attempt:
     """One request on the wire. Times are seconds, and leave out any wait in our own queue.
 

@@ -68,7 +68,7 @@ class Piece:
 
 @dataclass(frozen=True, kw_only=True)
 class Ending:
-    """How a piece ended: whole, with rows `lost` to the service, or with the `failure` that stopped it.
+    """How a piece ended: whole, or with the `failure` that stopped it.
 
     `asked` names its rows, where they are not all of the run's. `outputs` has the hash of each job output that
     was fetched, by its file's name.
@@ -76,7 +76,6 @@ class Ending:
 
     at: datetime
     asked: tuple[str, ...] | None = None
-    lost: int = 0
     failure: str | None = None
     outputs: dict[str, str] = field(default_factory=dict)
 
@@ -101,7 +100,7 @@ class TrendPoint:
 class Manifest:
     """`run.json`, written before the first paid call.
 
-    `number` orders runs, as it does looks.
+    `number` orders runs, as it does looks. It `continues` the runs whose work it finishes, under one spending cap.
     `signatures` runs from the first to the one in force, and `looks` holds the earlier uses of either
     slice. `traffic_now` has the history's shares if the file has changed since the draw. `list_ceilings` has
     the most that a candidate can match with the labels in its prompt, where that is not everything.
@@ -124,6 +123,7 @@ class Manifest:
     holdout_rows: int
     variants: dict[str, str]
     pieces: tuple[Piece, ...]
+    continues: tuple[str, ...] = ()
     signatures: tuple[Signature, ...] = ()
     looks: tuple[Look, ...] = ()
     accepted: Acceptance | None = None

@@ -10,6 +10,8 @@ from orchestrator.records.evidence import REVIEW, Evidence
 from orchestrator.records.manifest import Manifest, TrendPoint
 from orchestrator.records.verdict import CheckResult, Verdict
 from orchestrator.scoring.scored_run import Run
+from orchestrator.workspace.delivery import is_undelivered
+from orchestrator.workspace.gaps import gaps_to_fill
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
@@ -19,18 +21,23 @@ RETRY_WITHIN = timedelta(hours=12)
 """For this long after a GO in which a rival could not be run, the next run is taken for a retry of the rival."""
 
 
-def unsettled_runs(earlier: Sequence[RunFolder], now: datetime) -> list[RunFolder]:
+def unsettled_runs(earlier: Sequence[RunFolder], now: datetime, *, if_changed: bool) -> list[RunFolder]:
     """The latest runs that left work undone, newest first. A plain `run` carries on what they paid for."""
 
     def unsettled(run: RunFolder) -> bool:
         if (verdict := run.verdict()) is None or verdict.exit_code == 1:
             return True
+        if is_undelivered(run.path) or gaps_to_fill(run, however_often=if_changed):
+            return True
         recent = all(now - piece.at < RETRY_WITHIN for piece in run.manifest.pieces)
         return recent and bool(run.failures()) and not verdict.accepted
 
-    runs = list(takewhile(unsettled, reversed(earlier)))
-    # A finished run took over all that was worth having from those before it.
-    return runs[: next((index + 1 for index, run in enumerate(runs) if run.finished), None)]
+    runs = []
+    for run in takewhile(unsettled, reversed(earlier)):
+        runs.append(run)
+        if run.finished:  # It took over all that was worth having from those before it.
+            break
+    return runs
 
 
 def reference_run(workspace: Workspace, wanted: Manifest, earlier: Sequence[RunFolder]) -> RunFolder | None:

@@ -8,9 +8,6 @@ import tenacity
 from orchestrator.aws.bedrock.evaluation_jobs import MAX_CONCURRENT_JOBS
 from orchestrator.common.errors import EvaluationError
 from orchestrator.config.keys.source_keys import JobSettings
-from orchestrator.economics.tokens import rough_tokens
-from orchestrator.records.calls import Usage
-from orchestrator.sources.harness.caller import charged, price
 from orchestrator.sources.source import RunContext, Task
 from orchestrator.sources.source_table import source_named
 
@@ -90,11 +87,3 @@ class Gathering:
         endings = {task.folder: task.ending() for task in self._tasks}
         failed = {t.candidate.name for t in self._tasks if (ending := endings[t.folder]) and ending.failure}
         return [task for task in tasks if endings[task.folder] is None and task.candidate.name not in failed]
-
-
-def spent_on(task: Task, run: str) -> float:
-    """What a run paid for a task before it was interrupted."""
-    candidate = task.candidate
-    most = Usage(input=rough_tokens(task.prompts[0].joined), output=candidate.max_tokens)
-    calls = [price(candidate, charged(candidate, a, most)) for a in task.folder.calls().read() if a.run == run]
-    return sum(calls) + sum(job.estimated_usd or 0 for job in task.folder.latest_jobs() if job.run == run)

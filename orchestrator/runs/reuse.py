@@ -12,6 +12,7 @@ from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.manifest import Piece
 from orchestrator.records.rows import Prompt
 from orchestrator.sources.source_table import source_named
+from orchestrator.workspace.gaps import gaps_in, reopen_for
 from orchestrator.workspace.run_folder import RunFolder
 
 
@@ -42,22 +43,23 @@ def inherit(
     donors: Sequence[RunFolder],
     into: RunFolder,
     *,
-    rows: int,
+    rows: Sequence[str],
     if_changed: bool,
 ) -> tuple[Piece, ...]:
     """Copy each piece from the first of `donors` that has it unchanged; with `if_changed`, say why others are new.
 
-    A piece that is partly done, failed or damaged is taken too, and carried on from there. So is one whose lost
+    A piece that is partly done, failed or damaged is taken too, and carried on from there. So is one whose unscored
     rows may be what left its candidate INCONCLUSIVE.
     """
-    whole_answers: dict[str, RunFolder] = {}
+    lenders: dict[str, RunFolder] = {}
+    more_answers: set[str] = set()
     result = []
     for piece in pieces:
         offers = [(run, old) for run in donors if (old := run.manifest.piece(piece.candidate, piece.source))]
         fitting = [(run, old) for run, old in offers if not _changed(piece, old, config, if_changed)]
-        if config.source(piece.source).borrows_answers(config, piece.candidate):
+        if borrows := config.source(piece.source).borrows_answers(config, piece.candidate):
             # Its scores belong to one set of answers, so it can come only with those.
-            fitting = [(run, old) for run, old in fitting if run == whole_answers.get(piece.candidate)]
+            fitting = [(run, old) for run, old in fitting if run == lenders.get(piece.candidate)]
         if not fitting:
             why = (
                 (_changed(piece, offers[0][1], config, if_changed) or ("answers",))
@@ -71,13 +73,18 @@ def inherit(
         source, copy = donor.piece(old), into.piece(old)
         if source.path.exists():
             shutil.copytree(source.path, copy.path)
-        ending = copy.ending()
-        unsettled = ending is None or ending.failure or (ending.lost and _inconclusive(donor, piece.candidate))
-        if unsettled or into.is_damaged(old, rows):
+        whole, damaged = (ending := copy.ending()) is not None and not ending.failure, into.is_damaged(old, len(rows))
+        gaps = gaps_in(donor, old)
+        if damaged:
+            copy.save_refill(replace(copy.refill(), kept=()))
+        if damaged or not whole:
             copy.reopen()
-        elif piece.source == config.sources_for(piece.candidate)[0].name:
-            whole_answers[piece.candidate] = donor
-        result.append(replace(old, changed=()) if source.has_work or not unsettled else piece)
+        elif gaps or (borrows and piece.candidate in more_answers):
+            reopen_for(copy, gaps, rows=rows)
+        if piece.source == config.sources_for(piece.candidate)[0].name and not damaged and (whole or source.has_work):
+            lenders[piece.candidate] = donor
+            more_answers.update(() if copy.ending() else [piece.candidate])
+        result.append(replace(old, changed=()) if source.has_work or whole else piece)
     return tuple(result)
 
 
@@ -86,11 +93,6 @@ def inherit_reviews(same_sample: Sequence[RunFolder], into: RunFolder) -> None:
     for run in same_sample:
         if run.reviews_path.exists():
             shutil.copytree(run.reviews_path, into.reviews_path, dirs_exist_ok=True)
-
-
-def _inconclusive(run: RunFolder, candidate: str) -> bool:
-    verdict = run.verdict()
-    return verdict is not None and verdict.candidates[candidate].verdict == "INCONCLUSIVE"
 
 
 def _changed(piece: Piece, old: Piece, config: Config, if_changed: bool) -> tuple[str, ...]:

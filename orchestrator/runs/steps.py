@@ -1,10 +1,12 @@
 """A run, step by step."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
 
 from orchestrator.aws.connection import Aws
 from orchestrator.common.errors import EvaluationError, InputError
+from orchestrator.common.text import counted
 from orchestrator.config.place import place
 from orchestrator.decision.deciding import no_verdict
 from orchestrator.planning.adequacy import require_adequate
@@ -14,7 +16,7 @@ from orchestrator.records.rows import Draw, Prompt
 from orchestrator.records.verdict import CandidateVerdict
 from orchestrator.runs.buying import buy_evidence
 from orchestrator.runs.conclusion import Result, conclude
-from orchestrator.runs.gathering import Gathering, spent_on
+from orchestrator.runs.gathering import Gathering
 from orchestrator.runs.opening import RunOptions, open_run
 from orchestrator.runs.targets import resolve_targets
 from orchestrator.runs.tasks import Tasks
@@ -22,13 +24,16 @@ from orchestrator.signing.signatures import require_honest_share, signed_draw
 from orchestrator.signing.signed_rows import all_prompts, current_draw
 from orchestrator.sources.budget import Budget
 from orchestrator.sources.source import RunContext
+from orchestrator.sources.spending import spent_on
 from orchestrator.state.access import changing
+from orchestrator.workspace.delivery import delivering
+from orchestrator.workspace.gaps import gaps_to_fill
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
 
 def run_evaluation(workspace: Workspace, aws: Aws, options: RunOptions, progress: Progress) -> Result:
-    with changing(workspace, aws) as checkpoint:
+    with ExitStack() as until_stored, changing(workspace, aws) as checkpoint:
         draw = _rows(workspace, options)
         prompts = all_prompts(workspace, draw, options.slice)
         require_ready(aws, workspace.config)
@@ -36,7 +41,13 @@ def run_evaluation(workspace: Workspace, aws: Aws, options: RunOptions, progress
         gathering, tasks = _gathering(workspace, aws, folder, prompts, progress, checkpoint)
         if not buy_evidence(gathering, tasks, all_rows=options.all_rows, detach=options.detach):
             return _left_waiting(workspace, folder, gathering.waiting())
-        return conclude(workspace, folder)
+        until_stored.enter_context(delivering(folder.path))
+        result = conclude(workspace, folder)
+        if gaps := gaps_to_fill(folder, however_often=options.if_changed):
+            progress.note(
+                f"The service left {counted(len(gaps), 'row')} unscored. Repeat the command to buy only those."
+            )
+        return result
 
 
 def _rows(workspace: Workspace, options: RunOptions) -> Draw:
@@ -76,7 +87,8 @@ def _gathering(
         heartbeat=heartbeat,
     )
     tasks = Tasks(config=config, folder=folder, sample=folder.sample(), prompts=prompts, targets=targets)
-    context.budget.spend(sum(spent_on(task, folder.id) for task in tasks.whole()))
+    if config.settings.max_spend_usd:
+        context.budget.spend(sum(spent_on(task, {folder.id, *folder.manifest.continues}) for task in tasks.whole()))
     return Gathering(context), tasks
 
 

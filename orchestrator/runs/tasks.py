@@ -36,7 +36,7 @@ class Tasks:
         return Task(
             **vars(stored),
             piece=piece,
-            done=done,
+            done=done.union(stored.folder.refill().kept),
             target=self.targets[piece.candidate],
             prompts=tuple(prompt for prompt in self.prompts[piece.candidate] if prompt.row in ids),
             asked=tuple(ids) if len(ids) < len(self.sample.rows) else None,

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from orchestrator.common import files
 from orchestrator.common.files import Journal
-from orchestrator.records.calls import Attempt
+from orchestrator.records.calls import Attempt, Hold
 from orchestrator.records.jobs import Job
 from orchestrator.records.manifest import Ending
+from orchestrator.records.refills import Refill
 
 ROWS, INPUT, OUTPUT = "rows.json", "input.jsonl", "output.jsonl"
 """The three files kept for each part of a job: the row ids, the dataset in that order, and what came back."""
@@ -23,6 +24,9 @@ class PieceFolder:
 
     def calls(self) -> Journal[Attempt]:
         return Journal(self.path / "calls.jsonl", Attempt)
+
+    def holds(self) -> Journal[Hold]:
+        return Journal(self.path / "holds.jsonl", Hold)
 
     def jobs(self) -> Journal[Job]:
         return Journal(self.path / "jobs.jsonl", Job)
@@ -42,9 +46,15 @@ class PieceFolder:
     def ending(self) -> Ending | None:
         return files.load_if_present(self._ending_path, Ending)
 
-    def end(self, *, asked: tuple[str, ...] | None = None, lost: int = 0, failure: str | None = None) -> None:
-        ending = Ending(at=datetime.now(UTC), asked=asked, lost=lost, failure=failure, outputs=self._output_hashes())
+    def end(self, *, asked: tuple[str, ...] | None = None, failure: str | None = None) -> None:
+        ending = Ending(at=datetime.now(UTC), asked=asked, failure=failure, outputs=self._output_hashes())
         files.save(self._ending_path, ending)
+
+    def refill(self) -> Refill:
+        return files.load_if_present(self.path / "refill.json", Refill) or Refill()
+
+    def save_refill(self, refill: Refill) -> None:
+        files.save(self.path / "refill.json", refill)
 
     def altered_outputs(self) -> list[str]:
         """The job outputs that are gone, or are no longer as they were fetched."""

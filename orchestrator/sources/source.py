@@ -69,7 +69,8 @@ class Task(StoredPiece):
     """A piece that is asked for the rows of its `sample`, which may be any of the run's.
 
     `prompts` is in the order of those rows. `asked` holds their ids, or None if they are all that the run has.
-    `done` holds those on which the piece has ended before, which cost nothing more.
+    `done` holds those on which the piece has ended before, which cost nothing more. `folder.refill()` names those
+    that are to be bought again.
     """
 
     piece: Piece
@@ -83,8 +84,8 @@ class Task(StoredPiece):
         ending = (folder or self.folder).ending()
         return ending if ending and (ending.failure or ending.covers(self.asked)) else None
 
-    def end(self, *, lost: int = 0, failure: str | None = None) -> None:
-        self.folder.end(asked=self.asked, lost=lost, failure=failure)
+    def end(self, *, failure: str | None = None) -> None:
+        self.folder.end(asked=self.asked, failure=failure)
 
 
 class Work(Protocol):
@@ -140,6 +141,12 @@ class Source(SourceTraits, Protocol):
     def replies(self, stored: StoredPiece) -> Mapping[str, Reply]:
         """What the candidate said, by row, for a source that borrows answers."""
         return {row: Reply(answer.text) for row, answer in self.read(stored).answers.items()}
+
+    def gaps(self, stored: StoredPiece) -> frozenset[str]:
+        """The rows that lack an answer, or one of its own scores. A miss has both, so it is never among them."""
+        evidence = self.read(stored)
+        own = (evidence.values(metric.name) for metric in self.metrics(stored.config))
+        return frozenset(row.id for row in stored.sample.rows) - set(evidence.answers).intersection(*own)
 
     def is_damaged(self, folder: PieceFolder, rows: int) -> bool:
         """Whether a piece that ended whole, with so many rows, has since lost some of what it gathered."""

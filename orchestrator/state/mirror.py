@@ -21,8 +21,9 @@ CALLS_EVERY_SECONDS = 5
 UPLOAD_SHARE = 0.05
 """A journal of calls goes up whole, so a long one goes less often: it may take this share of the time."""
 
+_CALLS = ("/calls.jsonl", "/holds.jsonl")
 _SAMPLE = "sample.json"
-_SUMMARY = ("run.json", "verdict.json", "ending.json", "jobs.jsonl")
+_SUMMARY = ("run.json", "verdict.json", "ending.json", "refill.json", "jobs.jsonl")
 """With the reviews, all that is fetched of a finished run until its evidence is needed."""
 
 _VOUCHING = ("ending.json", "config.json", "run.json", "verdict.json")
@@ -88,7 +89,7 @@ class Mirror:
             elif run.finished or run.stopped:
                 self._settled.add(run.path.name)
         sample = self._sample.is_changed_here(_SAMPLE)
-        can_wait = (calls_can_wait and name.endswith("/calls.jsonl") for names in news.values() for name in names)
+        can_wait = (calls_can_wait and name.endswith(_CALLS) for names in news.values() for name in names)
         if all(can_wait) and not sample and not any(record.touched for record in self._records):
             return
         began = time.monotonic()

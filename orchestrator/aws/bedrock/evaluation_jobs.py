@@ -30,9 +30,14 @@ class JobStatus:
     failure: str | None
 
 
-def job_name(*, evaluation: str, run: str, candidate: str, kind: str, part: int, launch: int) -> str:
-    """Valid whatever the user's names are, and the same every time, so that a lost job can be found again."""
-    unique = digest([evaluation, run, candidate, kind, part, launch])[:12]
+def job_name(
+    *, evaluation: str, run: str, candidate: str, kind: str, part: int, launch: int, dataset: bytes | None = None
+) -> str:
+    """Valid whatever the user's names are, and the same every time, so that a lost job can be found again.
+
+    Give the `dataset` where the rest does not determine it.
+    """
+    unique = digest([evaluation, run, candidate, kind, part, launch, *([dataset] if dataset else [])])[:12]
     return f"{slug(evaluation, 16)}-{slug(candidate, 16)}-{kind}-{part}-{unique}"
 
 

@@ -22,6 +22,7 @@ lazy from orchestrator.api import Result
 lazy from orchestrator.cli.progress_bars import TerminalProgress
 lazy from orchestrator.report.formats.terminal import print_scorecard
 lazy from orchestrator.runs.status import RunStatus
+lazy from orchestrator.workspace.delivery import delivering
 
 RUNS_LISTED = 15
 
@@ -58,10 +59,11 @@ def run(
         afresh=afresh,
         all_rows=all_rows,
     )
-    if as_json:
-        print_json(result.verdict)
-    else:
-        print_result(result)
+    with delivering(result.folder):
+        if as_json:
+            print_json(result.verdict)
+        else:
+            print_result(result)
     raise typer.Exit(result.verdict.exit_code)
 
 

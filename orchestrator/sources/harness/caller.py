@@ -12,21 +12,19 @@ import tenacity
 from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_request
 from orchestrator.aws.connection import backoff
 from orchestrator.aws.failures import AwsError
-from orchestrator.config.config import Candidate
 from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.economics.meter import CANDIDATE_FAULTS, deciding_attempts
 from orchestrator.economics.tokens import (
     burndown_rate,
-    cost_at_most_usd,
     rough_tokens,
-    separated,
     settled_tokens,
     total_input,
 )
-from orchestrator.records.calls import Attempt, Usage
+from orchestrator.records.calls import Attempt, Hold, Usage
 from orchestrator.records.rows import Prompt
 from orchestrator.sources.harness.pacing import CancelledError, Pacer
 from orchestrator.sources.source import RunContext, Task
+from orchestrator.sources.spending import dearest_call, price, prompt_ceiling, used_by
 
 GIVE_UP_AFTER = 10
 """Rows in a row without an answer, after which the fault is taken to be one that hits every row."""
@@ -58,6 +56,8 @@ class Caller:
         self._lock = threading.Lock()
         self._unanswered_running = 0
         self._rough_tokens = self._real_tokens = self._output_tokens = self._answers = 0
+        self._holds = task.folder.holds() if context.config.settings.max_spend_usd else None
+        self._beyond_ceiling = self._most_beyond_ceiling() if self._holds else 0
         settled = _settled_rows(self._attempts) | task.done
         self.todo = {index for index, prompt in enumerate(task.prompts) if prompt.row not in settled}
         self._given_up = deciding_attempts(self._attempts).keys() - settled
@@ -91,8 +91,15 @@ class Caller:
         faults = [attempt for attempt in deciding if attempt.fault]
         if faults and len(faults) == len(deciding) and not self.failure:
             self.failure = f"No row got an answer. {faults[-1].error}"
-        lost = sum(attempt.fault not in CANDIDATE_FAULTS for attempt in faults)
-        self.task.end(lost=lost, failure=self.failure)
+        self.task.end(failure=self.failure)
+
+    def _most_beyond_ceiling(self) -> int:
+        """The most tokens that a call has used beyond its prompt's ceiling, as a model's hidden instructions may."""
+        ceilings = {prompt.row: prompt_ceiling(self.task.candidate, prompt) for prompt in self.task.prompts}
+        beyond = (
+            total_input(a.usage) - ceilings[a.row] for a in self._attempts if a.usage and a.row and a.row in ceilings
+        )
+        return max([0, *beyond])
 
     def _request(self, index: int) -> dict[str, Any]:
         task, category = self.task, self.task.sample.rows[index].category
@@ -127,24 +134,30 @@ class Caller:
         # The burndown can settle a call at more than it reserved.
         claim = most.input + max(most.output, self._burndown * self._output_tokens / (self._answers or 1))
         ticket = self._pacer.admit(claim)
-        self._context.budget.hold(held := price(candidate, most))
+        ceiling = prompt_ceiling(candidate, prompt)
+        self._context.budget.hold(held := dearest_call(candidate, ceiling + self._beyond_ceiling))
         paid = 0.0
         try:
             if self._stop.is_set():
                 raise CancelledError
-            attempt = self._send(request, row=row, earlier=earlier, waited=waited)
-            used = charged(candidate, attempt, most)
-            paid = price(candidate, used)
-            self._record(attempt, rough, used)
+            now = datetime.now(UTC)
+            if self._holds:
+                self._holds.append(Hold(run=self._context.run, row=row, at=now, usd=held))
+            attempt = self._send(request, row=row, earlier=earlier, waited=waited, started_at=now)
+            used = used_by(candidate, attempt) or most
+            paid = held if used is most else price(candidate, used)
+            self._record(attempt, rough, used, ceiling)
         finally:
             self._context.budget.spend(paid, held=held)
         taken = claim if used is most else settled_tokens(used, self._burndown)
         self._pacer.settle(ticket, taken, throttled=attempt.fault == "throttled")
         return attempt
 
-    def _send(self, request: dict[str, Any], *, row: str | None, earlier: list[Attempt], waited: float) -> Attempt:
+    def _send(
+        self, request: dict[str, Any], *, row: str | None, earlier: list[Attempt], waited: float, started_at: datetime
+    ) -> Attempt:
         got, error = Exchange(), None
-        started_at, started = datetime.now(UTC), time.perf_counter()
+        started = time.perf_counter()
         try:
             self._runtime.send(request, got)
         except AwsError as raised:
@@ -177,7 +190,7 @@ class Caller:
         alike = 1 + sum(attempt.fault == error.fault for attempt in earlier)
         return error.code.lower().startswith(("modeltimeout", "modelerror")) and alike >= MODEL_FAULT_ATTEMPTS
 
-    def _record(self, attempt: Attempt, rough: int, used: Usage) -> None:
+    def _record(self, attempt: Attempt, rough: int, used: Usage, ceiling: int) -> None:
         try:
             self._journal.append(attempt)
         except OSError:
@@ -194,19 +207,7 @@ class Caller:
                 self._real_tokens += total_input(used)
                 self._output_tokens += used.output
                 self._answers += 1
-
-
-def charged(candidate: Candidate, attempt: Attempt, most: Usage) -> Usage:
-    """What an attempt used. One without a count of tokens is taken to have used `most`; a refused one, nothing."""
-    if attempt.metered:
-        return separated(attempt.metered, candidate.settings.input_includes_cache)
-    return most if attempt.fault in (None, "timeout", "broken_stream") else Usage(input=0, output=0)
-
-
-def price(candidate: Candidate, usage: Usage) -> float:
-    """For the budget. A candidate without rates is allowed only where there is no cap to count against."""
-    rates = candidate.settings.usd_per_million
-    return cost_at_most_usd(usage, rates) if rates else 0.0
+                self._beyond_ceiling = max(self._beyond_ceiling, total_input(used) - ceiling)
 
 
 def _settled_rows(attempts: list[Attempt]) -> set[str]:

@@ -9,7 +9,6 @@ from typing import Any
 import msgspec
 
 from orchestrator.common import files
-from orchestrator.common.errors import EvaluationError
 from orchestrator.common.text import counted, storable
 from orchestrator.dataset.prompts.job_datasets import DatasetPart
 from orchestrator.metrics.marked_metrics import job_metric
@@ -20,13 +19,12 @@ from orchestrator.sources.piece_folder import INPUT, OUTPUT, ROWS, PieceFolder
 from orchestrator.sources.source import StoredPiece
 
 
-class CorruptOutputError(EvaluationError):
-    """A job's output holds a line that is no result."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class SentRows:
+    """`refill` is the number of the piece's refill when they were sent."""
+
     rows: tuple[str, ...]
+    refill: int = 0
 
 
 class _Response(msgspec.Struct, rename="camel"):
@@ -73,16 +71,24 @@ class OutputRow:
         """Whether the job was given this answer."""
         return self.key[-1] == reply.said.strip()
 
+    def filled_from(self, later: OutputRow) -> OutputRow:
+        """The first answer and the first scores stand. A later job adds scores only if they are of that answer."""
+        if self.reply is None:
+            return later
+        if later.reply is None or later.reply.text.strip() != self.reply.text.strip():
+            return self
+        given = {metric: score for metric, score in self.scores.items() if score.value is not None}
+        return replace(self, scores=self.scores | later.scores | given)
 
-def read_output(content: bytes, kind: str, *, name: str) -> Iterator[OutputRow]:
-    for number, text in enumerate(content.splitlines(), start=1):
-        if not text.strip():
-            continue
+
+def read_output(content: bytes, kind: str) -> Iterator[OutputRow]:
+    """A line that is no result is passed over, which leaves its row unscored."""
+    for text in content.splitlines():
         try:
             # The standard parser, because Bedrock may write NaN.
             line = msgspec.convert(json.loads(text), _Line)
-        except (ValueError, RecursionError) as error:
-            raise CorruptOutputError(f"Line {number} of {name} is not a job result: {error}.") from None
+        except ValueError, RecursionError:
+            continue
         given = (line.model_responses or line.input_record.model_responses or [_Response()])[0]
         scores = line.automated_evaluation_result and line.automated_evaluation_result.scores
         yield OutputRow(
@@ -137,9 +143,14 @@ def sent_parts(folder: PieceFolder) -> dict[int, DatasetPart]:
     }
 
 
+def first_answers(folder: PieceFolder, kind: str, rows: Set[str]) -> dict[str, str]:
+    """What finished jobs answered, for those of these rows that they did."""
+    return {row: found.reply.text for row, found in _joined(folder, kind, rows)[0].items() if found.reply}
+
+
 def _joined(folder: PieceFolder, kind: str, asked: Set[str]) -> tuple[dict[str, OutputRow], set[str], int]:
     """Output rows by row id, the ids that were sent, and the number of output rows that answer to none."""
-    returned, sent, strays = {}, set[str](), 0
+    returned, sent, strays = dict[str, OutputRow](), set[str](), 0
     for part, dataset in sent_parts(folder).items():
         if asked.isdisjoint(dataset.rows):
             continue
@@ -147,10 +158,10 @@ def _joined(folder: PieceFolder, kind: str, asked: Set[str]) -> tuple[dict[str, 
         for row, line in zip(dataset.rows, dataset.jsonl.splitlines(), strict=True):
             waiting[_key(msgspec.json.decode(line, type=_Input))].append(row)
         sent.update(dataset.rows)
-        path = folder.part_file(part, OUTPUT)
-        for found in read_output(path.read_bytes(), kind, name=str(path)):
+        for found in read_output(folder.part_file(part, OUTPUT).read_bytes(), kind):
             if alike := waiting.get(found.key):
-                returned[alike.popleft()] = found
+                first = returned.get(row := alike.popleft())
+                returned[row] = first.filled_from(found) if first else found
             else:
                 strays += 1
     return {row: found for row, found in returned.items() if row in asked}, sent & asked, strays

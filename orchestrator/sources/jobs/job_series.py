@@ -4,7 +4,6 @@ Each step is journalled before the next, and a job's name is fixed before it is 
 comes next finds the same job and never pays for a second.
 """
 
-import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -19,11 +18,12 @@ from orchestrator.aws.storage import Storage
 from orchestrator.common import files
 from orchestrator.common.text import slug
 from orchestrator.config.keys.source_keys import JobSettings
-from orchestrator.dataset.prompts.job_datasets import DatasetPart, dataset_parts
+from orchestrator.dataset.prompts.job_datasets import DatasetPart
 from orchestrator.economics.tokens import rough_tokens, total_input
 from orchestrator.records.jobs import Job
 from orchestrator.records.plan import Tokens
-from orchestrator.sources.jobs.job_output import CorruptOutputError, SentRows, read_output, sent_parts
+from orchestrator.sources.jobs.job_output import SentRows, read_output
+from orchestrator.sources.jobs.job_parts import holds_answers, planned_parts
 from orchestrator.sources.jobs.job_waits import left_for_the_next_poll_if_throttled, reason_to_wait
 from orchestrator.sources.piece_folder import INPUT, OUTPUT, ROWS
 from orchestrator.sources.source import RunContext, Task
@@ -40,7 +40,7 @@ class JobSeries:
         self.task, self._source, self._context, self._note = task, source, context, note
         self._settings = context.config.settings.jobs or JobSettings()
         self.models = {*source.scoring_models(context.config), *([] if task.lender else [task.target.model])}
-        self._journal = task.folder.jobs()
+        self._journal, self._refill = task.folder.jobs(), task.folder.refill()
         self._jobs = {job.name: job for job in task.folder.latest_jobs()}
         for job in self.active:
             context.progress.job(job)
@@ -75,6 +75,7 @@ class JobSeries:
             kind=self._source.name,
             part=part,
             launch=launch,
+            dataset=self._parts[part].jsonl if self._grows else None,
         )
         job = Job(
             run=context.run,
@@ -132,7 +133,7 @@ class JobSeries:
                 context.config,
                 job,
                 candidate=task.candidate,
-                profile_arn=None if task.lender else task.target.profile_arn,
+                profile_arn=None if holds_answers(dataset) else task.target.profile_arn,
                 evaluation_config=self._source.evaluation_config(context.config, location),
             )
             try:
@@ -177,22 +178,21 @@ class JobSeries:
         if job.status != "Completed":
             return f"The {self._source.name} job {job.name} ended as {job.status}. {job.failure or ''}".strip()
         outputs = bedrock.job_outputs(self._context.aws, job)
-        again = "The next `run` fetches it again; `run --afresh` pays for new jobs."
-        try:
-            rows = sum(1 for uri, content in outputs.items() for _ in read_output(content, self._source.name, name=uri))
-        except CorruptOutputError as error:
-            return f"{error} {again}"
-        if not rows:
+        readable = any(any(read_output(content, self._source.name)) for content in outputs.values())
+        # Rows that came back as nothing once may well do so again.
+        if not readable and not set(self._parts[job.part].rows) <= set(self._refill.gaps):
             return (
-                f"The {self._source.name} job {job.name} completed, but {job.output_uri} holds no result of it. {again}"
+                f"The {self._source.name} job {job.name} completed, but {job.output_uri} holds no result of it. "
+                "The next `run` fetches it again; `run --afresh` pays for new jobs."
             )
         files.write_whole(path, b"".join(content.rstrip(b"\n") + b"\n" for content in outputs.values()))
         return None
 
     def _store(self, part: int) -> None:
         dataset, folder = self._parts[part], self.task.folder
-        files.write_whole(folder.part_file(part, INPUT), dataset.jsonl)
-        files.save(folder.part_file(part, ROWS), SentRows(rows=dataset.rows))
+        if not folder.part_file(part, ROWS).exists():
+            files.write_whole(folder.part_file(part, INPUT), dataset.jsonl)
+            files.save(folder.part_file(part, ROWS), SentRows(rows=dataset.rows, refill=self._refill.number))
 
     def _estimate(self, part: int) -> float | None:
         """The most that a job should cost, from the harness's token counts where there are any."""
@@ -208,18 +208,13 @@ class JobSeries:
 
     @cached_property
     def _parts(self) -> Mapping[int, DatasetPart]:
-        """Those already sent, and then the rows that none of them has."""
-        task, stored = self.task, sent_parts(self.task.folder)
-        sent = {row for part in stored.values() for row in part.rows}
-        unsent = task.sample.only({row.id for row in task.sample.rows} - sent)
-        responses, label = None, None
-        if task.lender:
-            replies = task.lender.source.replies(task.lender)
-            responses = {row: said for row, reply in replies.items() if (said := reply.said)}
-            label = bedrock.answers_label(task.candidate.name)
-        new = dataset_parts(unsent, task.prompts, task.candidate.answer, responses=responses, label=label)
-        numbers = (number for number in itertools.count(1) if number not in stored)
-        return stored | dict(zip(numbers, new, strict=False))
+        return planned_parts(self.task, takes_answers=self._source.takes_answers)
+
+    @property
+    def _grows(self) -> bool:
+        """Whether another run that took over this piece could give the same part other rows."""
+        waves = self._context.config.settings.sample.allocation == "waves"
+        return waves or self._refill.number > 0 or self.task.folder.ending() is not None
 
     @cached_property
     def _storage(self) -> Storage:

@@ -23,6 +23,8 @@ lazy from orchestrator.sources.jobs.job_work import JobWork
 
 class JobSource(Source):
     needs_aws = runs_as_job = True
+    takes_answers = False
+    """Whether a job can score answers that its dataset holds."""
 
     @abstractmethod
     def bedrock_metrics(self, config: Config) -> tuple[str, ...]:

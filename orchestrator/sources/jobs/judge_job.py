@@ -26,7 +26,7 @@ _NO_JUDGE = JudgeSettings(model="")
 
 class JudgeJob(JobSource):
     name, label = "judge", "judge job"
-    is_judge = True
+    is_judge = takes_answers = True
 
     def serves(self, config: Config, candidate: str) -> bool:
         return config.judge is not None

@@ -1,0 +1,50 @@
+"""What calls and jobs count against `max_spend_usd`, before they are made and afterwards."""
+
+from collections.abc import Collection
+
+from orchestrator.config.config import Candidate
+from orchestrator.economics.tokens import cost_at_most_usd, separated
+from orchestrator.records.calls import Attempt, Usage
+from orchestrator.records.rows import Prompt
+from orchestrator.sources.source import Task
+
+FRAMING_TOKENS = 64
+"""What a model's chat template may add to a prompt."""
+
+
+def prompt_ceiling(candidate: Candidate, prompt: Prompt) -> int:
+    """No tokenizer makes more than one token of a byte."""
+    schema = candidate.answer.schema if candidate.prompt.structured_output else ""
+    return len(f"{prompt.joined}{schema}".encode()) + FRAMING_TOKENS
+
+
+def dearest_call(candidate: Candidate, prompt_tokens: int) -> float:
+    """With the longest answer, and with a cache that is cold."""
+    plain = Usage(input=prompt_tokens, output=candidate.max_tokens)
+    cold = Usage(input=0, cache_write=prompt_tokens, output=candidate.max_tokens)
+    return max(price(candidate, plain), price(candidate, cold if candidate.prompt.cache else plain))
+
+
+def used_by(candidate: Candidate, attempt: Attempt) -> Usage | None:
+    """None for an attempt that may have been billed, and has no count of tokens. A refused one used nothing."""
+    if attempt.metered:
+        return separated(attempt.metered, candidate.settings.input_includes_cache)
+    return None if attempt.fault in (None, "timeout", "broken_stream") else Usage(input=0, output=0)
+
+
+def price(candidate: Candidate, usage: Usage) -> float:
+    """A candidate without rates is allowed only where there is no cap to count against."""
+    rates = candidate.settings.usd_per_million
+    return cost_at_most_usd(usage, rates) if rates else 0.0
+
+
+def spent_on(task: Task, runs: Collection[str]) -> float:
+    """What those runs paid for a task. A call whose cost is unknown, as after a kill, counts at its most."""
+    candidate, folder = task.candidate, task.folder
+    unknown = {(held.row, held.at): held.usd for held in folder.holds().read() if held.run in runs}
+    known = sum(job.estimated_usd or 0 for job in folder.latest_jobs() if job.run in runs)
+    uncapped = dearest_call(candidate, max(prompt_ceiling(candidate, prompt) for prompt in task.prompts))
+    for attempt in (attempt for attempt in folder.calls().read() if attempt.run in runs):
+        most = unknown.pop((attempt.row, attempt.started_at), uncapped)
+        known += most if (used := used_by(candidate, attempt)) is None else price(candidate, used)
+    return known + sum(unknown.values())
