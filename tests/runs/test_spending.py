@@ -1,6 +1,6 @@
 """The spending cap holds for the evidence however it is resumed, and a finished run is not paid for twice."""
 
-import os
+from pathlib import Path
 
 import pytest
 
@@ -74,11 +74,11 @@ def test_evidence_of_a_settled_run_is_not_counted_again(project, aws):
     assert project.run("--if-changed").code == 0
 
 
-@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_a_verdict_that_could_not_be_printed_is_not_paid_for_again(project, aws):
     aws.script = script()
     project.sign()
-    with open("/dev/full", "w") as full, project.spawn("run", "--json", stdout=full) as process:
+    with Path("/dev/full").open("w") as full, project.spawn("run", "--json", stdout=full) as process:
         assert "repeat the command" in process.stderr.read()
 
     assert project.run().code == 0

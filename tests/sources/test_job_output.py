@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.sources.jobs.job_output import CorruptOutputError, read_output
+from orchestrator.sources.jobs.job_output import read_output
 from tests.project import BUCKET, JUDGE, REGION, criterion, script
 
 REAL = (
@@ -63,7 +63,7 @@ def means_of(records, kind):
 
 def test_an_output_file_is_read_whole(output):
     content, kind = output.read_bytes(), output.name.split("_")[0]
-    rows = list(read_output(content, kind, name=output.name))
+    rows = list(read_output(content, kind))
 
     means = {metric: fmean(row.scores[metric].value for row in rows) for metric in rows[0].scores}
     assert means == pytest.approx(means_of(map(json.loads, content.splitlines()), kind))
@@ -112,30 +112,25 @@ def test_an_output_file_folds_to_its_own_means_through_the_command(project, aws,
 @pytest.mark.parametrize("result", ["null", "NaN", '"Pass"', "true", "1.5", "-1", "[1]"])
 def test_only_a_number_in_range_is_a_score(result):
     line = json.dumps(LINE).replace('"result": 1', f'"result": {result}')
-    (row,) = read_output(line.encode(), "programmatic", name="output")
+    (row,) = read_output(line.encode(), "programmatic")
 
     assert row.scores["programmatic.Accuracy"].value is None
 
 
 @given(st.data())
-def test_a_mangled_line_is_a_row_or_a_named_error(data):
+def test_a_mangled_line_is_a_sound_row_or_none(data):
     line = json.dumps(LINE).encode()
     start = data.draw(st.integers(0, len(line)))
     end = data.draw(st.integers(start, min(start + 30, len(line))))
     patch = data.draw(st.binary(max_size=4) | st.sampled_from([b"null", b"[]", b"{}", b'"\\ud800"', b"[" * 5000]))
-    try:
-        rows = list(read_output(line[:start] + patch + line[end:], "programmatic", name="output"))
-    except CorruptOutputError as error:
-        rows = str(error)
+    rows = list(read_output(line[:start] + patch + line[end:], "programmatic"))
 
-    assert "of output is not a job result" in rows or all(
-        score.value is None or 0 <= score.value <= 1 for row in rows for score in row.scores.values()
-    )
+    assert all(score.value is None or 0 <= score.value <= 1 for row in rows for score in row.scores.values())
 
 
 @pytest.mark.parametrize(("stop_reason", "said"), [("END_TURN", "a"), ("MAX_TOKENS", ""), ("GUARDRAIL_INTERVENED", "")])
 def test_a_stop_reason_in_capitals_counts(stop_reason, said):
     line = json.dumps(LINE | {"modelResponses": [{"response": "a", "stopReason": stop_reason}]})
-    (row,) = read_output(line.encode(), "programmatic", name="output.jsonl")
+    (row,) = read_output(line.encode(), "programmatic")
 
     assert row.reply.said == said

@@ -232,14 +232,14 @@ def test_a_category_with_no_scored_row_is_named_and_allows_no_go(project, aws):
     assert "phone" in ran.json["candidates"]["larger"]["reason"]
 
 
-def test_a_corrupt_output_gives_no_verdict_and_is_fetched_again_for_nothing(project, aws):
-    aws.script = script(row_faults=[RowFault(prompt="<phone 0>", kind="corrupt")])
+def test_an_output_with_no_readable_line_gives_no_verdict_and_is_fetched_again_for_nothing(project, aws):
+    aws.script = script(row_faults=[RowFault(kind="corrupt")])
     project.sign()
     ran = project.run()
 
     assert ran.code == 1
     assert ran.json["candidates"]["larger"]["verdict"] == "NOT-EVALUATED"
-    assert "_output.jsonl is not a job result" in ran.json["candidates"]["larger"]["reason"]
+    assert "holds no result" in ran.json["candidates"]["larger"]["reason"]
     fetched = len(aws.calls("GetObject"))
     assert project.run().code == 1
     assert len(created(aws)) == 1
