@@ -1,4 +1,4 @@
-"""The two kinds of failure that a user sees as a message, never as a traceback."""
+"""The kinds of failure that a user sees as a message, never as a traceback."""
 
 import difflib
 from collections.abc import Iterable
@@ -14,6 +14,10 @@ class InputError(EvaluationError):
     """The configuration, a file or an argument is wrong."""
 
     exit_code = 2
+
+
+class BusyError(EvaluationError):
+    """Another command, here or on another machine, is changing this evaluation."""
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Records on disk, written so that being killed at any moment damages nothing already stored."""
 
 import codecs
+import errno
 import threading
 import uuid
 from pathlib import Path
@@ -27,6 +28,10 @@ def write_whole(path: Path, content: bytes) -> None:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def is_read_only(error: OSError) -> bool:
+    return error.errno in (errno.EACCES, errno.EPERM, errno.EROFS)
 
 
 def as_json(record: object) -> bytes:

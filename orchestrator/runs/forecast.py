@@ -5,7 +5,8 @@ from dataclasses import asdict, replace
 from functools import partial
 
 from orchestrator.aws.connection import Aws
-from orchestrator.common.errors import InputError
+from orchestrator.common.errors import BusyError, InputError
+from orchestrator.common.files import is_read_only
 from orchestrator.common.wording import listed, money
 from orchestrator.config.config import Candidate, Config
 from orchestrator.decision.earlier_tries import contenders
@@ -36,8 +37,7 @@ def plan_run(
     """Without `aws`, no token is counted. Of the hold-out only the shape is used, and never a text."""
     reached, unreached = token_counts.reach(aws) if aws else (None, [])
     sandbox = reached.identity.sandbox if reached else sandbox
-    with access.changing(workspace, aws if reached else None):
-        config, draw = workspace.config, current_draw(workspace)
+    config, draw = workspace.config, _draw(workspace, aws if reached else None)
     side: Slice = "holdout" if holdout else "working"
     if not (sample := draw.sample(side)).rows:
         raise InputError(f"{config.document.point_at('sample', 'holdout')} is 0, so there is no hold-out to plan for.")
@@ -58,6 +58,19 @@ def plan_run(
         concerns=(*flaws, *thin_concerns(config, sample), *_money_concerns(config, tokens, usd)),
         notes=(*catalogue_gaps(workspace, draw), *unreached, *uncounted, *_cost_notes(config, tokens)),
     )
+
+
+def _draw(workspace: Workspace, aws: Aws | None) -> Draw:
+    """A new draw is saved, unless the folder is read-only or another command is at work in it."""
+    try:
+        with access.changing(workspace, aws):
+            return current_draw(workspace)
+    except BusyError:
+        access.refresh(workspace, aws)
+    except OSError as error:
+        if not is_read_only(error):
+            raise
+    return current_draw(replace(workspace, saves_draws=False))
 
 
 def _statistics(

@@ -12,7 +12,7 @@ import msgspec
 
 from orchestrator.aws.storage import Storage, Stored
 from orchestrator.common import files
-from orchestrator.common.errors import EvaluationError
+from orchestrator.common.errors import BusyError, EvaluationError
 from orchestrator.common.text import counted, digest
 from orchestrator.config.place import place
 from orchestrator.workspace.workspace import Workspace
@@ -50,13 +50,13 @@ class Lease:
         other = self._claim_in(found)
         left = 0 if other.released or other.holder == dead else other.seconds + 1 - self._age(found)
         if left > 0:
-            raise EvaluationError(
+            raise BusyError(
                 f"Another runner, on {other.place}, is at work on this evaluation, so nothing was started here. "
                 f"Wait for it, or see `bedrock-eval status`. If it has died, its lease ends in "
                 f"{counted(round(left), 'second')}."
             )
         if not self._write(found.etag):
-            raise EvaluationError(
+            raise BusyError(
                 "Another runner has just started on this evaluation, so nothing was started here. "
                 "Wait for it, or see `bedrock-eval status`."
             )

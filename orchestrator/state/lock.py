@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from orchestrator.common.errors import EvaluationError
+from orchestrator.common.errors import BusyError
 from orchestrator.workspace.workspace import Workspace, keep_out_of_git
 
 
@@ -17,7 +17,7 @@ def locked(workspace: Workspace) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        raise EvaluationError(
+        raise BusyError(
             "Another bedrock-eval command is at work in this folder. Wait for it, or see `bedrock-eval status`."
         ) from None
     try:

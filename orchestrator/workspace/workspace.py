@@ -32,6 +32,7 @@ class Workspace:
     config: Config
     root: Path
     fetch_run: Callable[[Path], None] | None = None
+    saves_draws: bool = True
 
     @property
     def signature_folder(self) -> Path:
@@ -95,6 +96,8 @@ class Workspace:
 
     def save_draw(self, draw: Draw, ledger: Ledger) -> None:
         """The ledger goes first: a text that it holds too many does no harm, and one too few does."""
+        if not self.saves_draws:
+            return
         files.save(self.signature_folder / "ledger.json", ledger)
         keep_out_of_git(self.sample_folder.parent)
         files.save(self.sample_folder / "sample.json", draw)

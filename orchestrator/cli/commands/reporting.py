@@ -18,10 +18,11 @@ from orchestrator.cli.console import (
     print_json,
     say,
 )
+lazy from orchestrator.api import Evaluation
 lazy from orchestrator.common.errors import InputError
-lazy from orchestrator.common.files import write_whole
+lazy from orchestrator.common.files import is_read_only, write_whole
 lazy from orchestrator.report.formats.forms import Form
-lazy from orchestrator.report.formats.terminal import print_comparison
+lazy from orchestrator.report.formats.terminal import print_comparison, print_scorecard
 lazy from orchestrator.workspace.outputs import require_safe_output
 
 _NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pdf", ".docx", ".gz", ".zip")
@@ -58,13 +59,25 @@ def report(
         if output.suffix.lower() in _NOT_TEXT:
             raise InputError(f"--format {form} is text, which would not open as {output.suffix}. Name another file.")
     if form is Format.TEXT:
-        print_result(evaluation(config).rewrite_reports(run), full=full)
+        _print_and_rewrite(evaluation(config), run, full=full)
         return
     content = evaluation(config).report(run, form=cast("Form", form.value)).encode()
     if output:
         write_whole(output, content)
     else:
         typer.echo(content, nl=False)
+
+
+def _print_and_rewrite(subject: Evaluation, run: str | None, *, full: bool) -> None:
+    try:
+        result = subject.rewrite_reports(run)
+    except OSError as error:
+        if not is_read_only(error):
+            raise
+        print_scorecard(subject.findings(run), console(), full=full)
+        say("\nThe run's folder is read-only, so scorecard.html and decision.md were not written again.", aside=True)
+    else:
+        print_result(result, full=full)
 
 
 def compare(
