@@ -77,10 +77,12 @@ def open_run(
     if compared_with:
         compared_with = on_all_rows(compared_with, wanted, earlier)
     folder = RunFolder(workspace.runs_folder / wanted.run)
-    donors = [] if options.afresh else earlier[::-1] if options.if_changed else unsettled_runs(earlier, wanted.at)
+    unsettled = [] if options.afresh else unsettled_runs(earlier, wanted.at, if_changed=options.if_changed)
+    donors, rows = earlier[::-1] if options.if_changed else unsettled, [row.id for row in sample.rows]
     manifest = replace(
         wanted,
-        pieces=inherit(config, wanted.pieces, donors, folder, rows=len(sample.rows), if_changed=options.if_changed),
+        pieces=inherit(config, wanted.pieces, donors, folder, rows=rows, if_changed=options.if_changed),
+        continues=tuple(sorted({name for run in unsettled for name in (run.id, *run.manifest.continues)})),
         looks=earlier_looks(workspace, draw, wanted.variants),
         trend=trend(earlier, wanted),
         traffic_now=traffic_now(config, workspace.root, sample),

@@ -65,6 +65,7 @@ def test_plan_works_beside_a_run(project, aws, state):
         wait_until(lambda: aws.calls("GetEvaluationJob"), process)
         planned = project.cli("plan", "--json")
         aws.finish_jobs()
+        process.communicate()
 
     assert planned.json["rows"] == {"written": 14, "phone": 6}
     assert process.returncode == 0
