@@ -164,13 +164,10 @@ def test_two_runs_that_grow_one_piece_with_different_rows_get_different_jobs(pro
         **WAVES, harness=None, jobs=PROGRAMMATIC, criterion=criterion(MATCH | {"at_least": 0.5}, rule="confidence")
     )
     assert project.run().code == 0
-    project.sign(criterion=criterion(MATCH | {"at_least": 0.96}, rule="confidence"))
+    project.sign(criterion=criterion(MATCH | {"at_least": 0.5, "each_category_at_least": 0.92}, rule="confidence"))
     shutil.rmtree(project.folder(project.run("--if-changed")))
-    assert len(aws.calls("CreateEvaluationJob")) > 1
+    assert len(sent_to_jobs(aws)) == 100 + 30
 
-    whole = project.run("--if-changed", "--all-rows")
+    repeat(project, aws, "--if-changed", "--all-rows")
 
-    assert whole.code in (0, 4, 6)
-    lines = project.cli("report", "--format", "csv").out
-    assert lines.count("SEAL-1") >= 400
-    assert "absent from the job" not in lines
+    assert len(sent_to_jobs(aws)) == 100
