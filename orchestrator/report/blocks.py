@@ -132,7 +132,29 @@ class Scatter:
     note: str
 
 
-Block = Table | Notes | Diff | Distributions | Scatter
+@dataclass(frozen=True, kw_only=True)
+class Square:
+    """`shade` runs from 1, the lightest, to 4."""
+
+    rows: int
+    shade: int
+    summary: str
+    view: View | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Confusions:
+    """`squares` has a line for each of `truths`, with a place for each of `answers`."""
+
+    title: str
+    truths: tuple[str, ...]
+    answers: tuple[str, ...]
+    squares: tuple[tuple[Square | None, ...], ...]
+    note: str
+    folded: bool = False
+
+
+Block = Table | Notes | Diff | Distributions | Scatter | Confusions
 
 
 @dataclass(frozen=True)

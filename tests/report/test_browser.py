@@ -53,6 +53,20 @@ def ids(page):
     return [int(text[1:]) for text in page.locator("#cards .id").all_inner_texts()]
 
 
+def test_each_count_of_mistakes_opens_exactly_its_rows(visit):
+    page = visit(make_run(**SMALL, mark=HOSTILE))
+    for summary in page.locator("#mistakes summary").all():
+        summary.click()
+    cheaper = page.locator("#mistakes details", has_text="cheaper: 6 of 20 rows")
+    cheaper.locator("tr", has_text="extra HOSE-1").get_by_role("link").click()
+    expect(page.get_by_role("search").get_by_label("Candidate")).to_have_value("cheaper")
+    assert ids(page) == [11, 17, 18]
+
+    for link in page.locator("#mistakes .confusions a").all():
+        link.click()
+        expect(page.locator("#count")).to_contain_text(f"of {link.inner_text()}. On match: {link.inner_text()} fail")
+
+
 def test_a_cell_leads_to_its_rows_with_failures_first_and_mistakes_marked(visit):
     run = make_run(**SMALL, baseline=True)
     page = visit(run)
@@ -66,7 +80,6 @@ def test_a_cell_leads_to_its_rows_with_failures_first_and_mistakes_marked(visit)
     expect(first.locator(".answer .extra")).to_have_text("extra HOSE-1")
     expect(first.locator("pre")).to_have_text(f'{{"items": ["{row.truth[0]}", "HOSE-1"]}}')
     expect(first).to_contain_text("Human baseline")
-    expect(page.locator("#mistakes tr", has_text="phone")).to_contain_text("extra HOSE-1 (4)")
 
     page.locator("#judge tr", has_text="cheaper").first.get_by_role("link").click()
     expect(page.get_by_label("Show")).to_have_value("judge.Correctness disagrees with match")

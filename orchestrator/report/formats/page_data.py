@@ -52,7 +52,7 @@ def _values(findings: Findings) -> Iterator[tuple[str, object]]:
     for key, name in (("baseline", BASELINE), *enumerate(run.evaluated)):
         candidate = {
             "sources": [_source(run, evidence, notes) for evidence in run.evidence if evidence.candidate == name],
-            "selections": [[s.name, [places[row] for row in s.rows]] for s in chosen if s.candidate == name],
+            "selections": [[s.name, [places[row] for row in s.rows], s.listed] for s in chosen if s.candidate == name],
         }
         yield f"data-{key}", candidate
     for key, by_row in notes.items():

@@ -1,34 +1,69 @@
-"""The run down to the row: each answer beside its scores, and the commonest mistakes."""
+"""What each candidate gets wrong, and the named sets of rows that the page's links open."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
 
 from orchestrator.common.labels import Aliases, label_set
+from orchestrator.common.text import printable
 from orchestrator.decision.findings import Findings
-from orchestrator.records.evidence import Answer
-from orchestrator.records.rows import Row
-from orchestrator.report.blocks import Cell, Section, Table, View, section
-from orchestrator.report.phrases import shortened
+from orchestrator.report.blocks import Block, Section, View, section
+from orchestrator.report.confusion_chart import confusion_chart
+from orchestrator.report.mistake_tables import labels_table, mistakes_table, truths_table
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.side_by_side import difference_name, disagreement_name
+from orchestrator.scoring.mistake_counts import mistakes_in
 
-COMMONEST = 3
-ITEM_LENGTH = 60
+MOST_MISTAKES = 10
+MOST_LABELS = 100
+MOST_TRUTHS = 50
 
 
 @dataclass(frozen=True)
 class Selection:
-    """Rows of one candidate that some table counts, under the name by which its `View` asks for them."""
+    """Rows of one candidate that some table counts, under the name by which its `View` asks for them.
+
+    One that is not `listed` is reached only by its link, since there may be hundreds.
+    """
 
     candidate: str
     name: str
     rows: tuple[str, ...]
+    listed: bool = True
+
+
+@dataclass(frozen=True)
+class _Links:
+    selections: dict[tuple[str, str], Selection] = field(default_factory=dict)
+
+    def view(self, candidate: str, name: str, rows: Sequence[str]) -> View:
+        """Labels that look alike once they are shortened get a number, so no two sets of rows share a name."""
+        selection = Selection(candidate, printable(name), tuple(rows), listed=False)
+        while self.selections.setdefault((candidate, selection.name), selection) != selection:
+            selection = replace(selection, name=f"{printable(name)} ({len(self.selections)})")
+        return View(candidate=candidate, show=selection.name)
 
 
 def mistakes_section(report: Report) -> Section:
-    return section("mistakes", "Mistakes", mistakes_table(report.findings) if report.texts else None)
+    return section("mistakes", "Mistakes", *(_blocks(report.findings, _Links()) if report.texts else ()))
+
+
+def _blocks(findings: Findings, links: _Links) -> list[Block | None]:
+    """Only the leading candidate's start open."""
+    leaders = [name for name in findings.ranking if name in findings.leaders]
+    mistakes = mistakes_in(findings.run, leaders)
+    blocks: list[Block | None] = []
+    for place, found in enumerate(each for each in mistakes.candidates.values() if each.mistakes):
+        link = partial(links.view, found.candidate)
+        table, chart = mistakes_table(found, link, most=MOST_MISTAKES), confusion_chart(found, link)
+        blocks += [replace(block, folded=place > 0) for block in (table, chart) if block]
+        blocks.append(replace(labels_table(found, link, most=MOST_LABELS), folded=True))
+    truths = truths_table(
+        mistakes.truths_to_check,
+        lambda row: links.view(row.candidates[0], f"truth to check: {row.id}", [row.id]),
+        MOST_TRUTHS,
+    )
+    return [*blocks, replace(truths, folded=True)]
 
 
 def selections(findings: Findings) -> Iterator[Selection]:
@@ -42,6 +77,8 @@ def selections(findings: Findings) -> Iterator[Selection]:
     for name, difference in named:
         if difference.category is None:
             yield Selection(difference.candidate, name, difference.worse + difference.better)
+    _blocks(findings, links := _Links())
+    yield from links.selections.values()
 
 
 @lru_cache(maxsize=4096)
@@ -49,39 +86,3 @@ def lacking(wanted: tuple[str, ...], given: tuple[str, ...], aliases: Aliases) -
     """The items of `wanted` that are not in `given`, as scoring has it."""
     present = label_set(given, aliases)
     return tuple(item for item in wanted if present.isdisjoint(label_set([item], aliases)))
-
-
-def mistakes_table(findings: Findings) -> Table:
-    run = findings.run
-    answers = {name: found.answers for name in run.evaluated if (found := run.find(name, "match"))}
-    aliases = run.config.alias_keys
-    lists = run.config.settings.history.list_separator is not None
-
-    def cell(name: str, category: str, rows: list[Row]) -> Cell:
-        given = ((row, answers[name][row.id]) for row in rows if row.id in answers[name])
-        counts = Counter(mistake for row, answer in given for mistake in _mistakes(row, answer, aliases, lists=lists))
-        if not counts:
-            return Cell("none")
-        first, *others = (f"{mistake} ({count:,})" for mistake, count in counts.most_common(COMMONEST))
-        return Cell(first, tuple(others), view=View(candidate=name, category=category, show="failures"))
-
-    rows = tuple(
-        (Cell(category), *(cell(name, category, rows) for name in answers))
-        for category, rows in run.sample.by_category.items()
-        if answers
-    )
-    return Table(title="The commonest mistakes", columns=("Category", *answers), rows=rows, kind="text")
-
-
-def _mistakes(row: Row, answer: Answer, aliases: Aliases, *, lists: bool) -> Iterable[str]:
-    if answer.problem:
-        return [f"answer {answer.problem}"]
-    if answer.items == row.truth:
-        return []
-    missing, extra = (
-        [shortened(item, ITEM_LENGTH) for item in lacking(*pair, aliases)]
-        for pair in ((row.truth, answer.items), (answer.items, row.truth))
-    )
-    if not lists and len(missing) == len(extra) == 1:
-        return [f"{extra[0]} instead of {missing[0]}"]
-    return [*(f"missing {item}" for item in missing), *(f"extra {item}" for item in extra)]

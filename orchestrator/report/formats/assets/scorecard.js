@@ -65,7 +65,7 @@ async function viewOf(hash) {
     candidate,
     category: oneOf("category", ["", ...run().categories]),
     metric: oneOf("metric", run().metrics.map((metric) => metric.name)),
-    show: oneOf("show", showChoices(candidate)),
+    show: oneOf("show", showChoices(candidate, asked.get("show"))),
     search: asked.get("search") ?? "",
     page: Math.max(Number.parseInt(asked.get("page"), 10) || 1, 1),
   };
@@ -76,8 +76,10 @@ function addressOf(view) {
   return `#rows?${new URLSearchParams(stated)}`;
 }
 
-function showChoices(candidate) {
-  return ["all", ...SHOWN.keys(), ...evidenceOf(candidate).selections.map(([name]) => name)];
+/** A selection that is not listed is a choice only while it is the one asked for. */
+function showChoices(candidate, asked) {
+  const selections = evidenceOf(candidate).selections.filter(([name, , listed]) => listed || name === asked);
+  return ["all", ...SHOWN.keys(), ...selections.map(([name]) => name)];
 }
 
 // Choosing rows
@@ -230,7 +232,7 @@ function draw(asked) {
   offer(controls.candidate, run().candidates);
   offer(controls.category, ["", ...run().categories], (category) => category || "all");
   offer(controls.metric, run().metrics.map((metric) => metric.name));
-  offer(controls.show, showChoices(view.candidate));
+  offer(controls.show, showChoices(view.candidate, view.show));
   for (const name of FILTERS) {
     if (controls[name].value !== view[name]) controls[name].value = view[name];
   }
