@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 lazy import msgspec
 
@@ -64,6 +64,7 @@ class Reply(Rule):
     """A model's reply, in Converse and in jobs. Each field comes from the first rule setting it.
 
     `text=""` gives empty content. `usage` overrides Converse's own fields, such as `inputTokens`.
+    Where there is a tool, a `text` that is a JSON object is its input. `tier` is the service tier that serves it.
     """
 
     text: str | None = None
@@ -72,6 +73,7 @@ class Reply(Rule):
     usage: Mapping[str, int] | None = None
     delay: float | None = None
     first_token_delay: float | None = None
+    tier: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,8 +153,22 @@ class Quota:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Guardrail:
+    """It blocks a prompt or reply that holds the phrase of one of its `topics`, and hides `masks` in a reply."""
+
+    id: str
+    version: str = "1"
+    topics: Mapping[str, str] = field(default_factory=dict)
+    masks: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Script:
-    """Everything awkward. The fields that list models hold substrings of base model ids."""
+    """Everything awkward. The fields that list models hold substrings of base model ids.
+
+    Without `guardrails`, every guardrail exists and blocks nothing. `prompts` has the variant of each managed prompt,
+    by `ID:version`.
+    """
 
     seed: int = 0
     replies: Sequence[Reply] = ()
@@ -162,6 +178,8 @@ class Script:
     delay: float | None = None
     count_tokens: bool = True
     cache_minimum_tokens: int = 0
+    guardrails: Sequence[Guardrail] | None = None
+    prompts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
 
     jobs: Sequence[Job] = ()
     scores: Sequence[Score] = ()
@@ -172,6 +190,9 @@ class Script:
     jobs_need_wide_role: bool = False
 
     reject_temperature: Sequence[str] = ("opus-4-7", "opus-4-8", "opus-5", "sonnet-5")
+    reject_forced_tool: Sequence[str] = ("fable-5-1", "fable-5-2", "opus-5-5", "sonnet-5-5", "llama")
+    reject_tiers: Sequence[str] = ("claude", "gpt-5", "gpt-6", "grok")
+    reject_images: Sequence[str] = ("nova-micro", "llama3-1", "mistral-large")
     legacy_models: Sequence[str] = ("claude-v2", "claude-instant")
     unknown_models: Sequence[str] = ()
     unentitled_models: Sequence[str] = ()

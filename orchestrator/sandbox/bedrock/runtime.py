@@ -1,8 +1,11 @@
 """Converse, ConverseStream and CountTokens."""
 
+import json
 import time
 from dataclasses import replace
 
+from orchestrator.sandbox.bedrock.attachment_checks import take_files
+from orchestrator.sandbox.bedrock.guardrails import guarded
 from orchestrator.sandbox.bedrock import catalogue, inference_profiles, tags
 from orchestrator.sandbox.bedrock.runtime_checks import blocks, check_request
 from orchestrator.sandbox.cloud import Cloud
@@ -32,6 +35,7 @@ def prompt_of(params: Json) -> str:
 def converse(cloud: Cloud, call: Call) -> Response:
     """Converse and ConverseStream. A reply that breaks on its way to the client is still billed."""
     params, streaming = call.params, call.operation == "ConverseStream"
+    beside = _tokens_beside_text(params)
     target = inference_profiles.resolve(cloud, call.region, params["modelId"])
     check_request(cloud.script, target.model, params)
     prompt = prompt_of(params)
@@ -44,7 +48,7 @@ def converse(cloud: Cloud, call: Call) -> Response:
     if kind == "stream_error" and not streaming:
         raise error
 
-    reply = _admitted_reply(cloud, call, target.model, prompt)
+    reply = _admitted_reply(cloud, call, target.model, prompt, beside)
     body = _body(reply)
     if kind == "stream_error":
         record_failure(cloud, call, error)
@@ -85,10 +89,29 @@ def count_tokens(cloud: Cloud, call: Call) -> Json:
         raise invalid("The provided model doesn't support counting tokens.")
     if "converse" not in call.params["input"]:
         raise invalid("The sandbox counts tokens only for `converse` input.")
-    return {"inputTokens": tokens(prompt_of(call.params["input"]["converse"]))}
+    conversation = call.params["input"]["converse"]
+    return {"inputTokens": tokens(prompt_of(conversation)) + _tokens_beside_text(conversation)}
 
 
-def _admitted_reply(cloud: Cloud, call: Call, model: str, prompt: str) -> Generation:
+def _tokens_beside_text(params: Json) -> int:
+    return take_files(params) + sum(tokens(json.dumps(tool)) for tool in params.get("toolConfig", {}).get("tools", ()))
+
+
+def _as_asked(params: Json, reply: Generation) -> Generation:
+    """The reply at its service tier, and as a call of the first tool if it can be one."""
+    if tier := reply.tier or params.get("serviceTier", {}).get("type"):
+        reply = replace(reply, extra={"serviceTier": {"type": tier}})
+    try:
+        is_input = "toolConfig" in params and isinstance(json.loads(reply.text), dict)
+    except ValueError:
+        is_input = False
+    if not is_input:
+        return reply
+    stop_reason = "tool_use" if reply.stop_reason == "end_turn" else reply.stop_reason
+    return replace(reply, tool=params["toolConfig"]["tools"][0]["toolSpec"]["name"], stop_reason=stop_reason)
+
+
+def _admitted_reply(cloud: Cloud, call: Call, model: str, prompt: str, beside: int) -> Generation:
     """Generate a reply and charge it to the quota. A throttled call leaves nothing in the cache."""
     now = time.monotonic()
     content = blocks(call.params)
@@ -101,7 +124,8 @@ def _admitted_reply(cloud: Cloud, call: Call, model: str, prompt: str) -> Genera
         cache = {"cacheReadInputTokens": read, "cacheWriteInputTokens": tokens(prefix) - read}
 
     settings = call.params.get("inferenceConfig", {})
-    reply = generate(cloud, model, prompt, settings, cache=cache)
+    reply = generate(cloud, model, prompt, settings, cache=cache, beside=beside)
+    reply = guarded(cloud.script, call.params, prompt, _as_asked(call.params, reply))
     quota = cloud.script.quota(model)
     charged = reply.usage["inputTokens"] + reply.usage.get("cacheWriteInputTokens", 0)
     most_output = settings.get("maxTokens", 64_000 if "claude" in model else 10_000)
@@ -134,13 +158,17 @@ def _body(reply: Generation) -> Json:
     if reply.reasoning:
         thought = {"text": reply.reasoning, "signature": "sandbox"}
         content.append({"reasoningContent": {"reasoningText": thought}})
-    if reply.text:
+    if reply.tool:
+        use = {"toolUseId": "tooluse_sandbox", "name": reply.tool, "input": json.loads(reply.text)}
+        content.append({"toolUse": use})
+    elif reply.text:
         content.append({"text": reply.text})
     return {
         "output": {"message": {"role": "assistant", "content": content}},
         "stopReason": reply.stop_reason,
         "usage": reply.usage,
         "metrics": {"latencyMs": round(reply.delay * 1000)},
+        **reply.extra,
     }
 
 

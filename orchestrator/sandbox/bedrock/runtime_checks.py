@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from orchestrator.sandbox.http.wire import Json, invalid
@@ -30,7 +31,15 @@ def check_request(script: Script, model: str, params: Json) -> None:
     messages = params.get("messages", [])
     if not messages or messages[0]["role"] != "user":
         raise invalid("A conversation must start with a user message.")
+    if messages[-1]["role"] != "user" or any(one["role"] == other["role"] for one, other in pairwise(messages)):
+        raise invalid("A conversation must alternate between user and assistant roles, and end with the user.")
     content = blocks(params)
+    if among(model, script.reject_images) and any("image" in block for block in content):
+        raise invalid("This model doesn't support the image content block that you provided.")
+    if among(model, script.reject_tiers) and params.get("serviceTier", {}).get("type", "default") != "default":
+        raise invalid("The provided service tier is not supported for this model")
+    if "toolConfig" in params:
+        _check_tools(script, model, params["toolConfig"])
     if any("text" in block and not block["text"].strip() for block in content):
         raise invalid("The text field in the ContentBlock object is blank. Add text to it.")
     if sum("cachePoint" in block for block in content) > _MOST_CACHE_POINTS:
@@ -55,6 +64,17 @@ def check_sampling(script: Script, model: str, settings: Json) -> None:
         raise invalid(f"{preamble} `temperature` is deprecated for this model.")
     if "topP" in settings and "claude-sonnet-4-5" in model:
         raise invalid(f"{preamble} `temperature` and `top_p` cannot both be specified.")
+
+
+def _check_tools(script: Script, model: str, config: Json) -> None:
+    specs = [tool["toolSpec"] for tool in config["tools"] if "toolSpec" in tool]
+    if any(spec["inputSchema"]["json"].get("type") != "object" for spec in specs):
+        raise invalid("The value at toolConfig.tools.toolSpec.inputSchema.json.type must be one of: object.")
+    choice = config.get("toolChoice", {"auto": {}})
+    if "auto" not in choice and among(model, script.reject_forced_tool):
+        raise invalid('tool_choice: type "tool" and "any" are not supported for this model.')
+    if "tool" in choice and choice["tool"]["name"] not in [spec["name"] for spec in specs]:
+        raise invalid("The toolChoice names a tool that is not in toolConfig.tools.")
 
 
 def _check_thinking(params: Json) -> None:

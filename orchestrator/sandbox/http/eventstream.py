@@ -19,14 +19,17 @@ def stream(reply: Generation, *, fault: str = "", exception: str = "", hang: flo
         opening += _delta(0, {"reasoningContent": {"text": reply.reasoning}})
         opening += _delta(0, {"reasoningContent": {"signature": "sandbox"}})
         opening += _event("contentBlockStop", {"contentBlockIndex": 0})
+    if reply.tool:
+        start = {"toolUse": {"toolUseId": "tooluse_sandbox", "name": reply.tool}}
+        opening += _event("contentBlockStart", {"contentBlockIndex": block, "start": start})
     if reply.text:
-        opening += _delta(block, {"text": reply.text[:middle]})
+        opening += _delta(block, _piece(reply, reply.text[:middle]))
         if reply.text[middle:]:
-            closing += _delta(block, {"text": reply.text[middle:]})
+            closing += _delta(block, _piece(reply, reply.text[middle:]))
         closing += _event("contentBlockStop", {"contentBlockIndex": block})
     closing += _event("messageStop", {"stopReason": reply.stop_reason})
     metrics = {"latencyMs": round(reply.delay * 1000)}
-    closing += _event("metadata", {"usage": reply.usage, "metrics": metrics})
+    closing += _event("metadata", {"usage": reply.usage, "metrics": metrics, **reply.extra})
 
     if fault == "stream_error":
         headers = {":message-type": "exception", ":exception-type": exception}
@@ -46,6 +49,10 @@ def stream(reply: Generation, *, fault: str = "", exception: str = "", hang: flo
         drop=fault == "drop",
         fault=fault,
     )
+
+
+def _piece(reply: Generation, text: str) -> Json:
+    return {"toolUse": {"input": text}} if reply.tool else {"text": text}
 
 
 def _delta(block: int, delta: Json) -> bytes:

@@ -7,7 +7,7 @@ from orchestrator.sandbox.http.wire import Json
 
 DETAILED_REQUESTS = 10_000
 
-_PREFIXES = {"bedrock-runtime": "bedrock", "service-quotas": "servicequotas"}
+_PREFIXES = {"bedrock-agent": "bedrock", "bedrock-runtime": "bedrock", "service-quotas": "servicequotas"}
 _ACTIONS = {
     "bedrock:Converse": "bedrock:InvokeModel",
     "bedrock:ConverseStream": "bedrock:InvokeModelWithResponseStream",

@@ -13,6 +13,7 @@ from orchestrator.sandbox.bedrock import (
     job_checks,
     job_lifecycle,
     model_access,
+    prompt_management,
     runtime,
     tags,
 )
@@ -46,6 +47,7 @@ _OPERATIONS: dict[str, dict[str, Callable[[Cloud, Call], Json | Response]]] = {
         "TagResource": tags.tag_resource,
         "UntagResource": tags.untag_resource,
     },
+    "bedrock-agent": {"GetPrompt": prompt_management.get_prompt},
     "bedrock-runtime": {
         "Converse": runtime.converse,
         "ConverseStream": runtime.converse,
@@ -129,13 +131,15 @@ def _scope(http: HttpRequest) -> tuple[str, str]:
     region, name = scope.groups()
     if name == "bedrock" and http.target.startswith("/model/"):
         return region, "bedrock-runtime"
+    if name == "bedrock" and http.target.startswith("/prompts/"):
+        return region, "bedrock-agent"
     return region, _SIGNING_NAMES.get(name, name)
 
 
 def _parse(call: Call, http: HttpRequest) -> Call:
     if not call.service:
         raise ServiceError("MissingAuthenticationToken", "Sign requests with AWS Signature V4.", 403)
-    if call.service in ("bedrock", "bedrock-runtime", "scheduler"):
+    if call.service in ("bedrock", "bedrock-agent", "bedrock-runtime", "scheduler"):
         operation, params = shapes.parse_rest(call.service, http)
     elif call.service == "s3":
         operation = moto_host.s3_operation(http)

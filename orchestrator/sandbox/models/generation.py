@@ -1,6 +1,6 @@
 """One reply from one model: scripted where a rule says so, otherwise predicted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from orchestrator.sandbox.bedrock.catalogue import is_weak
 from orchestrator.sandbox.cloud import Cloud
@@ -14,7 +14,10 @@ _WEAK_DELAY = 0.002
 
 @dataclass(frozen=True)
 class Generation:
-    """A reply, with Converse's `usage` and the seconds that it takes."""
+    """A reply, with Converse's `usage` and the seconds that it takes.
+
+    With a `tool`, the text is that tool's input. `extra` has further fields of the reply, such as `trace`.
+    """
 
     text: str
     reasoning: str
@@ -23,6 +26,9 @@ class Generation:
     delay: float
     first_token_delay: float
     scripted: bool
+    tier: str | None = None
+    tool: str = ""
+    extra: Json = field(default_factory=dict)
 
 
 def tokens(text: str) -> int:
@@ -31,9 +37,12 @@ def tokens(text: str) -> int:
 
 
 def generate(
-    cloud: Cloud, model: str, prompt: str, settings: Json, *, cache: dict[str, int] | None = None
+    cloud: Cloud, model: str, prompt: str, settings: Json, *, cache: dict[str, int] | None = None, beside: int = 0
 ) -> Generation:
-    """Answer under Converse's `inferenceConfig`. `cache` holds the usage fields for cached input."""
+    """Answer under Converse's `inferenceConfig`. `cache` holds the usage fields for cached input.
+
+    `beside` counts the input tokens that are not in the prompt's text.
+    """
     rules = cloud.matcher.replies.acting([model], prompt)
     scripted = first((rule.text for rule in rules), None)
     text = cloud.tutor.answer(prompt, weak=is_weak(model)) if scripted is None else scripted
@@ -49,7 +58,7 @@ def generate(
 
     cache = cache or {}
     usage = {
-        "inputTokens": tokens(prompt) - sum(cache.values()),
+        "inputTokens": tokens(prompt) + beside - sum(cache.values()),
         "outputTokens": tokens(reasoning + text),
         **cache,
         **first((rule.usage for rule in rules), {}),
@@ -65,4 +74,5 @@ def generate(
         delay=max(delay, first_token_delay),
         first_token_delay=first_token_delay,
         scripted=scripted is not None,
+        tier=first((rule.tier for rule in rules), None),
     )
