@@ -13,6 +13,7 @@ import tenacity
 lazy import boto3
 lazy from botocore.config import Config
 lazy from types_boto3_bedrock import BedrockClient
+lazy from types_boto3_bedrock_agent import AgentsforBedrockClient
 lazy from types_boto3_bedrock_runtime import BedrockRuntimeClient
 lazy from types_boto3_ce import CostExplorerClient
 lazy from types_boto3_cloudformation import CloudFormationClient
@@ -104,6 +105,7 @@ class Aws:
     """Operations are boto3's own, as in `aws.s3.put_object(...)`. Nothing is sent until one is called."""
 
     bedrock: _Service[BedrockClient] = _Service("bedrock")
+    bedrock_agent: _Service[AgentsforBedrockClient] = _Service("bedrock-agent")
     bedrock_runtime: _Service[BedrockRuntimeClient] = _Service("bedrock-runtime")
     cost_explorer: _Service[CostExplorerClient] = _Service("ce")
     cloudformation: _Service[CloudFormationClient] = _Service("cloudformation")

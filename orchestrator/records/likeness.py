@@ -4,15 +4,26 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from orchestrator.common.near_duplicates import near_duplicate_key
-from orchestrator.common.text import canonical
+from orchestrator.common.text import canonical, digest
 from orchestrator.records.rows import Row
 
 _remembered_key = lru_cache(maxsize=200_000)(near_duplicate_key)
 
 
 def text_key(row: Row) -> str:
-    """Equal for rows that ask the same thing."""
+    """Equal for rows that ask the same thing: the same words, with the same files and earlier turns."""
+    if not has_columns_beside_text(row):
+        return words_key(row)
+    files = sorted(file.likeness for file in row.files or ())
+    return f"{words_key(row)}\0{digest([files, [_remembered_key(turn.text) for turn in row.turns or ()]])}"
+
+
+def words_key(row: Row) -> str:
     return _remembered_key(row.text)
+
+
+def has_columns_beside_text(row: Row) -> bool:
+    return row.files is not None or row.turns is not None
 
 
 def group_key(row: Row) -> str:

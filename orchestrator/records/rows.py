@@ -7,7 +7,10 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal
 
+import msgspec
+
 from orchestrator.common.version import FORMAT
+from orchestrator.records.attachments import Attachment, Turn
 from orchestrator.records.pool import Pool
 
 Slice = Literal["working", "holdout"]
@@ -24,7 +27,10 @@ _NOT_CASES = (
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """One case from the history. A single label is a truth of one item; None means not recorded."""
+    """One case from the history. A single label is a truth of one item; None means not recorded.
+
+    `files` and `turns` are None where the history has no column for them.
+    """
 
     id: str
     text: str
@@ -36,6 +42,8 @@ class Row:
     fields: dict[str, str] = field(default_factory=dict)
     date: dt.date | None = None
     group: str | None = None
+    files: tuple[Attachment, ...] | None = None
+    turns: tuple[Turn, ...] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,15 +180,22 @@ class Ledger:
     holdout: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Prompt:
-    """What a candidate is sent for one row. `system` is empty where there is no system prompt."""
+class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a candidate is sent for one row. `system` is empty where there is no system prompt.
+
+    `tool` is a toolSpec as JSON. A part that is left at its default is no part of the prompt's hash.
+    """
 
     row: str
     system: str
     user: str
+    turns: tuple[Turn, ...] = ()
+    files: tuple[Attachment, ...] = ()
+    tool: str = ""
 
     @property
     def joined(self) -> str:
-        """The prompt as an evaluation job takes it: jobs have no system prompt."""
-        return f"{self.system}\n\n{self.user}" if self.system else self.user
+        """The prompt as one text, which is all that an evaluation job takes."""
+        turns = [f"Earlier, the {turn.role} said: {turn.text}" for turn in self.turns]
+        files = [f"[A {file.kind} is attached, and not shown here.]" for file in self.files]
+        return "\n\n".join([*filter(None, [self.system]), *turns, *files, self.user])

@@ -38,6 +38,9 @@ class Columns:
     group: Annotated[
         Text | None, about("Such as a site. A group's cases stay on one side, and bounds allow for their likeness.")
     ] = None
+    images: Annotated[Text | None, about("The paths of a case's photos, with `;` between them.")] = None
+    documents: Annotated[Text | None, about("The paths of a case's documents, likewise.")] = None
+    messages: Annotated[Text | None, about("The turns before the text, as a JSON list of `{role, content}`.")] = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -85,6 +88,12 @@ class HistorySettings(TableSettings):
     aliases: Annotated[
         Text | TableSettings | None,
         about("A table of superseded or equivalent labels, in columns `alias` and `label`."),
+    ] = None
+    files_folder: Annotated[
+        Text | None, about("Where photos' and documents' paths start, and must stay. By default, the history's folder.")
+    ] = None
+    turns_may_name_truth: Annotated[
+        bool | None, about("Production too sees earlier replies that name the right answer.")
     ] = None
     missing_values: Annotated[tuple[str, ...], about("Texts that count as blank, such as `NA`.")] = ()
     date_order: Annotated[

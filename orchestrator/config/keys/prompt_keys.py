@@ -1,7 +1,7 @@
 """`prompt`."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -20,6 +20,15 @@ class CatalogueSettings(TableSettings):
     nearest: Annotated[
         Annotated[int, Meta(ge=1, le=1000)] | None, about("A prompt gets only this many entries, the likeliest first.")
     ] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GuardrailSettings:
+    id: Annotated[Text, about("Its id or ARN.")]
+    version: Annotated[
+        Annotated[str, Meta(pattern="^[1-9][0-9]{0,7}$")] | Count,
+        about("A numbered version. The draft can change unseen, so no verdict can be about it."),
+    ]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,6 +55,15 @@ class PromptSettings:
     model_fields: Annotated[dict[str, Any] | None, about("Sent as `additionalModelRequestFields`.")] = None
     structured_output: Annotated[bool | None, about("The harness holds the model to the schema.")] = None
     cache: Annotated[bool | None, about("The harness puts a cache point after the system prompt.")] = None
+    tool: Annotated[Text | None, about("A Converse toolSpec's JSON file. The answer is the tool's input.")] = None
+    tool_choice: Annotated[
+        Literal["tool", "any", "auto"] | None, about("By default `tool`, which forces the call. Some models refuse it.")
+    ] = None
+    guardrail: Annotated[GuardrailSettings | None, about("A call that it blocks is a miss.")] = None
+    service_tier: Annotated[
+        Literal["default", "flex", "priority"] | None, about("A call is priced at the tier that served it.")
+    ] = None
+    send_files: Annotated[bool | None, about("`false` leaves out the history's photos and documents.")] = None
 
     @property
     def catalogue_file(self) -> TableSettings | None:

@@ -1,5 +1,6 @@
 """One case from all the rows that share an id, as in an export with a row for each part."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
@@ -11,6 +12,7 @@ from orchestrator.common.text import canonical
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.dataset.history.cells import CellError, Cells
 from orchestrator.dataset.history.dates import Dates
+from orchestrator.dataset.prompts.attached_files import paths_in
 from orchestrator.dataset.tables.reader import TableReader
 
 Numbered = tuple[int, list[str]]
@@ -31,6 +33,8 @@ def combined_rows(
         "baseline": read.all_labels,
         "second_trip": lambda flags: next(filter(read.second_trip, flags), flags[0]),
         "date": lambda days: min(days, key=dates.read),
+        "images": _all_paths,
+        "documents": _all_paths,
     }
     join_at = {at[role]: join for role, join in joins.items() if role in at}
     first, later = _by_id(table, at["id"], used, read)
@@ -49,6 +53,10 @@ def combined_rows(
                 except CellError as error:
                     raise InputError(f'{table.name}:{number}: in the rows of "{row_id[:80]}", {error}') from None
         yield number, cells
+
+
+def _all_paths(cells: Sequence[str]) -> str:
+    return json.dumps([path for cell in cells for path in paths_in(cell)])
 
 
 def _by_id(
@@ -79,7 +87,7 @@ def _agreed(column: str, given: Sequence[tuple[int, str]]) -> str:
         if canonical(cell) != canonical(first):
             raise CellError(
                 f'"{column}" is "{first[:60]}" on line {first_line} and "{cell[:60]}" on line {line}. Rows that are '
-                "combined may differ only in their answers and dates. Make them agree, give separate cases separate "
+                "combined may differ only in their answers, dates and files. Make them agree, give separate cases separate "
                 "ids, or do not use that column."
             )
     return first

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from functools import lru_cache, partial
@@ -19,9 +19,14 @@ from orchestrator.dataset.history.content_ids import ContentIds
 from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.history.lowest_tickets import NO_TICKET, LowestTickets, likely_need
 from orchestrator.dataset.history.truth_tally import TruthTally
+from orchestrator.dataset.prompts.attached_files import files_folder, glanced_at, paths_in
+from orchestrator.dataset.prompts.earlier_turns import turns_before
 from orchestrator.dataset.sampling.seeded_hashes import TICKET_BYTES, lottery, text_hash
 from orchestrator.dataset.tables.reader import TableReader
+from orchestrator.records.attachments import Attachment
 from orchestrator.records.rows import Row
+
+_ATTACHED = ("images", "documents", "messages")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,7 +65,10 @@ class Scan:
         self._shortlists: dict[str, LowestTickets] = {}
         self._usable = 0
         answers_at = [self._at[role] for role in ("truth", "baseline", "second_trip") if role in self._at]
-        self._circumstances = [role for role in ("date", "group") if role in self._at]
+        self._circumstances = [role for role in ("date", "group", *_ATTACHED) if role in self._at]
+        self._attached_at = [self._at[role] for role in _ATTACHED if role in self._at]
+        self._files_at = [self._at[role] for role in ("images", "documents") if role in self._at]
+        self._folder = files_folder(config, root)
         # The context comes last, so that a new column of it deals no other date or group to an id.
         self._beside_at = [*(self._at[role] for role in self._circumstances), *self._context_at.values()]
         self._content_ids = ContentIds(
@@ -75,13 +83,14 @@ class Scan:
         category, ticket, barred, trips = self._category, self._ticket, self._keeping.barred, self.second_trips
         place, truth_hash = lru_cache(maxsize=50_000)(self._place), lru_cache(maxsize=50_000)(self._truth_hash)
         second_trip = self._read.second_trip
-        context = itemgetter(*self._context_at.values()) if self._context_at else None
+        shown_at = [*self._context_at.values(), *self._attached_at]
+        context = itemgetter(*shown_at) if shown_at else None
         content_id = self._content_ids.assign
         ids: set[int] = set()  # Hashes take half the memory of the ids.
         for number, cells in self._source:
             try:
                 text = cells[text_at].strip()
-                if len(text) <= longest_blank and is_blank(text):
+                if len(text) <= longest_blank and is_blank(text) and not self._has_files(cells):
                     self._set_aside("blank text", cells, ids)
                     continue
                 if date_at is not None and (reason := self._out_of_period(cells[date_at])):
@@ -139,6 +148,9 @@ class Scan:
         if row_id:
             ids.add(hash(row_id))
 
+    def _has_files(self, cells: Sequence[str]) -> bool:
+        return any(paths_in(self._read.plain(cells[index])) for index in self._files_at)
+
     def _date(self, cell: str) -> date | None:
         return self._dates.read(cell) if (cell := self._read.plain(cell)) else None
 
@@ -187,7 +199,15 @@ class Scan:
         context = dict(zip(self._context_at, plain, strict=True))
         day, group = self._date(circumstances.get("date", "")), circumstances.get("group") or None
         text = cells[self._at["text"]].strip()
-        return Row(row_id, text, category, truth, baseline, second_trip, context, fields, day, group)
+        files = self._files(circumstances) if self._files_at else None
+        turns = turns_before(text, circumstances["messages"]) if "messages" in circumstances else None
+        return Row(row_id, text, category, truth, baseline, second_trip, context, fields, day, group, files, turns)
+
+    def _files(self, cells: Mapping[str, str]) -> tuple[Attachment, ...]:
+        return (
+            *(glanced_at(self._folder, "photo", path) for path in paths_in(cells.get("images", ""))),
+            *(glanced_at(self._folder, "document", path) for path in paths_in(cells.get("documents", ""))),
+        )
 
 
 def _bad_id(row_id: str) -> str:

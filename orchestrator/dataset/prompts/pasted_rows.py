@@ -69,7 +69,10 @@ class _Finder:
         found: dict[str, _Sought] = {}
         for prompt in prompts:
             row = rows[prompt.row]
-            parts = [*prompt.system.split(row.text), *prompt.user.split(row.text)]
+            parts = [prompt.system, prompt.user]
+            parts += [turn.text for turn in prompt.turns if turn not in (row.turns or ())]
+            if row.text:
+                parts = [piece for part in parts for piece in part.split(row.text)]
             if not (anchors := self._anchors_in(_words("\n".join(_unseen(parts, seen, _BREAKS))).split())):
                 continue
             examples = (part for example in self._examples(row) for part in (example.text, *example.truth))

@@ -7,6 +7,7 @@ from jinja2 import StrictUndefined, Undefined
 
 from orchestrator.common.errors import InputError
 from orchestrator.dataset.prompts.prompt_template import Entry, PromptTemplate
+from orchestrator.records.attachments import Turn
 from orchestrator.records.pool import Example, Pool
 from orchestrator.records.rows import Prompt, Row
 lazy from orchestrator.dataset.prompts.nearest import Excerpts, nearest_cases
@@ -17,6 +18,7 @@ class PromptParts:
     """All that a candidate's prompts are made of, but the row.
 
     `examples` is how many past cases a prompt shows, and `excerpt` how many entries of the catalogue, if not all.
+    `turns` come before the row's own, and `tool` is a toolSpec as JSON.
     """
 
     candidate: str
@@ -31,6 +33,9 @@ class PromptParts:
     examples: int | None = None
     pool: Pool
     aliases: dict[str, str] = field(default_factory=dict)
+    turns: tuple[Turn, ...] = ()
+    tool: str = ""
+    sends_files: bool = True
 
     def examples_for(self, row: Row) -> tuple[Example, ...]:
         return nearest_cases(self.pool).examples(row, self.examples) if self.examples else ()
@@ -72,8 +77,15 @@ class PromptWriter:
                 )
 
     def prompt(self, row: Row) -> Prompt:
-        variables = self._variables(row)
-        prompt = Prompt(row.id, self.system.render(variables, row.id), self.user.render(variables, row.id))
+        parts, variables = self._parts, self._variables(row)
+        prompt = Prompt(
+            row.id,
+            self.system.render(variables, row.id),
+            self.user.render(variables, row.id),
+            turns=(*parts.turns, *(row.turns or ())),
+            files=(row.files or ()) if parts.sends_files else (),
+            tool=parts.tool,
+        )
         if not prompt.user:
             raise InputError(f'{self.user.name} gives an empty prompt for row "{row.id}", which Bedrock refuses.')
         return prompt

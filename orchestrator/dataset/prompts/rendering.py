@@ -57,6 +57,7 @@ def prompt_parts(
         examples=prompt.examples.nearest if prompt.examples else None,
         pool=pool,
         aliases=dict(candidate.answer.aliases),
+        sends_files=prompt.send_files is not False,
     )
 
 

@@ -14,6 +14,7 @@ from orchestrator.config.config import Config
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.history.scan import Keeping
 from orchestrator.dataset.history.shortlist import column_cells, read_history
+from orchestrator.dataset.prompts.attached_files import files_folder, with_checked_files
 from orchestrator.dataset.sampling.label_list import with_label_list
 from orchestrator.dataset.sampling.ledger_marks import exact_mark, text_mark, with_near_duplicates, with_others
 from orchestrator.dataset.sampling.seeded_hashes import lottery
@@ -31,7 +32,7 @@ SPARE_ROWS = 1000
 
 def drawing_terms(config: Config) -> dict[str, Any]:
     """The settings that say which rows are drawn. Not where a file lies, how it is saved, or the context."""
-    history = stated(replace(config.settings.history, aliases=None, context={}))
+    history = stated(replace(config.settings.history, aliases=None, context={}, files_folder=None))
     for table in (history, history.get("categories", {}).get("file", {})):
         for saved_how in fields(TableSettings):
             table.pop(saved_how.name, None)
@@ -86,6 +87,7 @@ def draw_sample(
                 break
         same_every_time += shortlist[fixed]
     rows, ledger = draw_rows(config, strata, shortlist, with_others(ledger, others, shortlist), rates=rates, mark=mark)
+    rows = {side: with_checked_files(files_folder(config, root), rows[side]) for side in SIDES}
     if ledger.holdout:
         strata = with_repeats(strata, same_every_time, mark)
     at = at or datetime.now(UTC).replace(microsecond=0)

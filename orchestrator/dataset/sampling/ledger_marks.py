@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from orchestrator.common.near_duplicates import near_duplicate_key
 from orchestrator.dataset.sampling.seeded_hashes import text_hash
-from orchestrator.records.likeness import group_key, text_key
+from orchestrator.records.likeness import group_key, has_columns_beside_text, text_key, words_key
 from orchestrator.records.rows import Ledger, Row
 
 
@@ -22,8 +22,19 @@ def group_mark(row: Row) -> str:
     return text_hash(f"\0group {group_key(row)}" if row.group else f"\0row {row.id}")
 
 
+def case_mark(row: Row) -> str:
+    """It lasts when a row's photos are shrunk, or their column is dropped, which changes its `text_mark`."""
+    return text_hash(f"\0case {row.id} {row.text}")
+
+
+def former_marks(row: Row) -> tuple[str, ...]:
+    """How a draw in format 1, or one with other files or turns, knew the row."""
+    marks = (exact_mark(row), case_mark(row))
+    return (*marks, text_hash(words_key(row))) if has_columns_beside_text(row) else marks
+
+
 def marks_of(row: Row) -> set[str]:
-    return {text_mark(row), exact_mark(row), group_mark(row)}
+    return {text_mark(row), *former_marks(row), group_mark(row)}
 
 
 def with_near_duplicates(ledger: Ledger, texts: Iterable[str]) -> Ledger:
@@ -61,4 +72,4 @@ class Spare:
 
     def __contains__(self, row: Row) -> bool:
         """Neither it nor a near-duplicate was ever drawn, and its group is not held out."""
-        return self.texts.isdisjoint((text_mark(row), exact_mark(row))) and group_mark(row) not in self._held
+        return self.texts.isdisjoint((text_mark(row), *former_marks(row))) and group_mark(row) not in self._held

@@ -9,8 +9,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from orchestrator.dataset.sampling.ledger_marks import exact_mark, group_mark, ledger_of
+from orchestrator.dataset.sampling.ledger_marks import case_mark, former_marks, group_mark, ledger_of
 from orchestrator.dataset.sampling.seeded_hashes import lottery
+from orchestrator.records.likeness import has_columns_beside_text
 from orchestrator.records.rows import Ledger, Row, Slice, Stratum
 
 SIDES: tuple[Slice, Slice] = ("working", "holdout")
@@ -47,7 +48,7 @@ class Sides:
         if any(row.group for row in rows):
             self._partitions.append(groups := _Partition(free, group_mark, ledger, seed=seed, holdout=holdout))
             free = groups.balanced(wanted)
-        free = {side: _unbarred(free[side], exact_mark, ledger, side) for side in SIDES}
+        free = {side: _unbarred(free[side], ledger, side) for side in SIDES}
         self._partitions.append(texts := _Partition(free, mark, ledger, seed=seed, holdout=holdout))
         self.rows, self.supply = texts.balanced(wanted), texts.supply
 
@@ -57,12 +58,14 @@ class Sides:
         for partition in self._partitions:
             for side in SIDES:
                 marks[side].update(partition.lent[side], map(partition.mark, drawn[side]))
+        for side in SIDES:
+            marks[side].update(case_mark(row) for row in drawn[side] if has_columns_beside_text(row))
         return replace(ledger_of(**marks), format=self._ledger.format)
 
 
-def _unbarred(rows: Sequence[Row], mark: Marker, ledger: Ledger, side: Slice) -> Sequence[Row]:
+def _unbarred(rows: Sequence[Row], ledger: Ledger, side: Slice) -> Sequence[Row]:
     barred = set(ledger.holdout if side == "working" else ledger.working)
-    return [row for row in rows if mark(row) not in barred] if barred else rows
+    return [row for row in rows if barred.isdisjoint(former_marks(row))] if barred else rows
 
 
 class _Partition:

@@ -4,9 +4,9 @@ import json
 import time
 from dataclasses import replace
 
+from orchestrator.sandbox.bedrock import catalogue, inference_profiles, tags
 from orchestrator.sandbox.bedrock.attachment_checks import take_files
 from orchestrator.sandbox.bedrock.guardrails import guarded
-from orchestrator.sandbox.bedrock import catalogue, inference_profiles, tags
 from orchestrator.sandbox.bedrock.runtime_checks import blocks, check_request
 from orchestrator.sandbox.cloud import Cloud
 from orchestrator.sandbox.http.eventstream import stream

@@ -1,0 +1,25 @@
+"""What a case brings beside its text: earlier turns, photos and documents."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+
+class Turn(NamedTuple):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Attachment:
+    """A photo or a document. Its bytes stay on disk, at `path` within the history's folder of files.
+
+    `likeness` is a hash of its size and its start, which is enough to find copies. Only the files of drawn rows are
+    read whole, so only they have a `sha256`, a `format` by Converse's name, and an estimate of their `tokens`.
+    """
+
+    kind: Literal["photo", "document"]
+    path: str
+    likeness: str
+    sha256: str = ""
+    format: str = ""
+    tokens: int = 0
