@@ -87,7 +87,7 @@ def _agreed(column: str, given: Sequence[tuple[int, str]]) -> str:
         if canonical(cell) != canonical(first):
             raise CellError(
                 f'"{column}" is "{first[:60]}" on line {first_line} and "{cell[:60]}" on line {line}. Rows that are '
-                "combined may differ only in their answers, dates and files. Make them agree, give separate cases separate "
-                "ids, or do not use that column."
+                "combined may differ only in their answers, dates and files. Make them agree, give separate "
+                "cases separate ids, or do not use that column."
             )
     return first
