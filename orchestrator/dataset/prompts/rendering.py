@@ -121,7 +121,7 @@ def frame(candidate: Candidate, root: Path, *, context: Iterable[str], labels: S
             parts.append(template.render(blank, ""))
         except InputError:
             parts.append(template.source.strip())
-    return Prompt("", *parts).joined
+    return Prompt("", system=parts[0], user=parts[1]).joined
 
 
 def catalogue_of(candidate: Candidate, root: Path) -> list[dict[str, str]]:
