@@ -1,5 +1,6 @@
 """A run, step by step."""
 
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
@@ -69,8 +70,11 @@ def _gathering(
     progress: Progress,
     checkpoint: Callable[[], None],
 ) -> tuple[Gathering, Tasks]:
+    one_at_a_time = threading.Lock()
+
     def heartbeat() -> None:
-        checkpoint()
+        with one_at_a_time:
+            checkpoint()
         if folder.stopped:
             raise EvaluationError(f"Run {folder.id} was stopped. The next `run` keeps what it had finished.")
 

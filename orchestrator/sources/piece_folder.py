@@ -28,6 +28,9 @@ class PieceFolder:
     def holds(self) -> Journal[Hold]:
         return Journal(self.path / "holds.jsonl", Hold)
 
+    def advances(self) -> Journal[Hold]:
+        return Journal(self.path / "advances.jsonl", Hold)
+
     def jobs(self) -> Journal[Job]:
         return Journal(self.path / "jobs.jsonl", Job)
 

@@ -41,7 +41,8 @@ def price(candidate: Candidate, usage: Usage) -> float:
 def spent_on(task: Task, runs: Collection[str]) -> float:
     """What those runs paid for a task. A call whose cost is unknown, as after a kill, counts at its most."""
     candidate, folder = task.candidate, task.folder
-    unknown = {(held.row, held.at): held.usd for held in folder.holds().read() if held.run in runs}
+    holds = (*folder.advances().read(), *folder.holds().read())
+    unknown = {(held.row, held.at): held.usd for held in holds if held.run in runs}
     known = sum(job.estimated_usd or 0 for job in folder.latest_jobs() if job.run in runs)
     uncapped = dearest_call(candidate, max(prompt_ceiling(candidate, prompt) for prompt in task.prompts))
     for attempt in (attempt for attempt in folder.calls().read() if attempt.run in runs):

@@ -171,3 +171,16 @@ def test_two_runs_that_grow_one_piece_with_different_rows_get_different_jobs(pro
     repeat(project, aws, "--if-changed", "--all-rows")
 
     assert len(sent_to_jobs(aws)) == 100
+
+
+def test_filling_the_gaps_of_the_hold_out_gives_a_final_go(project, aws):
+    project.rows(history(written=140, phone=60))
+    aws.script = script(scores=[Score(prompt="<phone", result=None)])
+    bar = criterion(CORRECT | {"at_least": 0.9}, rule="confidence")
+    project.sign(sample__size=60, sample__holdout=60, jobs=JUDGED, criterion=bar)
+    assert project.run("--holdout").code == 4
+
+    again = repeat(project, aws, "--holdout")
+
+    assert again.code == 0
+    assert again.json["candidates"]["larger"]["k"] == 1

@@ -1,5 +1,6 @@
 """The spending cap holds for the evidence however it is resumed, and a finished run is not paid for twice."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,8 +21,9 @@ def billed(aws):
 
 
 @pytest.mark.parametrize("allocation", ["proportional", "waves"])
-@pytest.mark.parametrize("flags", [(), ("--if-changed",)])
-def test_the_cap_holds_through_resumes_and_stops(project, aws, allocation, flags):
+@pytest.mark.parametrize(("flags", "state"), [((), "local"), (("--if-changed",), "s3")])
+def test_the_cap_holds_through_resumes_and_stops(project, aws, allocation, flags, state):
+    project.configure(aws__state=state)
     aws.script = script(FULL)
     project.rows(history(only=60))
     bar = criterion({"metric": "match", "at_least": 0.8}, rule="confidence")
@@ -85,3 +87,17 @@ def test_a_verdict_that_could_not_be_printed_is_not_paid_for_again(project, aws)
     assert len(aws.calls(*CALLS)) == 20
     assert project.run().code == 0
     assert len(aws.calls(*CALLS)) == 40
+
+
+def test_the_cap_holds_when_another_machine_takes_over_from_a_killed_one(project, aws):
+    aws.script = script(FULL, Reply(after=4, delay=60))
+    project.sign(candidates=PRICED, max_spend_usd=16.5 * A_CALL, aws__state="s3")
+    with project.spawn("run") as process:
+        wait_until(lambda: len(aws.calls(*CALLS)) == 8, process)
+        process.kill()
+    (folder,) = project.root.glob("runs/2*")
+    shutil.rmtree(folder)
+    aws.script = script(FULL)
+
+    assert "max_spend_usd" in project.run().err
+    assert 8 * A_CALL < billed(aws) <= 16.5 * A_CALL

@@ -4,7 +4,7 @@ import math
 import threading
 import time
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import tenacity
@@ -20,8 +20,9 @@ from orchestrator.economics.tokens import (
     settled_tokens,
     total_input,
 )
-from orchestrator.records.calls import Attempt, Hold, Usage
+from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt
+from orchestrator.sources.harness.holds import Holds
 from orchestrator.sources.harness.pacing import CancelledError, Pacer
 from orchestrator.sources.source import RunContext, Task
 from orchestrator.sources.spending import dearest_call, price, prompt_ceiling, used_by
@@ -56,8 +57,8 @@ class Caller:
         self._lock = threading.Lock()
         self._unanswered_running = 0
         self._rough_tokens = self._real_tokens = self._output_tokens = self._answers = 0
-        self._holds = task.folder.holds() if context.config.settings.max_spend_usd else None
-        self._beyond_ceiling = self._most_beyond_ceiling() if self._holds else 0
+        self.holds = Holds(context, task)
+        self._beyond_ceiling = self._most_beyond_ceiling() if context.config.settings.max_spend_usd else 0
         settled = _settled_rows(self._attempts) | task.done
         self.todo = {index for index, prompt in enumerate(task.prompts) if prompt.row not in settled}
         self._given_up = deciding_attempts(self._attempts).keys() - settled
@@ -140,13 +141,12 @@ class Caller:
         try:
             if self._stop.is_set():
                 raise CancelledError
-            now = datetime.now(UTC)
-            if self._holds:
-                self._holds.append(Hold(run=self._context.run, row=row, at=now, usd=held))
+            now = self.holds.place(row, held)
             attempt = self._send(request, row=row, earlier=earlier, waited=waited, started_at=now)
             used = used_by(candidate, attempt) or most
             paid = held if used is most else price(candidate, used)
             self._record(attempt, rough, used, ceiling)
+            self.holds.settle(held, paid)
         finally:
             self._context.budget.spend(paid, held=held)
         taken = claim if used is most else settled_tokens(used, self._burndown)

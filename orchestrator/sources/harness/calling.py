@@ -5,7 +5,7 @@ import queue
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cached_property, partial
 from typing import IO
 
@@ -33,12 +33,13 @@ class Calling:
         """Make the calls that the journals lack, and end each task."""
         context, settings, stop = self._context, self._settings, self._stop
         stop.clear()
-        with _spare_room(tasks, settings) as spare:
+        with _spare_room(tasks, settings) as spare, ExitStack() as closing:
             callers = [
                 Caller(context, task, settings, self._runtime, self._pacer(task), stop=stop, make_room=spare.close)
                 for task in tasks
             ]
             for caller in callers:
+                closing.callback(caller.holds.close)
                 if caller.todo and caller.task.candidate.name not in self._prepared:
                     self._prepared.add(caller.task.candidate.name)
                     caller.prepare()
