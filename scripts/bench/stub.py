@@ -15,6 +15,7 @@ PROFILE = {
     "inferenceProfileName": "benchmark",
     "models": [{"modelArn": "arn:aws:bedrock:us-east-1::foundation-model/amazon.nova-lite-v1:0"}],
 }
+MODEL = {"modelArn": "", "modelId": "amazon.nova-lite-v1:0", "modelName": "Nova Lite", "providerName": "Amazon"}
 IDENTITY = (
     "<GetCallerIdentityResponse><GetCallerIdentityResult><Account>000000000000</Account>"
     "<Arn>arn:aws:iam::000000000000:user/benchmark</Arn></GetCallerIdentityResult></GetCallerIdentityResponse>"
@@ -48,7 +49,7 @@ async def serve(delay: float) -> None:
         return (
             IDENTITY
             if request.startswith(b"Action=GetCallerIdentity")
-            else json.dumps({**PROFILE, "inferenceProfileSummaries": []})
+            else json.dumps({**PROFILE, "inferenceProfileSummaries": [], "modelDetails": MODEL})
         )
 
     async def connection(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
