@@ -39,14 +39,14 @@ class Billed:
 def billed(aws: Aws, config: Config, window: Window, own: Mapping[str, Sequence[Attempt]]) -> Billed:
     spend, notes = _spend(aws, config, window)
     lines = []
-    for candidate in config.candidates:
+    for candidate in config.model_candidates:
         usd = spend.get(slug(candidate.name)) or None
         attempts = own.get(candidate.name, ())
         lines.append(BillLine(candidate=candidate.name, harness_usd=_cost(candidate, attempts), billed_usd=usd))
         if lost := sum(map(unanswered, attempts)):
             calls = counted(lost, "call")
             notes.append(f"Our figure for {candidate.name} leaves out {calls} whose reply was lost. AWS may charge.")
-        if is_application_profile(candidate.settings.model):
+        if is_application_profile(candidate.model):
             notes.append(f"{candidate.name} runs through a profile of your own, so is billed under that one's tags.")
         elif usd is None and any(spend.values()):
             notes.append(f"Nothing has been billed under {candidate.name}'s tag yet.")

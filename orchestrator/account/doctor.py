@@ -30,8 +30,8 @@ def diagnose(aws: Aws, config: Config) -> list[Diagnosis]:
     found += preflight(aws, config, models)
     if config.judge and any(each.subject == "judge" and each.state == "ok" for each in found):
         found += check_use(models, quotas, config.judge.model, subject="judge")
-    for candidate in config.candidates:
-        model, subject = candidate.settings.model, f"candidate {candidate.name}"
+    for candidate in config.model_candidates:
+        model, subject = candidate.model, f"candidate {candidate.name}"
         found.append(check_model(models, config, model, where=("candidates", candidate.name, "model"), subject=subject))
         if found[-1].state == "ok":
             found += check_use(models, quotas, model, subject=subject, quota_code=candidate.settings.quota.code)

@@ -75,7 +75,7 @@ class _Work:
         config, attempts, jobs = folder.config(), {}, []
         for piece in folder.manifest.pieces:
             stored = folder.piece(piece)
-            if config.source(piece.source).metered:
+            if config.source(piece.source).metered and piece.candidate in config.models:
                 attempts[piece.candidate] = [attempt for attempt in stored.calls().read() if attempt.run == folder.id]
             launched = {job.name: job.at for job in reversed(stored.jobs().read())}
             for job in stored.latest_jobs():

@@ -61,7 +61,7 @@ def plan_setup(aws: Aws, config: Config, *, kms: bool = False) -> Setup:
         bucket=bucket,
         makes_bucket=makes_bucket,
         makes_key=kms or ("Key" in made and key in (None, made["Key"])),
-        candidates=_model_arns(aws, config, models, [c.settings.model for c in config.candidates], notes),
+        candidates=_model_arns(aws, config, models, list(config.models.values()), notes),
         judge=_model_arns(aws, config, models, [config.judge.model] if config.judge else [], notes),
         logging=None,
     )

@@ -39,8 +39,9 @@ lazy from orchestrator.account.cleanup import Cleanup, Wishes, clean_up
 lazy from orchestrator.account.doctor import diagnose
 lazy from orchestrator.account.run_usage import RunUsage, run_usage
 lazy from orchestrator.account.setup import Setup, deploy, plan_setup
+lazy from orchestrator.account.supply_checks import check_supplies
 lazy from orchestrator.account.yaml_editing import write_settings
-lazy from orchestrator.api.sandboxed import sandboxed
+lazy from orchestrator.api.sandboxed import models_only, sandboxed
 lazy from orchestrator.runs.forecast import plan_run
 lazy from orchestrator.runs.pilot_import import import_pilot
 lazy from orchestrator.scaffold.from_history import Written
@@ -96,10 +97,10 @@ class Evaluation:
 
     def plan(self, *, holdout: bool = False, expect: Mapping[str, float] | None = None, offline: bool = False) -> Plan:
         """A run's calls, cost and chances. `expect` holds a good candidate's true rates, by metric."""
-        workspace = self.workspace()
-        if offline or not (self._sandbox or workspace.config.settings.aws):
+        workspace = self._to_be_run()
+        if offline or not (workspace.config.needs_aws and (self._sandbox or workspace.config.settings.aws)):
             return plan_run(workspace, None, sandbox=self._sandbox, holdout=holdout, expect=expect)
-        with self.connected() as (workspace, aws):
+        with self._connection(workspace) as (workspace, aws):
             return plan_run(workspace, aws, sandbox=self._sandbox, holdout=holdout, expect=expect)
 
     def sign(self, *, by: str) -> Signature:
@@ -127,7 +128,7 @@ class Evaluation:
         options = RunOptions(
             explore=explore, holdout=holdout, if_changed=if_changed, detach=detach, afresh=afresh, all_rows=all_rows
         )
-        with self.connected() as (workspace, aws):
+        with self._connected_if_needed() as (workspace, aws):
             return run_evaluation(workspace, aws, options, self._progress)
 
     def runs(self) -> list[RunStatus]:
@@ -145,8 +146,10 @@ class Evaluation:
     def stop(self, run: str | None = None) -> list[RunStatus]:
         """Stop a run and its jobs; by default, every run that may be at work. The next keeps what was finished."""
         known = self._reading()
+        named = known.run(run, finished=False)
+        if not named.manifest.account and not known.config.needs_aws:
+            return [stop_run(named, None)]
         with self.connected() as (workspace, aws):
-            named = known.run(run, finished=False)
             folders = [named] if run else runs_at_work(known, aws.identity.account) or [named]
             for folder in folders:
                 access.announce_stop(workspace, aws, folder)
@@ -242,14 +245,16 @@ class Evaluation:
         return replace(done, written=wanted and write_settings(self.path, done.settings))
 
     def doctor(self) -> list[Diagnosis]:
-        """Every free check of the account against the configuration."""
-        with self.connected() as (workspace, aws):
-            return diagnose(aws, workspace.config)
+        """Every free check of the account, and of what candidates bring, against the configuration."""
+        with self._connected_if_needed() as (workspace, aws):
+            return [*(diagnose(aws, workspace.config) if aws else ()), *check_supplies(workspace, aws)]
 
     def usage(self, run: str | None = None) -> RunUsage:
         """AWS's own figures for a run, finished or not, beside its journal's."""
         known = self._reading()
         folder = known.run(run, finished=False)
+        if not folder.manifest.account:
+            raise InputError(f"Run {folder.id} did not use AWS, which therefore has no figures for it.")
         with self.connected() as (_, aws):
             return run_usage(Aws(aws.session, folder.manifest.region), folder, known.runs())
 
@@ -285,7 +290,23 @@ class Evaluation:
     @contextmanager
     def connected(self) -> Iterator[tuple[Workspace, Aws]]:
         """The workspace and a connection to AWS, or to a sandbox that runs for the length of the block."""
-        workspace = self.workspace()
+        with self._connection(self.workspace()) as connection:
+            yield connection
+
+    @contextmanager
+    def _connected_if_needed(self) -> Iterator[tuple[Workspace, Aws | None]]:
+        workspace = self._to_be_run()
+        if workspace.config.needs_aws:
+            with self._connection(workspace) as connection:
+                yield connection
+        else:
+            yield workspace, None
+
+    def _to_be_run(self) -> Workspace:
+        return models_only(self.workspace(), self._progress) if self._sandbox else self.workspace()
+
+    @contextmanager
+    def _connection(self, workspace: Workspace) -> Iterator[tuple[Workspace, Aws]]:
         if not self._sandbox:
             yield workspace, Aws(self._session, workspace.config.aws.region)
             return

@@ -6,11 +6,14 @@ from dataclasses import replace
 from functools import partial
 
 from orchestrator.aws.bedrock.profiles import is_application_profile
+from orchestrator.common.errors import InputError
+from orchestrator.common.wording import listed
 from orchestrator.config.config import AnswerFormat, Config
 from orchestrator.config.keys.aws_keys import AwsSettings
 from orchestrator.dataset.history.shortlist import spare_rows
 from orchestrator.dataset.prompts.job_datasets import reference_response
 from orchestrator.dataset.prompts.rendering import frame
+from orchestrator.records.progress import Progress
 from orchestrator.sandbox import Example, Lesson, Sandbox, Script
 from orchestrator.workspace.workspace import Workspace, keep_out_of_git
 
@@ -38,9 +41,20 @@ def sandboxed(
         yield sandbox, replace(workspace, config=replace(config, settings=settings))
 
 
+def models_only(workspace: Workspace, progress: Progress) -> Workspace:
+    """Any other candidate's answers would be real: paid for, and a look at the rows that no verdict allows for."""
+    config = workspace.config
+    models = {name: own for name, own in config.settings.candidates.items() if own.model}
+    if not models:
+        raise InputError("The sandbox stands in for Bedrock models, and no candidate is one. Leave out --sandbox.")
+    if others := [name for name in config.settings.candidates if name not in models]:
+        progress.note(f"The sandbox has no stand-in for {listed(others)}, and runs the other candidates.")
+    return replace(workspace, config=replace(config, settings=replace(config.settings, candidates=models)))
+
+
 def _existing_profiles(config: Config, region: str) -> dict[str, list[str]]:
     """A profile in the user's own account cannot be looked into from here, so a stand-in answers for it."""
-    models = [candidate.settings.model for candidate in config.candidates]
+    models = config.models.values()
     stand_in = f"arn:aws:bedrock:{region}::foundation-model/{STAND_IN_MODEL}"
     return {model: [stand_in] for model in models if is_application_profile(model)}
 
@@ -51,7 +65,7 @@ def _lessons(workspace: Workspace) -> list[Lesson]:
     rows = spare_rows(config, root, draw, workspace.ledger()) if draw else []
     taught: list[tuple[AnswerFormat, list[Example]]] = []
     lessons, labels = [], draw.working.labels if draw else None
-    for candidate in config.candidates:
+    for candidate in config.model_candidates:
         examples = next((known for form, known in taught if form == candidate.answer), None)
         if examples is None:
             examples = [Example(row.text, reference_response(row, candidate.answer)) for row in rows]

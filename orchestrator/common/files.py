@@ -4,6 +4,7 @@ import codecs
 import errno
 import threading
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -40,6 +41,10 @@ def as_json(record: object) -> bytes:
 
 def save(path: Path, record: object) -> None:
     write_whole(path, as_json(record))
+
+
+def save_lines(path: Path, records: Iterable[object]) -> None:
+    write_whole(path, msgspec.json.Encoder().encode_lines(records))
 
 
 def load[T](path: Path, kind: type[T], *, mend: str = "Restore it from a copy.") -> T:

@@ -21,6 +21,9 @@ from orchestrator.metrics.metric import Metric
 from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.evidence import REVIEW
 
+ANSWER_KEYS = ("answer_field", "item_field", "answer_schema")
+"""The keys of `prompt` that say how an answer is read. The others apply only to a Bedrock model."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class AnswerFormat:
@@ -35,6 +38,14 @@ class AnswerFormat:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Content:
+    """The hash of the answers or the code that a candidate brings, and the names of any scores that come along."""
+
+    hash: str
+    scores: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Candidate:
     """A candidate with its overrides applied. `system` and `user` are the templates' text."""
 
@@ -46,12 +57,28 @@ class Candidate:
     max_tokens: int
     catalogue: TableSettings | None
     answer: AnswerFormat
+    content: Content | None = None
+
+    @property
+    def model(self) -> str:
+        """Empty for a candidate that is no Bedrock model."""
+        return self.settings.model or ""
+
+    @property
+    def origin(self) -> dict[str, object]:
+        """What gives the answers of a candidate that is no model. A file's name and place are no part of that."""
+        settings, content = self.settings, self.content and self.content.hash[:16]
+        if settings.answers:
+            return {"answers": content, "blank": "empty_list" if settings.answers.blank == "empty_list" else None}
+        return {"function": content, "version": settings.version, "timeout_seconds": settings.timeout_seconds}
 
     @property
     def traits(self) -> dict[str, object]:
         """Each thing in which one candidate can differ from another, or from its earlier self."""
         prompt = {f.name: getattr(self.prompt, f.name) for f in fields(self.prompt)}
         del prompt["system"], prompt["user"]
+        if not self.model:
+            return self.origin | {key: prompt[key] for key in ANSWER_KEYS}
         return {
             "model": self.settings.model,
             "system template": self.system,
@@ -76,6 +103,7 @@ class StoredConfig:
     """Whole in itself, so that a run folder can freeze it. `files` holds texts by their configured path.
 
     `aliases` has each alias of `history.aliases`, with the label at the end of its chain.
+    `contents` is by candidate, and is filled in when a run is planned or opened.
     """
 
     document: Document
@@ -83,6 +111,7 @@ class StoredConfig:
     judge: JudgeSettings | None
     files: dict[str, str]
     aliases: dict[str, str] = field(default_factory=dict)
+    contents: dict[str, Content] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,7 +149,22 @@ class Config(StoredConfig):
             max_tokens=prompt.max_tokens or 0,
             catalogue=prompt.catalogue_file,
             answer=self._answer_format(prompt),
+            content=self.contents.get(name),
         )
+
+    @cached_property
+    def models(self) -> dict[str, str]:
+        """By name, the model of each candidate that is one."""
+        return {name: own.model for name, own in self.settings.candidates.items() if own.model}
+
+    @property
+    def model_candidates(self) -> list[Candidate]:
+        return [self.candidate(name) for name in self.models]
+
+    @property
+    def needs_aws(self) -> bool:
+        shares_state = self.settings.aws is not None and self.settings.aws.state == "s3"
+        return shares_state or any(source.needs_aws(self) for source in self.sources)
 
     @cached_property
     def sources(self) -> tuple[SourceTraits, ...]:
@@ -145,6 +189,15 @@ class Config(StoredConfig):
         """Whether a source is a job, or scores a job's answers."""
         own = self.source(source)
         return own.runs_as_job or (own.borrows_answers(self, candidate) and self.sources_for(candidate)[0].runs_as_job)
+
+    @property
+    def model_answers_from(self) -> str:
+        """The source whose answers checks read for a Bedrock model, whether or not one is a candidate yet."""
+        return next((s for s in self.known_sources if s.runs_models(self)), self.known_sources[0]).name
+
+    def scored_by(self, metric: str) -> str:
+        """As `source_of`, but the same whichever candidates are added."""
+        return self.model_answers_from if metric in {m.name for m in self.answer_metrics} else self.source_of(metric)
 
     def metered_source(self, candidate: str) -> str | None:
         return next((source.name for source in self.sources_for(candidate) if source.metered), None)
@@ -205,7 +258,10 @@ def _stored_fields(config: StoredConfig) -> dict[str, Any]:
 def effective_prompt(settings: Settings, candidate: str) -> PromptSettings:
     own = settings.candidates[candidate].prompt
     overrides = {f.name: getattr(own, f.name) for f in fields(own) if getattr(own, f.name) is not None}
-    return replace(settings.prompt, **overrides)
+    prompt = replace(settings.prompt, **overrides)
+    if settings.candidates[candidate].model:
+        return prompt
+    return PromptSettings(**{key: getattr(prompt, key) for key in ANSWER_KEYS})
 
 
 def locate(root: Path, configured: str) -> Path:

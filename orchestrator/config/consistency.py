@@ -6,6 +6,7 @@ from operator import attrgetter
 
 from orchestrator.common.errors import suggestion
 from orchestrator.common.text import canonical
+from orchestrator.config.candidate_kinds import kind_problems
 from orchestrator.config.config import Config
 from orchestrator.config.keys.criterion_keys import Check
 from orchestrator.config.keys.history_keys import HistorySettings
@@ -22,8 +23,8 @@ BARS = ("at_least", "at_most", "each_category_at_least", "each_category_at_most"
 
 
 def settings_problems(config: Config) -> Problems:
-    if not config.sources:
-        yield (), "needs `harness`, `jobs.programmatic` or `jobs.judge`: there is nothing to run."
+    if problems := list(kind_problems(config)):
+        yield from problems
         return
     yield from _history_problems(config.settings.history)
     yield from _candidate_problems(config)
@@ -69,7 +70,7 @@ def judge_problems(judge: JudgeSettings, settings: Settings) -> Problems:
         taken.append(metric.name)
         if "{{prediction}}" not in metric.instructions:
             yield ("custom_metrics", index, "instructions"), "must hold {{prediction}}, the answer to judge."
-    if judge.answers == "harness" and not settings.harness:
+    if judge.answers == "harness" and not settings.harness and any(c.model for c in settings.candidates.values()):
         yield ("answers",), "is harness, but the configuration has no `harness` block."
 
 
@@ -99,7 +100,7 @@ def _candidate_problems(config: Config) -> Problems:
     for candidate in config.candidates:
         where, prompt = ("candidates", candidate.name), candidate.prompt
         for key in ("user", "max_tokens"):
-            if getattr(prompt, key) is None:
+            if candidate.model and getattr(prompt, key) is None:
                 yield ("prompt",), f"needs `{key}`, unless every candidate has its own."
         if not prompt.answer_field:
             for key in ("answer_schema", "structured_output"):
@@ -111,7 +112,7 @@ def _candidate_problems(config: Config) -> Problems:
             yield where, f"has a thinking budget of {budget:,}, so `max_tokens` must be higher: it counts thinking too."
         if prompt.cache and not prompt.system:
             yield ("prompt",), "needs `system` to go with `cache`: the system prompt is what is cached."
-        if config.settings.max_spend_usd and not candidate.settings.usd_per_million:
+        if config.settings.max_spend_usd and candidate.model and not candidate.settings.usd_per_million:
             yield (*where, "model"), "has no list price here, so it needs `usd_per_million` to keep `max_spend_usd`."
 
 
@@ -137,7 +138,7 @@ def _criterion_problems(config: Config) -> Problems:
             yield (*where, "metric"), f'is "{check.metric}", {reason}'
         else:
             yield from _bar_problems(check, where)
-    if all(check.metric == "programmatic.Robustness" for check in criterion.checks):
+    if all(check.metric in ("programmatic.Robustness", "job.Robustness") for check in criterion.checks):
         yield ("criterion",), "rests on Robustness alone, which is at its best when every answer is wrong."
     if not any(getattr(check, bar) is not None for check in criterion.checks for bar in BARS):
         yield ("criterion",), "needs a bar: with only `no_regression`, a first run would pass unseen."
@@ -146,7 +147,12 @@ def _criterion_problems(config: Config) -> Problems:
 def _why_unmeasured(name: str, config: Config) -> str | None:
     operating = {metric.name: metric for metric in METRICS if metric.needs}
     if name in operating:
-        unset = (key for key in operating[name].needs if not attrgetter(key)(config.settings))
+        metric = operating[name]
+        if metric.of_any_call and any(c.settings.function for c in config.candidates):
+            return None
+        if not config.models and "harness" in metric.needs:
+            return "which cannot be measured on any of these candidates."
+        unset = (key for key in metric.needs if not attrgetter(key)(config.settings))
         key = next(unset, None)
         return key and f"which needs {f'`{key}: true`' if '.' in key else f'a `{key}` block'}."
     if name in config.row_metrics or HUMAN_METRIC.fullmatch(name):

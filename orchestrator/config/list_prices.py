@@ -30,7 +30,7 @@ def with_list_prices(config: Config) -> Config:
     region, now = config.settings.aws.region if config.settings.aws else None, datetime.now(UTC)
 
     def priced[T: (CandidateSettings, JudgeSettings)](own: T) -> T:
-        return replace(own, usd_per_million=own.usd_per_million or list_price(own.model, region, now))
+        return replace(own, usd_per_million=own.usd_per_million or list_price(own.model or "", region, now))
 
     candidates = {name: priced(own) for name, own in config.settings.candidates.items()}
     judge = config.judge and priced(config.judge)

@@ -1,6 +1,5 @@
 """What every layer may ask of a source. `sources.source.Source` adds how it gets its evidence and reads it back."""
 
-from abc import abstractmethod
 from typing import Protocol
 
 from orchestrator.metrics.metric import Metric
@@ -14,7 +13,8 @@ class SourceTraits(Protocol):
     label: str
     """What reports call it."""
 
-    needs_aws: bool = False
+    is_free: bool = False
+    """Whether its rows cost neither money nor time, so that it is asked for all of them at once."""
 
     metered: bool = False
     """Whether it journals each call, so that time, tokens and cost are known."""
@@ -25,9 +25,16 @@ class SourceTraits(Protocol):
     is_judge: bool = False
     """Whether its own scores are a model's opinion, to be checked against the truth and against people."""
 
-    @abstractmethod
+    def runs_models(self, config: Config) -> bool:
+        """Whether the configuration has it get the answers of any candidate that is a Bedrock model."""
+        return False
+
     def serves(self, config: Config, candidate: str) -> bool:
         """Whether the configuration asks for this source's evidence on a candidate."""
+        return candidate in config.models and self.runs_models(config)
+
+    def needs_aws(self, config: Config) -> bool:
+        return self.runs_models(config)
 
     def metrics(self, config: Config) -> tuple[Metric, ...]:
         """The scores that it gives itself, beyond those computed from its answers."""

@@ -15,7 +15,7 @@ def expanded(document: Document) -> tuple[Document, Settings]:
     """The settings with one model for each candidate, and the document that knows where each was written."""
     data = document.checked(Settings)
     written = data["candidates"]
-    plain = {key for key, own in written.items() if isinstance(own["model"], str)}
+    plain = {key for key, own in written.items() if not isinstance(own.get("model"), list)}
     candidates: dict[str, Any] = {}
     origins: list[tuple[Location, Location]] = []
     problems: list[tuple[Location, str]] = []

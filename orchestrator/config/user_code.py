@@ -4,50 +4,64 @@ Only `load` executes that file, so whatever must not run users' code stays clear
 """
 
 import asyncio
-import hashlib
 import inspect
 import sys
 import threading
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import module_from_spec
+from importlib.util import decode_source, module_from_spec
 from pathlib import Path
 from typing import Any, Self
 
 from orchestrator.common.errors import InputError, suggestion
-from orchestrator.common.text import storable
+from orchestrator.common.text import digest, storable
 from orchestrator.config.config import locate
+from orchestrator.config.scorer_code import scorer_files
 
 
 @dataclass(frozen=True, kw_only=True)
 class UserFunction:
-    """The file is read once, so the code that is hashed is the code that runs. `where` starts each message."""
+    """The file is read once, so the code that is hashed is the code that runs. `where` starts each message.
+
+    `helpers` has the text of each file beside it that it imports.
+    """
 
     path: Path
     name: str
     code: bytes
     where: str
+    helpers: Mapping[Path, str] = frozendict()
 
     @classmethod
     def find(cls, reference: str, root: Path, *, where: str) -> Self:
         file, _, name = reference.rpartition(":")
         path = locate(root, file).absolute()
+
+        def text_of(configured: str) -> str | None:
+            found = locate(root, configured)
+            return decode_source(found.read_bytes()) if found.is_file() else None
+
         try:
-            return cls(path=path, name=name, code=path.read_bytes(), where=where)
+            code, texts = path.read_bytes(), scorer_files(reference, text_of)
+        except (SyntaxError, UnicodeError) as error:
+            raise InputError(f"{where}: {path.name}, or a file that it imports, is not UTF-8: {error}.") from None
         except OSError as error:
             raise InputError(f"{where}: cannot read {path}: {error.strerror}.") from None
+        helpers = {locate(root, other).absolute(): text for other, text in texts.items() if other != file}
+        return cls(path=path, name=name, code=code, where=where, helpers=helpers)
 
     @property
     def hash(self) -> str:
-        """Of its name and its file, line ends aside."""
-        return hashlib.sha256(self.name.encode() + b":" + self.code.replace(b"\r\n", b"\n")).hexdigest()
+        """Of its name and its files, line ends aside."""
+        return digest([self.name, self.code.replace(b"\r\n", b"\n"), *self.helpers.values()])
 
     def load(self, *parameters: str) -> Callable[..., Any]:
         """The function, which must take these `parameters`. As for a script, it can import the files beside it."""
+        _forget(set(map(str, self.helpers)))
         name = f"_bedrock_eval_{self.hash[:12]}"
         module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, str(self.path))))
         module.__file__, sys.modules[module.__name__] = str(self.path), module
@@ -69,6 +83,13 @@ class UserFunction:
         except TypeError as error:
             raise InputError(f"{self.where} is called as {self.name}({', '.join(parameters)}): {error}.") from None
         return function
+
+
+def _forget(paths: set[str]) -> None:
+    """So that they are read afresh: this process may hold older ones."""
+    for name, module in list(sys.modules.items()) if paths else ():
+        if getattr(module, "__dict__", {}).get("__file__") in paths:
+            del sys.modules[name]
 
 
 def called(function: Callable[..., Any], *arguments: object) -> Any:

@@ -76,7 +76,7 @@ def facts_of(run: Run, *, against: Run | None = None) -> Findings:
 
 
 def _confounds(config: Config, pairs: list[tuple[str, str]]) -> Iterator[Confound]:
-    for first, second in (map(config.candidate, pair) for pair in pairs):
+    for first, second in (map(config.candidate, pair) for pair in pairs if config.models.keys() >= set(pair)):
         theirs = second.traits
         differing = [trait for trait, value in first.traits.items() if value != theirs[trait]]
         if len(differing) > 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from orchestrator.metrics.metric import Metric
 from orchestrator.records.comparisons import Agreement
 from orchestrator.records.evidence import REVIEW, Evidence
 from orchestrator.records.readings import Reading
@@ -31,13 +32,16 @@ def without_judge_errors(run: Run, candidate: str, metric: str, *, passes: bool)
 
 def _yardsticks(run: Run, candidate: str) -> Iterator[tuple[str, str, dict[str, float]]]:
     """A judge metric, what it is held against, and which of the judged answers that calls right."""
-    judge = next((source for source in run.config.sources if source.is_judge), None)
-    if judge is None or (judged := run.find(candidate, "match", judge.name)) is None:
-        return
-    metrics = judge.metrics(run.config)
+    for judge in (source for source in run.config.sources_for(candidate) if source.is_judge):
+        if judged := run.find(candidate, "match", judge.name):
+            opinions = [metric for metric in judge.metrics(run.config) if not metric.by_formula]
+            yield from _yardsticks_of(run, judged, opinions)
+
+
+def _yardsticks_of(run: Run, judged: Evidence, metrics: list[Metric]) -> Iterator[tuple[str, str, dict[str, float]]]:
     yield from ((metric.name, "match", judged.values("match")) for metric in metrics if metric.reads_truth)
     for marks in run.evidence:
-        if (marks.candidate, marks.source) != (candidate, REVIEW):
+        if (marks.candidate, marks.source) != (judged.candidate, REVIEW):
             continue
         same = {row for row, answer in marks.answers.items() if answer == judged.answers.get(row)}
         for name in marks.scores:

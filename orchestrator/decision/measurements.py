@@ -9,6 +9,8 @@ from orchestrator.economics.meter import Meter
 from orchestrator.economics.operations import cost_per_call, operations_of
 from orchestrator.economics.quota_demand import Load, load_of, quota_share
 from orchestrator.economics.value import annual_value
+from orchestrator.metrics.metric import Metric
+from orchestrator.records.jobs import NO_TARGET
 from orchestrator.records.readings import Operations
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import difference
@@ -29,7 +31,10 @@ class Measurements:
     def meter(self) -> Meter:
         run, name = self.run, self.candidate
         return Meter(
-            run.asked(run.metered(name)), run.config.candidate(name), run.targets[name], run.attempts.get(name, ())
+            run.asked(run.metered(name)),
+            run.config.candidate(name),
+            run.targets.get(name, NO_TARGET),
+            run.attempts.get(name, ()),
         )
 
     @cached_property
@@ -45,6 +50,8 @@ class Measurements:
 
     def measure(self, bar: Bar) -> Measure:
         run, metric, value = self.run, bar.metric.name, self.run.config.settings.value
+        if why := self._why_not_called(bar.metric):
+            return Measure.unknown(Series.of(run.sample, {}).only(bar.category), why)
         if metric == "cost_per_call":
             return self._cost(bar)
         if metric == "quota_share":
@@ -85,6 +92,14 @@ class Measurements:
     def _change(self, metric: str) -> Series:
         run, name = self.run, self.candidate
         return difference(run.sample, metric, run.find(name, metric), run.reference_evidence(name, metric))
+
+    def _why_not_called(self, metric: Metric) -> str | None:
+        config = self.run.config
+        if "harness" not in metric.needs or self.candidate in config.models:
+            return None
+        if not config.metered_source(self.candidate):
+            return "answers that exist have no calls to measure"
+        return None if metric.of_any_call else "only a Bedrock model's calls show it"
 
     def _why_unreviewed(self, metric: str) -> str | None:
         if self.run.find(self.candidate, metric) is None:

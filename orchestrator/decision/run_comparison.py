@@ -88,7 +88,9 @@ def _prompt_diff(old: Candidate, new: Candidate) -> str:
 
 
 def _changed_traits(old: Candidate, new: Candidate) -> dict[str, tuple[object, object]]:
-    pairs = {trait: (old.traits[trait], after) for trait, after in new.traits.items() if not trait.endswith("template")}
+    pairs = {
+        trait: (old.traits.get(trait), after) for trait, after in new.traits.items() if not trait.endswith("template")
+    }
     return {trait: (before, after) for trait, (before, after) in pairs.items() if before != after}
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from orchestrator.config.config import Candidate
-from orchestrator.economics.tokens import cost_usd, separated, total_input
+from orchestrator.economics.tokens import attempt_usd, cost_usd, separated, total_input
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.jobs import Target
 from orchestrator.records.rows import Sample
@@ -25,6 +25,16 @@ def deciding_attempts(attempts: Iterable[Attempt]) -> dict[str, Attempt]:
             if earlier is None or earlier.fault:
                 deciding[attempt.row] = attempt
     return deciding
+
+
+def settled_rows(attempts: list[Attempt]) -> set[str]:
+    """Rows that need no further call: answered, or missed through the candidate's fault.
+
+    Faults since the last answer are tried again, because they may have had one cause that is now mended.
+    """
+    last_answer = max((index for index, attempt in enumerate(attempts) if not attempt.fault), default=-1)
+    deciding = deciding_attempts(attempts[: last_answer + 1])
+    return {row for row, attempt in deciding.items() if not attempt.fault or attempt.fault in CANDIDATE_FAULTS}
 
 
 @dataclass(frozen=True)
@@ -59,16 +69,36 @@ class Meter:
 
     @cached_property
     def dearest(self) -> Usage:
-        """What a row without an answer could at worst have used: the longest prompt, and the whole cap."""
+        """What a row without an answer could at worst have used: the longest prompt, and the whole cap.
+
+        A function has no cap, so its longest answer stands in.
+        """
         longest = max(map(total_input, self.usage.values()), default=0)
-        return Usage(input=longest, output=self.candidate.max_tokens)
+        return Usage(
+            input=longest, output=self.candidate.max_tokens or max((u.output for u in self.usage.values()), default=0)
+        )
 
     @property
     def why_unmetered(self) -> str:
+        if self.answered and not self.candidate.model:
+            return "the function returns no cost or token counts"
         return "every reply reported zero tokens" if self.answered else "no call was answered"
 
     def cost(self, usage: Usage) -> float | None:
         return cost_usd(usage, self.candidate.settings.usd_per_million)
+
+    @cached_property
+    def costs(self) -> dict[str, float | None]:
+        """By row, for each answered call that says what it took."""
+        told = {row: a for row, a in self.answered.items() if a.metered or a.usd is not None}
+        return {row: attempt_usd(attempt, self.candidate.settings) for row, attempt in told.items()}
+
+    def cost_series(self) -> Series | None:
+        """A row without a cost may have had the highest."""
+        if all(attempt.usd is None for attempt in self.answered.values()):
+            return self.tokens(self.cost)
+        known = {row: cost for row, cost in self.costs.items() if cost is not None}
+        return Series.of(self.sample, known, top=max(known.values()))
 
     def seconds(self, timer: Callable[[Attempt], float | None]) -> dict[str, float]:
         """A time for each row, with what its candidate's faults lost. One that never came took for ever."""

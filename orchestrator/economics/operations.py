@@ -8,7 +8,7 @@ from orchestrator.config.settings import Settings
 from orchestrator.economics.cold_cache import cold_costs, reads_cache, stays_warm
 from orchestrator.economics.meter import CANDIDATE_FAULTS, Meter
 from orchestrator.economics.quota_demand import Load, quota_of
-from orchestrator.economics.tokens import separated, total_input
+from orchestrator.economics.tokens import attempt_usd, separated, total_input
 from orchestrator.records.evidence import Evidence
 from orchestrator.records.readings import CacheCost, CacheInInput, Cost, Counts, Operations, Performance, Spread
 from orchestrator.stats.measure import Measure, finite
@@ -29,7 +29,7 @@ def operations_of(meter: Meter, load: Load | None, answers: Evidence, settings: 
 
 def cost_per_call(meter: Meter, category: str | None, settings: Settings) -> Measure:
     cold = reads_cache(meter) and not stays_warm(settings)
-    if (costs := cold_costs(meter) if cold else meter.tokens(meter.cost)) is None:
+    if (costs := cold_costs(meter) if cold else meter.cost_series()) is None:
         return Measure.unknown(Series.of(meter.sample, meter.seconds(lambda _: 0)).only(category), _why(meter))
     costs = costs.only(category)
     return Measure(low=costs.mean(LOW), high=costs.mean(HIGH), series=costs)
@@ -55,7 +55,7 @@ def _counts(meter: Meter, evidence: Evidence) -> Counts:
         throttles=faults.count("throttled"),
         errors=len(faults) - faults.count("throttled"),
         outcomes=dict(outcomes.most_common()),
-        zero_tokens=len(meter.answered) - len(meter.usage),
+        zero_tokens=len(meter.answered) - len(meter.usage) if meter.candidate.model else 0,
         broken_off=faults.count("timeout") + faults.count("broken_stream"),
     )
 
@@ -67,7 +67,6 @@ def _performance(meter: Meter) -> tuple[Performance, ...]:
         blameless = attempt.fault and attempt.fault not in CANDIDATE_FAULTS
         wasted[attempt.row] += attempt.backoff + (attempt.elapsed if blameless else 0)
     streamed = any(attempt.first_token is not None for attempt in answered.values())
-    costs = {row: meter.cost(used) for row, used in usage.items()}
     figures: dict[str, Mapping[str, float | None]] = {
         "input_tokens": {row: total_input(used) for row, used in usage.items()},
         "cache_read_tokens": {row: used.cache_read for row, used in usage.items()},
@@ -78,7 +77,7 @@ def _performance(meter: Meter) -> tuple[Performance, ...]:
         "with_retries": meter.seconds(lambda attempt: attempt.elapsed + wasted[attempt.row]),
         "first_token": meter.seconds(lambda attempt: attempt.first_token) if streamed else {},
         "tokens_per_second": {row: _pace(meter, row) for row in usage},
-        "cost": {} if None in costs.values() else costs,
+        "cost": {} if None in meter.costs.values() else meter.costs,
     }
     series = {name: _measured(meter, values) for name, values in figures.items()}
     return tuple(
@@ -120,8 +119,8 @@ def _cost(meter: Meter, whole: Performance, settings: Settings) -> Cost:
         answered = _spread(cold.where(Series.of(meter.sample, dict.fromkeys(meter.usage, 1.0))), None) if cold else None
         cache = CacheCost(measured=per_call, cold=answered.mean if answered else None, stays_warm=stays_warm(settings))
         per_call = per_call if cache.stays_warm else cache.cold
-    includes, per_usd = meter.candidate.settings.input_includes_cache, value.per_usd if value else None
-    paid = [a.metered and meter.cost(separated(a.metered, includes)) for a in meter.attempts if a.usage]
+    per_usd = value.per_usd if value else None
+    paid = [attempt_usd(a, meter.candidate.settings) for a in meter.attempts if a.usage or a.usd is not None]
     return Cost(
         per_call=per_call,
         per_week=value.calls_per_week * per_call if value and per_call is not None else None,

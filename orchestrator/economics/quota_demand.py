@@ -53,8 +53,8 @@ class Load:
 
 
 def load_of(meter: Meter, settings: Settings) -> Load | None:
-    """None when no reply counted its tokens."""
-    if (inputs := meter.tokens(total_input)) is None:
+    """None when no reply counted its tokens, or the candidate has no quota at Bedrock."""
+    if not meter.candidate.model or (inputs := meter.tokens(total_input)) is None:
         return None
     burndown = meter.candidate.settings.quota.burndown or burndown_rate(meter.target.model)
     quota, value = settings.quota, settings.value

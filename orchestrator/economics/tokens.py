@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from orchestrator.config.keys.candidate_keys import Rates, TokenRates
-from orchestrator.records.calls import Usage
+from orchestrator.config.keys.candidate_keys import CandidateSettings, Rates, TokenRates
+from orchestrator.records.calls import Attempt, Usage
 
 BURNDOWN_AS_OF = "2026-11"
 
@@ -44,6 +44,13 @@ def cost_usd(usage: Usage, rates: Rates | None) -> float | None:
     if rates is None:
         return None
     return _charge(usage, rates.for_prompt(total_input(usage)))
+
+
+def attempt_usd(attempt: Attempt, settings: CandidateSettings) -> float | None:
+    """As a function stated it, or else its tokens at the candidate's rates."""
+    if attempt.usd is not None or attempt.metered is None:
+        return attempt.usd
+    return cost_usd(separated(attempt.metered, settings.input_includes_cache), settings.usd_per_million)
 
 
 def _charge(usage: Usage, rates: TokenRates) -> float | None:

@@ -9,7 +9,7 @@ HUMAN_METRIC = re.compile(r"human\.[A-Za-z][\w-]{0,39}")
 
 
 def programmatic_score(name: str) -> Metric:
-    return Metric(name=f"programmatic.{name}", meaning="Bedrock's own score")
+    return Metric(name=f"programmatic.{name}", meaning="Bedrock's own score", by_formula=True)
 
 
 def judge_mark(name: str) -> Metric:
@@ -53,3 +53,11 @@ JUDGE_METRICS = (
     *(replace(judge_mark(name), reads_truth=False) for name in _QUALITIES),
     *(replace(judge_mark(name), reads_truth=False, higher_is_better=False) for name in _HARMS),
 )
+
+IMPORTED = "job"
+
+
+def imported_score(name: str) -> Metric:
+    """A built-in metric keeps its range and direction. Who judged is not ours to sign, so it has a name of its own."""
+    known = (metric for metric in (*PROGRAMMATIC_METRICS, *JUDGE_METRICS) if metric.name.partition(".")[2] == name)
+    return replace(next(known, judge_mark(name)), name=job_metric(IMPORTED, name))

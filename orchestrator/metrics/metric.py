@@ -51,8 +51,14 @@ class Metric:
     needs: tuple[str, ...] = ()
     """The keys of the configuration that must be set, such as `harness.stream`."""
 
+    of_any_call: bool = False
+    """Whether a function's calls give it too, without what it `needs`."""
+
     derived: bool = False
     """Worked out from other figures, and only for the traffic as a whole."""
+
+    by_formula: bool = False
+    """Bedrock computes it, so it is no judge's opinion."""
 
     reviewed: bool = False
     """People mark it after the run, on some of the rows."""

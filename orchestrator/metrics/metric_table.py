@@ -24,6 +24,7 @@ FAMILIES: frozendict[str, Callable[[str], Metric]] = frozendict(
     match=answer_metrics.field_match,
     programmatic=marked_metrics.programmatic_score,
     judge=marked_metrics.judge_mark,
+    job=marked_metrics.imported_score,
     human=marked_metrics.human_mark,
     scorer=marked_metrics.scorer_score,
 )

@@ -10,6 +10,7 @@ LATENCY = Metric(
     higher_is_better=False,
     reads_truth=False,
     needs=("harness",),
+    of_any_call=True,
 )
 FIRST_TOKEN = Metric(
     name="ttft_p95",
@@ -28,6 +29,7 @@ COST = Metric(
     higher_is_better=False,
     reads_truth=False,
     needs=("harness",),
+    of_any_call=True,
 )
 QUOTA_SHARE = Metric(
     name="quota_share",

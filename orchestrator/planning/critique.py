@@ -66,7 +66,11 @@ def _cannot_pass(config: Config, bars: list[Bar], simulation: Simulation) -> Ite
             yield f"{bar.metric.name} is never at or under {float(bar.threshold):g}. Raise its ceiling."
         if bar.metric.kind == "money" and simulation.conversion and not simulation.conversion.per_unit:
             yield "annual_value is unknown: the baseline has no misses for `value.misses_per_week` to scale."
-    unpriced = [name for name, candidate in config.settings.candidates.items() if not candidate.usd_per_million]
+    unpriced = [
+        name
+        for name, candidate in config.settings.candidates.items()
+        if candidate.model and not candidate.usd_per_million
+    ]
     if unpriced and any(bar.metric.name == "cost_per_call" for bar in bars):
         yield f"cost_per_call is unknown for {listed(unpriced)}, and unknown never passes. Set `usd_per_million`."
 

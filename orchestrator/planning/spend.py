@@ -13,6 +13,9 @@ MAX_PROMPTS_A_JOB = 1000
 JUDGE_INSTRUCTION_TOKENS = (200, 1500)
 JUDGE_REPLY_TOKENS = (50, 600)
 
+UNCAPPED_ANSWER_TOKENS = 1000
+"""Assumed of a candidate that is no model, until its answers are in."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Spend:
@@ -28,7 +31,9 @@ def estimate_spend(
     candidate: Candidate, tokens: Tokens, *, calls: int, jobs: int = 0, judge_calls: int = 0, judge: Rates | None = None
 ) -> Spend:
     """From the mean tokens of a call. Until it is measured, an answer may be anything up to `max_tokens`."""
-    answers = (1, candidate.max_tokens) if tokens.output is None else (tokens.output, tokens.output)
+    answers = (
+        (1, candidate.max_tokens or UNCAPPED_ANSWER_TOKENS) if tokens.output is None else (tokens.output, tokens.output)
+    )
     costs = []
     for answer, instructions, reply in zip(answers, JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS, strict=True):
         generating = _usd(calls, tokens.input, answer, candidate.settings.usd_per_million)

@@ -25,7 +25,7 @@ _SETUP = "`bedrock-eval setup` makes one."
 
 def require_ready(aws: Aws, config: Config) -> None:
     """Raise one error for every blocking fault."""
-    if any(source.needs_aws for source in config.sources):
+    if config.needs_aws:
         _refuse(preflight(aws, config, Models(aws)))
 
 

@@ -21,7 +21,7 @@ def check_residency(config: Config, models: Models) -> list[Diagnosis]:
 
 def _breaches(config: Config, models: Models, allowed: tuple[str, ...]) -> Iterator[str]:
     point_at, rule = config.document.point_at, f"aws.allowed_regions ({', '.join(allowed)})"
-    named: dict[tuple[str, ...], str] = {("candidates", c.name, "model"): c.settings.model for c in config.candidates}
+    named: dict[tuple[str, ...], str] = {("candidates", c.name, "model"): c.model for c in config.model_candidates}
     if config.judge:
         named["jobs", "judge"] = config.judge.model
     for where, model in named.items():

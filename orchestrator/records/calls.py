@@ -1,4 +1,4 @@
-"""What the harness records of each Converse call."""
+"""What is recorded of each call to a model or a function."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -34,7 +34,7 @@ class Attempt:
 
     An attempt without a `fault` holds the row's answer. `final` marks a fault after which the row was
     given up, and `backoff` is the pause before a retry. A warm-up call has no `row`: it is paid for,
-    and counts in no other figure.
+    and counts in no other figure. `usd` is what a function said that its call cost.
     """
 
     run: str
@@ -54,6 +54,7 @@ class Attempt:
     error: str | None = None
     final: bool = False
     backoff: float = 0.0
+    usd: float | None = None
 
     @property
     def metered(self) -> Usage | None:

@@ -67,3 +67,7 @@ class Target:
     destinations: tuple[str, ...]
     limits: Limits = Limits()
     retirement: Retirement | None = None
+
+
+NO_TARGET = Target(profile_arn="", model="", destinations=())
+"""That of a candidate which is no Bedrock model."""

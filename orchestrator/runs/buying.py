@@ -35,7 +35,7 @@ def race_prices(config: Config, prompts: Mapping[str, Sequence[Prompt]]) -> dict
     if config.settings.sample.allocation != "waves" or not config.settings.wants_cheapest:
         return {}
     prices = {}
-    for candidate in config.candidates:
+    for candidate in config.model_candidates:
         tokens = Tokens(
             input=fmean(rough_tokens(prompt.joined) for prompt in prompts[candidate.name]),
             output=min(TYPICAL_ANSWER_TOKENS, candidate.max_tokens),

@@ -19,6 +19,7 @@ from orchestrator.records.rows import Draw, Sample, Slice
 from orchestrator.report.wording.price_wording import list_price_note
 from orchestrator.runs import token_counts
 from orchestrator.runs.opening import blank_manifest
+from orchestrator.runs.supplying import supplied
 from orchestrator.signing.signed_rows import all_prompts, catalogue_gaps, current_draw, pilot_rates
 from orchestrator.sources.source_table import source_named
 from orchestrator.state import access
@@ -41,6 +42,7 @@ def plan_run(
     side: Slice = "holdout" if holdout else "working"
     if not (sample := draw.sample(side)).rows:
         raise InputError(f"{config.document.point_at('sample', 'holdout')} is 0, so there is no hold-out to plan for.")
+    workspace, _ = supplied(workspace, sample, reached, live=False)
     outlook, flaws = _statistics(workspace, draw, sample, expect or {}, sandbox=sandbox)
     tokens, uncounted = _tokens(workspace, reached, draw, sandbox=sandbox)
     purchases = tuple(_purchases(config, len(sample.rows), tokens, outlook.scenarios[0].rows if outlook else None))
@@ -130,7 +132,7 @@ def _money_concerns(config: Config, tokens: Mapping[str, Tokens], usd: tuple[flo
     checks = config.settings.criterion.checks if config.settings.criterion else ()
     ceilings = [check.at_most for check in checks if check.metric == "cost_per_call" and check.at_most]
     # What a cache will save is not known beforehand.
-    for candidate in (c for c in config.candidates if ceilings and not c.prompt.cache):
+    for candidate in (c for c in config.model_candidates if ceilings and not c.prompt.cache):
         own = tokens[candidate.name]
         call = estimate_spend(candidate, own, calls=1)
         if call.usd and call.usd[0] > min(ceilings):
@@ -142,13 +144,15 @@ def _money_concerns(config: Config, tokens: Mapping[str, Tokens], usd: tuple[flo
 
 
 def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
-    unpriced = [c.name for c in config.candidates if not c.settings.usd_per_million]
+    unpriced = [c.name for c in config.model_candidates if not c.settings.usd_per_million]
     if config.judge and not config.judge.usd_per_million:
         unpriced.append("the judge")
     if unpriced:
         yield f"Cost is unknown without `usd_per_million` for {listed(unpriced)}. No list price is known here."
     yield from filter(None, [list_price_note(config, judge=True)])
-    if any(own.output is None for own in tokens.values()):
+    if functions := [c.name for c in config.candidates if c.settings.function]:
+        yield f"What a function costs is not known beforehand: {listed(functions)}."
+    if any(tokens[name].output is None for name in config.models):
         yield "Until a run has measured them, answers are costed from 1 token up to max_tokens."
     if config.judge:
         reads, writes = (f"{least:,} to {most:,}" for least, most in (JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS))

@@ -51,7 +51,7 @@ def open_run(
     workspace: Workspace,
     draw: Draw,
     prompts: Mapping[str, tuple[Prompt, ...]],
-    identity: Identity,
+    identity: Identity | None,
     options: RunOptions,
     progress: Progress,
 ) -> RunFolder:
@@ -122,17 +122,24 @@ def blank_manifest(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bo
 
 
 def _manifest(
-    workspace: Workspace, draw: Draw, prompts: Mapping[str, tuple[Prompt, ...]], identity: Identity, options: RunOptions
+    workspace: Workspace,
+    draw: Draw,
+    prompts: Mapping[str, tuple[Prompt, ...]],
+    identity: Identity | None,
+    options: RunOptions,
 ) -> Manifest:
     config = workspace.config
-    new = blank_manifest(workspace, draw, options.slice, sandbox=identity.sandbox, explore=options.explore)
+    account, region = (identity.account, config.aws.region) if identity else ("", "")
+    new = blank_manifest(
+        workspace, draw, options.slice, sandbox=bool(identity and identity.sandbox), explore=options.explore
+    )
     if (accepted := new.accepted) and accepted.candidate not in config.settings.candidates:
         raise InputError(
             f"{config.document.point_at('candidates')} lacks {accepted.candidate}, which {accepted.by} accepted. "
             "Put it back, run, and accept its successor first."
         )
-    pieces = new_pieces(config, prompts, sample_hash=new.sample_hash, account=identity.account, run=new.run, at=new.at)
-    return replace(new, account=identity.account, region=config.aws.region, pieces=tuple(pieces))
+    pieces = new_pieces(config, prompts, sample_hash=new.sample_hash, account=account, run=new.run, at=new.at)
+    return replace(new, account=account, region=region, pieces=tuple(pieces))
 
 
 def _is_resumable(run: RunFolder, wanted: Manifest, config: Config) -> bool:

@@ -57,11 +57,11 @@ def runs_at_work(workspace: Workspace, account: str) -> list[RunFolder]:
     return [run for run in runs if not run.finished and (run in busy or run == runs[-1])]
 
 
-def stop_run(folder: RunFolder, aws: Aws) -> RunStatus:
+def stop_run(folder: RunFolder, aws: Aws | None) -> RunStatus:
     """Stop its jobs, and any `run` that is working on it. What was finished is kept."""
     if not folder.finished:
         folder.mark_stopped()
-    return _after(folder, aws, stop_job)
+    return _after(folder, aws, stop_job) if aws else recorded_status(folder)
 
 
 def _after(folder: RunFolder, aws: Aws, action: Callable[[Aws, str], JobStatus]) -> RunStatus:

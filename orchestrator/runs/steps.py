@@ -19,12 +19,13 @@ from orchestrator.runs.buying import buy_evidence
 from orchestrator.runs.conclusion import Result, conclude
 from orchestrator.runs.gathering import Gathering
 from orchestrator.runs.opening import RunOptions, open_run
+from orchestrator.runs.supplying import supplied
 from orchestrator.runs.targets import resolve_targets
 from orchestrator.runs.tasks import Tasks
 from orchestrator.signing.signatures import require_honest_share, signed_draw
 from orchestrator.signing.signed_rows import all_prompts, current_draw
 from orchestrator.sources.budget import Budget
-from orchestrator.sources.source import RunContext
+from orchestrator.sources.source import RunContext, Supply
 from orchestrator.sources.spending import spent_on
 from orchestrator.state.access import changing
 from orchestrator.workspace.delivery import delivering
@@ -33,13 +34,15 @@ from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
 
-def run_evaluation(workspace: Workspace, aws: Aws, options: RunOptions, progress: Progress) -> Result:
+def run_evaluation(workspace: Workspace, aws: Aws | None, options: RunOptions, progress: Progress) -> Result:
     with ExitStack() as until_stored, changing(workspace, aws) as checkpoint:
         draw = _rows(workspace, options)
         prompts = all_prompts(workspace, draw, options.slice)
-        require_ready(aws, workspace.config)
-        folder = open_run(workspace, draw, prompts, aws.identity, options, progress)
-        gathering, tasks = _gathering(workspace, aws, folder, prompts, progress, checkpoint)
+        if aws:
+            require_ready(aws, workspace.config)
+        workspace, supplies = supplied(workspace, draw.sample(options.slice), aws, live=True)
+        folder = open_run(workspace, draw, prompts, aws.identity if aws else None, options, progress)
+        gathering, tasks = _gathering(workspace, aws, folder, prompts, supplies, progress, checkpoint)
         if not buy_evidence(gathering, tasks, all_rows=options.all_rows, detach=options.detach):
             return _left_waiting(workspace, folder, gathering.waiting())
         until_stored.enter_context(delivering(folder.path))
@@ -64,9 +67,10 @@ def _rows(workspace: Workspace, options: RunOptions) -> Draw:
 
 def _gathering(
     workspace: Workspace,
-    aws: Aws,
+    aws: Aws | None,
     folder: RunFolder,
     prompts: dict[str, tuple[Prompt, ...]],
+    supplies: dict[str, Supply],
     progress: Progress,
     checkpoint: Callable[[], None],
 ) -> tuple[Gathering, Tasks]:
@@ -79,9 +83,9 @@ def _gathering(
             raise EvaluationError(f"Run {folder.id} was stopped. The next `run` keeps what it had finished.")
 
     config = workspace.config
-    targets = resolve_targets(aws, config, folder)
+    targets = resolve_targets(aws, config, folder) if aws else {}
     context = RunContext(
-        aws=aws,
+        connection=aws,
         config=config,
         root=workspace.root,
         run=folder.id,
@@ -89,6 +93,7 @@ def _gathering(
         budget=Budget(config.settings.max_spend_usd),
         progress=progress,
         heartbeat=heartbeat,
+        supplies=supplies,
     )
     tasks = Tasks(config=config, folder=folder, sample=folder.sample(), prompts=prompts, targets=targets)
     if config.settings.max_spend_usd:

@@ -16,7 +16,7 @@ def resolve_targets(aws: Aws, config: Config, folder: RunFolder) -> dict[str, Ta
     """A candidate that AWS refuses a profile, or gives a quota of zero, is marked as failed, and the others go on."""
     targets, failed, models = folder.targets(), folder.failures(), Models(aws)
     quotas = Quotas(aws, models)
-    for candidate in config.candidates:
+    for candidate in config.model_candidates:
         if candidate.name in failed:
             continue
         try:

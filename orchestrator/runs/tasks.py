@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from orchestrator.config.config import Config
-from orchestrator.records.jobs import Target
+from orchestrator.records.jobs import NO_TARGET, Target
 from orchestrator.records.manifest import Piece
 from orchestrator.records.rows import Prompt, Sample
 from orchestrator.sources.source import Task
@@ -13,7 +13,7 @@ from orchestrator.workspace.run_folder import RunFolder
 
 @dataclass(frozen=True, kw_only=True)
 class Tasks:
-    """`prompts` and `targets` are by candidate. One that AWS gave no target is asked for nothing."""
+    """`prompts` and `targets` are by candidate. A model that AWS gave no target is asked for nothing."""
 
     config: Config
     folder: RunFolder
@@ -22,14 +22,15 @@ class Tasks:
     targets: Mapping[str, Target]
 
     def whole(self) -> list[Task]:
-        return [self.task(piece) for piece in self.folder.manifest.pieces if piece.candidate in self.targets]
+        refused = self.config.models.keys() - self.targets.keys()
+        return [self.task(piece) for piece in self.folder.manifest.pieces if piece.candidate not in refused]
 
     def task(self, piece: Piece, rows: Collection[str] | None = None) -> Task:
-        """For `rows`, or else for all. A piece only grows, so the rows that it already has are among them."""
+        """For `rows` and those that the piece already has; without `rows`, or if they are free, for all."""
         ending = self.folder.piece(piece).ending()
         sound = ending is not None and not ending.failure
         done = frozenset(ending.asked or ()) if ending and sound else frozenset()
-        whole = rows is None or (ending and sound and ending.covers(None))
+        whole = rows is None or self.config.source(piece.source).is_free or (ending and sound and ending.covers(None))
         sample = self.sample if whole else self.sample.only(done.union(rows or ()))
         stored = self.folder.stored(piece, self.config, sample)
         ids = dict.fromkeys(row.id for row in sample.rows)
@@ -37,7 +38,7 @@ class Tasks:
             **vars(stored),
             piece=piece,
             done=done.union(stored.folder.refill().kept),
-            target=self.targets[piece.candidate],
+            target=self.targets.get(piece.candidate, NO_TARGET),
             prompts=tuple(prompt for prompt in self.prompts[piece.candidate] if prompt.row in ids),
             asked=tuple(ids) if len(ids) < len(self.sample.rows) else None,
         )

@@ -66,7 +66,8 @@ def counted_by(
         return {}, [f"No token was counted, and a run would be refused: {breach}" for breach in breaches]
     counts, notes = {}, []
     for name, own in prompts.items():
-        model = config.settings.candidates[name].model
+        if (model := config.models.get(name)) is None:
+            continue
         try:
             base = models.route(model).model if is_application_profile(model) else base_model(model)
             counts[name] = _count(aws, base, own)

@@ -44,6 +44,12 @@ def require_chosen(workspace: Workspace, *, sandbox: bool) -> None:
 def _problems(config: Config, settings: ScheduleSettings) -> Iterator[tuple[Location, str]]:
     if config.aws.state != "s3" or not config.aws.bucket:
         yield ("aws",), "needs `state: s3` and a `bucket` for a schedule, since each execution has an empty disk."
+    for name in (name for name in config.settings.candidates if name not in config.models):
+        yield (
+            ("candidates", name),
+            "is no Bedrock model, and the pipeline has neither your code's environment nor your tables. "
+            "Remove it, or schedule `bedrock-eval run` where those are, such as in your CI.",
+        )
     for key in ("role_arn", "trigger_role_arn"):
         if getattr(settings, key) is None:
             yield ("schedule",), f"needs `{key}`. `bedrock-eval setup` makes the role."

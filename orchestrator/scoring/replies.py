@@ -32,7 +32,7 @@ class Reply:
     @property
     def said(self) -> str:
         """What there is for a judge to read: no reasoning, and nothing of a reply that was cut off or refused."""
-        return final_text(self.text, self.stop_reason)[0]
+        return "" if self.failure else final_text(self.text, self.stop_reason)[0]
 
 
 def score_replies(

@@ -89,7 +89,9 @@ class Run:
         if self.reference is None:
             return None
         accepted, model = self.manifest.accepted, self.config.settings.candidates[candidate].model
-        same_model = [name for name, other in self.reference.config.settings.candidates.items() if other.model == model]
+        same_model = [
+            name for name, other in self.reference.config.settings.candidates.items() if model and other.model == model
+        ]
         names = (candidate, accepted.candidate if accepted else None, *same_model)
         return next((name for name in names if name in self.reference.evaluated), None)
 
@@ -114,8 +116,8 @@ class Run:
         if self.reference is None:
             return None
         ours, theirs = self.config, self.reference.config
-        source = ours.source_of(metric)
-        if source != theirs.source_of(metric) or metric not in theirs.row_metrics:
+        source = ours.scored_by(metric)
+        if source != theirs.scored_by(metric) or metric not in theirs.row_metrics:
             return f"the reference run did not take {metric} from the same source"
         if source != REVIEW and ours.source(source).terms(ours) != theirs.source(source).terms(theirs):
             return f"the {ours.source(source).label}'s settings have changed since the reference run"

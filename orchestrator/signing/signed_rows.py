@@ -10,7 +10,7 @@ from orchestrator.common.text import slug
 from orchestrator.common.version import FORMAT
 from orchestrator.dataset.history.history_change import HistoryChange, history_change
 from orchestrator.dataset.prompts.ceilings import excerpt_notes
-from orchestrator.dataset.prompts.job_datasets import dataset_parts
+from orchestrator.dataset.prompts.job_datasets import bare_prompt, dataset_parts
 from orchestrator.dataset.prompts.pasted_rows import require_none_pasted
 from orchestrator.dataset.prompts.prompt_writer import PromptWriter
 from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak
@@ -77,7 +77,7 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
     folder = workspace.sample_folder / "datasets"
     shutil.rmtree(folder, ignore_errors=True)
     paths = []
-    for candidate in workspace.config.candidates:
+    for candidate in workspace.config.model_candidates:
         for number, part in enumerate(dataset_parts(draw.working, prompts[candidate.name], candidate.answer), start=1):
             paths.append(folder / f"{slug(candidate.name)}-{number}.jsonl")
             files.write_whole(paths[-1], part.jsonl)
@@ -137,7 +137,7 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
         require_unseen_holdout(workspace, draw)
     rendered: dict[object, tuple[Prompt, ...]] = {}
     prompts, context, sample = {}, workspace.config.settings.history.context, draw.sample(side)
-    for candidate in workspace.config.candidates:
+    for candidate in workspace.config.model_candidates:
         if (
             key := (candidate.system, candidate.user, candidate.prompt.catalogue, candidate.prompt.examples)
         ) not in rendered:
@@ -146,7 +146,8 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
             rendered[key] = tuple(map(PromptWriter(parts).prompt, sample.rows))
             require_none_pasted(candidate.name, rendered[key], drawn, parts.examples_for)
         prompts[candidate.name] = rendered[key]
-    return prompts
+    others = [name for name in workspace.config.settings.candidates if name not in prompts]
+    return prompts | dict.fromkeys(others, tuple(map(bare_prompt, sample.rows)) if others else ())
 
 
 def catalogue_gaps(workspace: Workspace, draw: Draw) -> tuple[str, ...]:

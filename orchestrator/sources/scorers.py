@@ -1,7 +1,7 @@
 """The user's own scorers as a source. They run once, on the first source's answers, and their scores are stored."""
 
 import sys
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -128,24 +128,18 @@ class _Scoring(Work):
 
 
 def _load(context: RunContext, name: str) -> Callable[..., object]:
-    """From the text that was signed. Files that it imports are read afresh, as this process may hold older ones."""
+    """From the text that was signed."""
     config = context.config
     file, _, function = (reference := config.settings.scorers[name]).rpartition(":")
-    imported = scorer_files(reference, config.files.get).keys() - {file}
-    _forget({str(locate(context.root, path).absolute()) for path in imported})
+    texts = scorer_files(reference, config.files.get)
     found = UserFunction(
         path=locate(context.root, file).absolute(),
         name=function,
         code=config.files[file].encode(),
         where=config.document.point_at("scorers", name),
+        helpers={locate(context.root, path).absolute(): text for path, text in texts.items() if path != file},
     )
     return found.load("row", "answer")
-
-
-def _forget(paths: Set[str]) -> None:
-    for name, module in list(sys.modules.items()) if paths else ():
-        if getattr(module, "__dict__", {}).get("__file__") in paths:
-            del sys.modules[name]
 
 
 def _shown(row: Row, config: Config) -> ScoredRow:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from orchestrator.aws.connection import Aws
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.config import Candidate, Config, Content
 from orchestrator.config.source_traits import SourceTraits
 from orchestrator.planning.spend import Spend
 from orchestrator.records.calls import Attempt
@@ -27,10 +27,29 @@ type HasRoom = Callable[[Collection[str]], bool]
 
 
 @dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """Where a source finds what candidates bring. Unless it is `live`, no code of the user's is run."""
+
+    config: Config
+    root: Path
+    sample: Sample
+    aws: Aws | None
+    live: bool
+
+
+@dataclass(frozen=True)
+class Supply:
+    """What one candidate brings. `fill` puts its answers in a task's folder, and ends the task."""
+
+    content: Content
+    fill: Callable[[RunContext, Task], None] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunContext:
     """What all the tasks of a run share. `heartbeat` is called often, and raises if the run must stop."""
 
-    aws: Aws
+    connection: Aws | None
     config: Config
     root: Path
     run: str
@@ -38,6 +57,13 @@ class RunContext:
     budget: Budget
     progress: Progress
     heartbeat: Callable[[], None]
+    supplies: Mapping[str, Supply] = frozendict()
+
+    @property
+    def aws(self) -> Aws:
+        if self.connection is None:
+            raise TypeError("A source that calls AWS must say so in `needs_aws`.")
+        return self.connection
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,6 +151,10 @@ class Source(SourceTraits, Protocol):
     @abstractmethod
     def fingerprint(self, config: Config, candidate: Candidate, account: str) -> dict[str, str]:
         """A hash of each thing, beyond the rows and prompts, that could alter its evidence, by what users call it."""
+
+    def supplies(self, inputs: Inputs, candidates: Sequence[Candidate]) -> Iterable[tuple[str, Supply]]:
+        """By name, what these candidates bring of their own. It is asked before a run opens, and may refuse it."""
+        return ()
 
     def spend(self, config: Config, candidate: Candidate, rows: int, tokens: Tokens) -> Spend:
         """What so many rows may cost."""

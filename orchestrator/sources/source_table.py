@@ -4,10 +4,14 @@ from orchestrator.sources import scorers
 from orchestrator.sources.harness import harness_source
 from orchestrator.sources.jobs import judge_job, programmatic_job
 from orchestrator.sources.source import Source
+from orchestrator.sources.supplied import answer_table, function_source, imported_job
 
 SOURCES: tuple[Source, ...] = (
     harness_source.Harness(),
     programmatic_job.ProgrammaticJob(),
+    answer_table.AnswerTable(),
+    imported_job.ImportedJob(),
+    function_source.FunctionSource(),
     judge_job.JudgeJob(),
     scorers.Scorers(),
 )

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from orchestrator.config.config import Candidate
-from orchestrator.economics.tokens import cost_at_most_usd, separated
+from orchestrator.economics.tokens import attempt_usd, cost_at_most_usd, separated
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt
 from orchestrator.sources.source import Task
@@ -47,5 +47,8 @@ def spent_on(task: Task, runs: Collection[str]) -> float:
     uncapped = dearest_call(candidate, max(prompt_ceiling(candidate, prompt) for prompt in task.prompts))
     for attempt in (attempt for attempt in folder.calls().read() if attempt.run in runs):
         most = unknown.pop((attempt.row, attempt.started_at), uncapped)
+        if not candidate.model:
+            known += attempt_usd(attempt, candidate.settings) or 0
+            continue
         known += most if (used := used_by(candidate, attempt)) is None else price(candidate, used)
     return known + sum(unknown.values())

@@ -20,9 +20,9 @@ def settings_terms(config: Config) -> dict[str, Any]:
         {
             "criterion": settings.criterion,
             **drawing_terms(config),
-            "scoring": {"answers_from": config.sources[0].name, "answer_schemas": sorted(schemas)},
+            "scoring": {"answers_from": config.model_answers_from, "answer_schemas": sorted(schemas)},
             "aliases": config.aliases and {"count": len(config.aliases), "hash": digest(config.aliases)},
-            **{source.name: source.terms(config) for source in config.sources},
+            **{source.name: source.terms(config) for source in config.known_sources},
             "value": settings.value,
             "quota": settings.quota,
             "candidates": {name: own for name, own in quotas.items() if own["quota"]} if checks_quota else None,

@@ -1,6 +1,7 @@
 """Bedrock evaluation jobs: the requests that create them, their status, and their output files."""
 
 import json
+import re
 from dataclasses import dataclass
 
 lazy from types_boto3_bedrock.type_defs import (
@@ -13,6 +14,7 @@ from orchestrator.aws.bedrock.profiles import tags_for
 from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.failures import AwsError, with_fix
 from orchestrator.aws.storage import Storage
+from orchestrator.common.errors import InputError
 from orchestrator.common.text import digest, slug
 from orchestrator.config.config import Candidate, Config
 from orchestrator.records.jobs import Job
@@ -21,6 +23,7 @@ RUN_TAG = "bedrock-eval:run"
 MAX_CONCURRENT_JOBS = 20
 DOCUMENTED_PROMPT_BYTES = 4096
 
+_JOB_ARN = re.compile(r"arn:[^:]+:bedrock:(?P<region>[a-z0-9-]+):(?P<account>\d{12}):evaluation-job/[a-z0-9]{12}")
 _NOT_IN_REGION = "not authorized to invoke this API operation"
 
 
@@ -129,8 +132,31 @@ def stop_job(aws: Aws, arn: str) -> JobStatus:
 
 
 def job_outputs(aws: Aws, job: Job) -> dict[str, bytes]:
+    return _outputs(aws, job.output_uri or "", job.name, job.arn or "")
+
+
+def finished_job_outputs(aws: Aws, arn: str) -> dict[str, bytes]:
+    """Those of any job in this account, in the Region that its ARN names."""
+    if (parts := _JOB_ARN.fullmatch(arn)) is None:
+        raise InputError("that is no ARN such as arn:aws:bedrock:us-east-1:111122223333:evaluation-job/abcdef123456.")
+    if parts["account"] != aws.identity.account:
+        raise InputError(
+            f"that job is in account {parts['account']}, and this run in {aws.identity.account}. "
+            "Download its output file, and name that."
+        )
+    there = Aws(aws.session, parts["region"])
+    job = there.bedrock.get_evaluation_job(jobIdentifier=arn)
+    if job["status"] != "Completed":
+        raise InputError(f"that job is {job['status']}, and only a Completed one has results.")
+    uri = job["outputDataConfig"]["s3Uri"]
+    if not (outputs := _outputs(there, f"{uri.rstrip('/')}/", job["jobName"], arn)):
+        raise InputError(f"{uri} holds no result of that job. If it was moved, download it and name the file.")
+    return outputs
+
+
+def _outputs(aws: Aws, uri: str, name: str, arn: str) -> dict[str, bytes]:
     """Every result file of a job, by URI. Their path holds parts that cannot be predicted, so it is listed."""
-    bucket, _, folder = (job.output_uri or "").removeprefix("s3://").partition("/")
-    storage = Storage(aws=aws, bucket=bucket, prefix=f"{folder}{job.name}/{(job.arn or '').rpartition('/')[2]}/")
+    bucket, _, folder = uri.removeprefix("s3://").partition("/")
+    storage = Storage(aws=aws, bucket=bucket, prefix=f"{folder}{name}/{arn.rpartition('/')[2]}/")
     keys = [key for key in storage.keys(storage.prefix) if key.endswith("_output.jsonl")]
     return {storage.uri(key): storage.get(key) for key in keys}

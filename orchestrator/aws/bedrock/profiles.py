@@ -80,7 +80,7 @@ def application_profiles(aws: Aws) -> list[Profile]:
 
 def ensure_profile(aws: Aws, config: Config, candidate: Candidate) -> Profile:
     """The candidate's own profile: the one it names, the one an earlier run made, or a new one."""
-    model = candidate.settings.model
+    model = candidate.model
     if is_application_profile(model):
         return get_profile(aws, model)
     source, tags = model_arn(aws, model), tags_for(config, candidate.name)

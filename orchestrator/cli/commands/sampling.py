@@ -83,4 +83,5 @@ def _print_sample(sampled: Sampled) -> None:
         say(f"These are the signed rows, drawn on {working.drawn_at:%Y-%m-%d}. `sample --redraw` replaces them.")
     for line in change_lines(sampled.change, working) if sampled.change else ():
         say(line)
-    say(f"Datasets: {sampled.datasets[0].parent}")
+    if sampled.datasets:
+        say(f"Datasets: {sampled.datasets[0].parent}")

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.config.keys.prompt_keys import PromptSettings
 from orchestrator.config.keys.value_types import Amount, Count, ModelId, Positive, Text, about
 from orchestrator.config.schema import OR_LIST
@@ -46,14 +49,38 @@ class CandidateQuota(LimitSettings):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class AnswerSettings:
+    column: Annotated[Text | None, about("Holds the answers: in `file`, or else in the history.")] = None
+    file: Annotated[Text | TableSettings | None, about("A table that is joined to the history by id.")] = None
+    id: Annotated[Text | None, about("That file's column of ids. By default, as in the history.")] = None
+    blank: Annotated[
+        Literal["empty_list", "unscored"] | None,
+        about("What a blank answer means. By default `unscored`; needed if `history.blank_truth` is `empty_list`."),
+    ] = None
+    job: Annotated[Text | None, about("In place of `column`: an evaluation job's ARN, or its output file.")] = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class CandidateSettings:
     model: Annotated[
-        ModelId,
+        ModelId | None,
         OR_LIST,
         about(
             "A model or system profile id or ARN, or an application profile's ARN. A list makes a candidate of each."
         ),
-    ]
+    ] = None
+    answers: Annotated[AnswerSettings | None, about("In place of `model`: answers that exist.")] = None
+    function: Annotated[
+        Annotated[str, Meta(pattern=r"^.+\.py:\w+$", examples=["app.py:answer"])] | None,
+        about("In place of `model`: your own function, which takes a case and returns the answer."),
+    ] = None
+    version: Annotated[Text | int | None, about("Change it when a function changes outside its own file.")] = None
+    concurrency: Annotated[
+        Annotated[int, Meta(ge=1, le=512)] | None, about("A function's calls in flight. By default 1, or 8 if async.")
+    ] = None
+    timeout_seconds: Annotated[
+        Annotated[float, Meta(gt=0, le=86400)] | None, about("A function's call is a miss after this. By default 300.")
+    ] = None
     prompt: Annotated[PromptSettings, about("Overrides any key of the top-level `prompt`.")] = PromptSettings()
     usd_per_million: Annotated[Rates | None, about("By default the list price, where one is known.")] = None
     quota: Annotated[CandidateQuota, about("This model's own limits.")] = CandidateQuota()
@@ -61,3 +88,10 @@ class CandidateSettings:
         bool | None,
         about("Whether its input count includes cached tokens. By default, as its total implies."),
     ] = None
+
+    @property
+    def label(self) -> str:
+        """What answers, in a few words."""
+        answers = self.answers or AnswerSettings()
+        file = answers.file.path if isinstance(answers.file, TableSettings) else answers.file
+        return self.model or self.function or answers.job or f"column {answers.column} of {file or 'the history'}"

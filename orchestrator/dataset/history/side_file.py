@@ -59,7 +59,7 @@ class SideFile:
     def _take(self, row_id: str) -> str | None:
         if row_id in self._categories:
             listed = row_id
-        elif self._exact_only or not (alike := self._by_loose_id.get(_loose(row_id))):
+        elif self._exact_only or not (alike := self._by_loose_id.get(loose_id(row_id))):
             return None
         elif len(alike) > 1:
             raise CellError(f'the id "{row_id}" could be "{alike[0]}" or "{alike[1]}" of {self._name}. {_AS_TEXT}')
@@ -73,7 +73,7 @@ class SideFile:
     def _by_loose_id(self) -> dict[str, tuple[str, ...]]:
         found: dict[str, tuple[str, ...]] = {}
         for listed in self._categories:
-            key = _loose(listed)
+            key = loose_id(listed)
             found[key] = (*found.get(key, ())[:1], listed)
         return found
 
@@ -81,6 +81,6 @@ class SideFile:
 _AS_TEXT = "Spreadsheets drop leading zeros: list each id exactly as the history has it, in a column of text."
 
 
-def _loose(row_id: str) -> str:
+def loose_id(row_id: str) -> str:
     key = label_key(row_id)
     return re.sub(r"\D", "", number[1]).lstrip("0") or "0" if (number := _NUMBER.fullmatch(key)) else key

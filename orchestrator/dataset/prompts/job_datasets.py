@@ -64,6 +64,11 @@ def reference_response(row: Row, answer: AnswerFormat) -> str:
     return (separator if separator[-1].isspace() else f"{separator} ").join(row.truth) or "none"
 
 
+def bare_prompt(row: Row) -> Prompt:
+    """What a judge is shown of a row whose answer came from no prompt of ours: its context and its text."""
+    return Prompt(row.id, "", "\n".join([*(f"{name}: {value}" for name, value in row.context.items()), row.text]))
+
+
 def dataset_parts(
     sample: Sample,
     prompts: Iterable[Prompt],

@@ -183,7 +183,7 @@ def _standing(findings: Findings, name: str, *, texts: bool) -> Standing:
         reason = f"AWS would not run it{f' ({error[0]})' if error else ''}. The full scorecard has its message."
     return Standing(
         name=name,
-        model=findings.run.config.settings.candidates[name].model,
+        model=findings.run.config.settings.candidates[name].label,
         verdict=result.verdict or "NO VERDICT",
         qualifiers=_confirmation(result) + finality + role,
         reason=reason,

@@ -59,7 +59,8 @@ def _facts(findings: Findings) -> Iterator[tuple[str, str]]:
     manifest, census, settings = run.manifest, run.sample.census, run.config.settings
     aside = "".join(f"; {count:,} set aside ({reason})" for reason, count in census.set_aside.items())
     yield "Run", f"{manifest.run}, {moment(manifest.at)}, by bedrock-eval {manifest.version}"
-    yield "Account and Region", f"{manifest.account}{' (SANDBOX)' if manifest.sandbox else ''}, {manifest.region}"
+    if manifest.account:
+        yield "Account and Region", f"{manifest.account}{' (SANDBOX)' if manifest.sandbox else ''}, {manifest.region}"
     yield "History", f"{counted(census.read, 'row')} read, {census.usable:,} usable{aside}"
     yield "Sample", f"{sample_age(findings)} Allocation {settings.sample.allocation}, seed {settings.sample.seed}."
     for stratum in run.sample.strata:
@@ -81,7 +82,7 @@ def _targets(findings: Findings) -> list[tuple[Cell, ...]]:
     for name, candidate in run.config.settings.candidates.items():
         target = run.targets.get(name)
         where = details(target.profile_arn, f"runs in {listed(list(target.destinations), most=20)}") if target else ()
-        rows.append((Cell(name), Cell(candidate.model, where), Cell(run.manifest.variants.get(name, ABSENT))))
+        rows.append((Cell(name), Cell(candidate.label, where), Cell(run.manifest.variants.get(name, ABSENT))))
     return rows
 
 

@@ -13,7 +13,7 @@ from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_reques
 from orchestrator.aws.connection import backoff
 from orchestrator.aws.failures import AwsError
 from orchestrator.config.keys.source_keys import HarnessSettings
-from orchestrator.economics.meter import CANDIDATE_FAULTS, deciding_attempts
+from orchestrator.economics.meter import deciding_attempts, settled_rows
 from orchestrator.economics.tokens import (
     burndown_rate,
     rough_tokens,
@@ -24,11 +24,9 @@ from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt
 from orchestrator.sources.harness.holds import Holds
 from orchestrator.sources.harness.pacing import CancelledError, Pacer
+from orchestrator.sources.parallel_calls import GIVE_UP_AFTER
 from orchestrator.sources.source import RunContext, Task
 from orchestrator.sources.spending import dearest_call, price, prompt_ceiling, used_by
-
-GIVE_UP_AFTER = 10
-"""Rows in a row without an answer, after which the fault is taken to be one that hits every row."""
 
 MODEL_FAULT_ATTEMPTS = 2
 _UNMEASURED_MARGIN = 1.3
@@ -59,7 +57,7 @@ class Caller:
         self._rough_tokens = self._real_tokens = self._output_tokens = self._answers = 0
         self.holds = Holds(context, task)
         self._beyond_ceiling = self._most_beyond_ceiling() if context.config.settings.max_spend_usd else 0
-        settled = _settled_rows(self._attempts) | task.done
+        settled = settled_rows(self._attempts) | task.done
         self.todo = {index for index, prompt in enumerate(task.prompts) if prompt.row not in settled}
         self._given_up = deciding_attempts(self._attempts).keys() - settled
         self._done = len(task.prompts) - len(self.todo)
@@ -208,13 +206,3 @@ class Caller:
                 self._output_tokens += used.output
                 self._answers += 1
                 self._beyond_ceiling = max(self._beyond_ceiling, total_input(used) - ceiling)
-
-
-def _settled_rows(attempts: list[Attempt]) -> set[str]:
-    """Rows that need no further call: answered, or missed through the candidate's fault.
-
-    Faults since the last answer are tried again, because they may have had one cause that is now mended.
-    """
-    last_answer = max((index for index, attempt in enumerate(attempts) if not attempt.fault), default=-1)
-    deciding = deciding_attempts(attempts[: last_answer + 1])
-    return {row for row, attempt in deciding.items() if not attempt.fault or attempt.fault in CANDIDATE_FAULTS}

@@ -1,7 +1,6 @@
 """The metered harness: every candidate's calls, interleaved so that the time of day favours none."""
 
 import os
-import queue
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -12,10 +11,9 @@ from typing import IO
 from orchestrator.aws.bedrock.converse import Runtime
 from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.sources.harness.caller import Caller
-from orchestrator.sources.harness.pacing import CancelledError, Pacer
+from orchestrator.sources.harness.pacing import Pacer
+from orchestrator.sources.parallel_calls import in_parallel
 from orchestrator.sources.source import RunContext, Task
-
-HEARTBEAT_SECONDS = 1
 
 # Ample for one line of a journal, and the disk block that it may start.
 LINE_BYTES, BYTES_A_TOKEN = 8192, 8
@@ -43,7 +41,7 @@ class Calling:
                 if caller.todo and caller.task.candidate.name not in self._prepared:
                     self._prepared.add(caller.task.candidate.name)
                     caller.prepare()
-            _in_parallel(context, list(_interleaved(callers)), settings.concurrency, stop)
+            in_parallel(context, list(_interleaved(callers)), settings.concurrency, stop)
         for caller in callers:
             caller.finish()
 
@@ -76,42 +74,3 @@ def _interleaved(callers: list[Caller]) -> Iterator[Callable[[], None]]:
     for index in range(max(len(caller.task.prompts) for caller in callers)):
         first = index % len(callers)
         yield from (partial(c.call, index) for c in callers[first:] + callers[:first] if index in c.todo)
-
-
-def _in_parallel(context: RunContext, calls: list[Callable[[], None]], workers: int, stop: threading.Event) -> None:
-    """After any error, Ctrl-C included, calls in flight are waited for, since they are already paid for."""
-    waiting = iter(calls)
-    ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
-
-    def work() -> None:
-        error = None
-        try:
-            for call in waiting:
-                call()
-        except CancelledError:
-            pass
-        except BaseException as raised:
-            stop.set()
-            error = raised
-        ended.put(error)
-
-    running, errors = 0, list[BaseException | None]()
-    try:
-        for _ in range(min(workers, len(calls))):
-            # Daemon threads, so that a second Ctrl-C ends the process at once.
-            threading.Thread(target=work, daemon=True).start()
-            running += 1
-        while len(errors) < running:
-            try:
-                errors.append(ended.get(timeout=HEARTBEAT_SECONDS))
-            except queue.Empty:
-                context.heartbeat()
-    except KeyboardInterrupt:
-        stop.set()
-        context.progress.note("Waiting for the calls in flight, which are paid for. Ctrl-C again gives them up.")
-        raise
-    finally:
-        stop.set()
-        errors += [ended.get() for _ in range(running - len(errors))]
-    if error := next(filter(None, errors), None):
-        raise error

@@ -18,9 +18,9 @@ lazy from orchestrator.sources.harness.calling import Calling
 
 class Harness(Source):
     name = label = "harness"
-    needs_aws = metered = True
+    metered = True
 
-    def serves(self, config: Config, candidate: str) -> bool:
+    def runs_models(self, config: Config) -> bool:
         return config.settings.harness is not None
 
     def fingerprint(self, config: Config, candidate: Candidate, account: str) -> dict[str, str]:

@@ -67,6 +67,14 @@ class OutputRow:
     reply: Reply | None
     scores: dict[str, Score]
 
+    @property
+    def prompt(self) -> str:
+        return self.key[0]
+
+    @property
+    def reference(self) -> str:
+        return self.key[1]
+
     def judged(self, reply: Reply) -> bool:
         """Whether the job was given this answer."""
         return self.key[-1] == reply.said.strip()

@@ -203,6 +203,11 @@ class JobSeries:
             output=fmean(usage.output for usage in used) if used else None,
             basis="measured" if used else "estimated",
         )
+        if task.lender and not task.candidate.model:
+            answers = [rough_tokens(reply.said) for reply in task.lender.source.replies(task.lender).values()]
+            tokens = Tokens(
+                input=fmean(rough_tokens(p.joined) for p in task.prompts), output=fmean(answers), basis="estimated"
+            )
         spend = self._source.spend(task.config, task.candidate, len(self._parts[part].rows), tokens)
         return spend.usd[1] if spend.usd else None
 

@@ -22,7 +22,7 @@ lazy from orchestrator.sources.jobs.job_work import JobWork
 
 
 class JobSource(Source):
-    needs_aws = runs_as_job = True
+    runs_as_job = True
     takes_answers = False
     """Whether a job can score answers that its dataset holds."""
 

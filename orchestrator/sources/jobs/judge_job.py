@@ -29,6 +29,9 @@ class JudgeJob(JobSource):
     is_judge = takes_answers = True
 
     def serves(self, config: Config, candidate: str) -> bool:
+        return self.runs_models(config)
+
+    def runs_models(self, config: Config) -> bool:
         return config.judge is not None
 
     def terms(self, config: Config) -> JudgeSettings | None:
@@ -36,7 +39,7 @@ class JudgeJob(JobSource):
         return config.judge and replace(config.judge, usd_per_million=None)
 
     def borrows_answers(self, config: Config, candidate: str) -> bool:
-        return _settings(config).answers == "harness"
+        return _settings(config).answers == "harness" or candidate not in config.models
 
     def metrics(self, config: Config) -> tuple[Metric, ...]:
         custom = _settings(config).custom_metrics

@@ -14,7 +14,7 @@ ROBUSTNESS_CALLS = 5
 class ProgrammaticJob(JobSource):
     name, label = "programmatic", "programmatic job"
 
-    def serves(self, config: Config, candidate: str) -> bool:
+    def runs_models(self, config: Config) -> bool:
         return self.terms(config) is not None
 
     def terms(self, config: Config) -> ProgrammaticSettings | None:

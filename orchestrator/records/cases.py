@@ -1,0 +1,24 @@
+"""What a function that is a candidate is given, and what it may return."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Case:
+    """A row without its truth. `context` has the variables of `history.context`."""
+
+    id: str
+    text: str
+    context: Mapping[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """An answer with what it took: both token counts, its cost, or all three."""
+
+    answer: object
+    _: KW_ONLY
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    usd: float | None = None

@@ -1,0 +1,1 @@
+"""Sources for candidates that are no Bedrock model: answers that exist, and functions."""
