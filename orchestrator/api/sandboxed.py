@@ -8,11 +8,12 @@ from functools import partial
 from orchestrator.aws.bedrock.profiles import is_application_profile
 from orchestrator.common.errors import InputError
 from orchestrator.common.wording import listed
-from orchestrator.config.config import AnswerFormat, Config
+from orchestrator.config.config import Config
 from orchestrator.config.keys.aws_keys import AwsSettings
 from orchestrator.dataset.history.shortlist import spare_rows
 from orchestrator.dataset.prompts.job_datasets import reference_response
 from orchestrator.dataset.prompts.rendering import frame
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.records.progress import Progress
 from orchestrator.sandbox import Example, Lesson, Sandbox, Script
 from orchestrator.workspace.workspace import Workspace, keep_out_of_git

@@ -32,7 +32,8 @@ def _problems(own: CandidateSettings, history: HistorySettings) -> Iterator[tupl
     (kind,) = kinds
     yield from (((key,), f"does not go with `{kind}`. Remove it.") for key in given if key not in (kind, *_KEYS[kind]))
     if not own.model:
-        unsent = (key for key in _given(own.prompt) if key not in ANSWER_KEYS)
+        usable = (*ANSWER_KEYS, "examples") if own.function else ANSWER_KEYS
+        unsent = (key for key in _given(own.prompt) if key not in usable)
         yield from ((("prompt", key), "is only for a Bedrock `model`. Remove it.") for key in unsent)
     if own.answers:
         yield from ((("answers", *where), problem) for where, problem in _answer_problems(own.answers, history))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from orchestrator.common.errors import InputError
-from orchestrator.common.labels import NO_ALIASES, Aliases, label_key
+from orchestrator.common.labels import Aliases, label_key
 from orchestrator.config.document import Document
 from orchestrator.config.keys.aws_keys import AwsSettings
 from orchestrator.config.keys.candidate_keys import CandidateSettings
@@ -17,24 +17,13 @@ from orchestrator.config.keys.prompt_keys import PromptSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.settings import Settings
 from orchestrator.config.source_traits import SourceTraits
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.metrics.metric import Metric
 from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.evidence import REVIEW
 
 ANSWER_KEYS = ("answer_field", "item_field", "answer_schema")
 """The keys of `prompt` that say how an answer is read. The others apply only to a Bedrock model."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class AnswerFormat:
-    """Where a reply holds its answer. With a `separator` the answer is a list; without, one label."""
-
-    field: str | None
-    separator: str | None
-    further_fields: tuple[str, ...]
-    schema: dict[str, Any] | None
-    item_field: str | None = None
-    aliases: Aliases = NO_ALIASES
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,7 +67,7 @@ class Candidate:
         prompt = {f.name: getattr(self.prompt, f.name) for f in fields(self.prompt)}
         del prompt["system"], prompt["user"]
         if not self.model:
-            return self.origin | {key: prompt[key] for key in ANSWER_KEYS}
+            return self.origin | {key: prompt[key] for key in (*ANSWER_KEYS, "examples")}
         return {
             "model": self.settings.model,
             "system template": self.system,
@@ -261,7 +250,8 @@ def effective_prompt(settings: Settings, candidate: str) -> PromptSettings:
     prompt = replace(settings.prompt, **overrides)
     if settings.candidates[candidate].model:
         return prompt
-    return PromptSettings(**{key: getattr(prompt, key) for key in ANSWER_KEYS})
+    # A function is shown examples only if it asks for them itself.
+    return PromptSettings(**{key: getattr(prompt, key) for key in ANSWER_KEYS}, examples=own.examples)
 
 
 def locate(root: Path, configured: str) -> Path:

@@ -3,14 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 
+from orchestrator.records.pool import Example
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Case:
-    """A row without its truth. `context` has the variables of `history.context`."""
+    """A row without its truth. `context` has the variables of `history.context`.
+
+    `examples` has the nearest past cases, if the candidate sets its own `prompt.examples`.
+    """
 
     id: str
     text: str
     context: Mapping[str, str]
+    examples: tuple[Example, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

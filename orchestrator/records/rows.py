@@ -11,7 +11,7 @@ import msgspec
 
 from orchestrator.common.version import FORMAT
 from orchestrator.records.attachments import Attachment, Turn
-from orchestrator.records.pool import Pool
+from orchestrator.records.pool import Example, Pool
 
 Slice = Literal["working", "holdout"]
 
@@ -183,7 +183,8 @@ class Ledger:
 class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a candidate is sent for one row. `system` is empty where there is no system prompt.
 
-    `tool` is a toolSpec as JSON. A part that is left at its default is no part of the prompt's hash.
+    `tool` is a toolSpec as JSON, and `examples` are for a function, which has no template to show them.
+    A part that is left at its default is no part of the prompt's hash.
     """
 
     row: str
@@ -192,6 +193,7 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     turns: tuple[Turn, ...] = ()
     files: tuple[Attachment, ...] = ()
     tool: str = ""
+    examples: tuple[Example, ...] = ()
 
     @property
     def joined(self) -> str:

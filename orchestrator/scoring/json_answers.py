@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from orchestrator.common.labels import label_key
 from orchestrator.common.text import storable
-from orchestrator.config.config import AnswerFormat
+from orchestrator.metrics.answer_format import AnswerFormat
 
 MAX_JSON_STARTS = 100
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from orchestrator.common.labels import label_key, label_set
-from orchestrator.config.config import AnswerFormat
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.scoring.decoration import plain_items
 from orchestrator.scoring.json_answers import json_answers
 from orchestrator.scoring.reasoning import without_reasoning

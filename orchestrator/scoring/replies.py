@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cache, lru_cache
 
 from orchestrator.common.labels import NO_ALIASES, Aliases, label_key, label_set
-from orchestrator.config.config import AnswerFormat
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.metrics.metric import AnsweredRow, Metric
 from orchestrator.metrics.metric_table import computed_metrics
 from orchestrator.records.comparisons import ConstantAnswer
@@ -46,7 +46,7 @@ def score_replies(
 ) -> Evidence:
     """Evidence from replies by row id. A row without a reply is unscored, for the reason in `lost`."""
     fits_schema = schema_test(form.schema or {})
-    labels = label_set({label for row in sample.rows for label in row.truth}).union(form.aliases.values())
+    labels = known_labels(sample, form)
 
     @cache
     def read(reply: Reply) -> tuple[Answer, bool, dict[str, str]]:
@@ -60,6 +60,11 @@ def score_replies(
     answered = [_answered(row, form.aliases, *read(replies[row.id])) for row in sample.rows if row.id in replies]
     reasons = {row.id: lost.get(row.id, "no answer was recorded") for row in sample.rows if row.id not in replies}
     return _evidence(candidate, source, computed_metrics(form.further_fields), answered, reasons)
+
+
+def known_labels(sample: Sample, form: AnswerFormat) -> frozenset[str]:
+    """The keys that `parse_reply` must not take for decoration."""
+    return label_set({label for row in sample.rows for label in row.truth}).union(form.aliases.values())
 
 
 def score_baseline(sample: Sample, aliases: Aliases = NO_ALIASES) -> Evidence:

@@ -13,7 +13,7 @@ from orchestrator.dataset.prompts.ceilings import excerpt_notes
 from orchestrator.dataset.prompts.job_datasets import bare_prompt, dataset_parts
 from orchestrator.dataset.prompts.pasted_rows import require_none_pasted
 from orchestrator.dataset.prompts.prompt_writer import PromptWriter
-from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak
+from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak, with_examples
 from orchestrator.dataset.prompts.telling_context import require_innocent_context
 from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
 from orchestrator.dataset.sampling.late_context import with_context
@@ -146,8 +146,11 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
             rendered[key] = tuple(map(PromptWriter(parts).prompt, sample.rows))
             require_none_pasted(candidate.name, rendered[key], drawn, parts.examples_for)
         prompts[candidate.name] = rendered[key]
-    others = [name for name in workspace.config.settings.candidates if name not in prompts]
-    return prompts | dict.fromkeys(others, tuple(map(bare_prompt, sample.rows)) if others else ())
+    bare = tuple(map(bare_prompt, sample.rows)) if len(prompts) < len(workspace.config.candidates) else ()
+    for candidate in workspace.config.candidates:
+        if candidate.name not in prompts:
+            prompts[candidate.name] = with_examples(candidate, workspace.root, sample.rows, bare, draw.pool)
+    return prompts
 
 
 def catalogue_gaps(workspace: Workspace, draw: Draw) -> tuple[str, ...]:

@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from orchestrator.common.errors import InputError
-from orchestrator.config.config import AnswerFormat
 from orchestrator.dataset.prompts.job_datasets import dataset_parts, reference_response
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.records.rows import Census, Prompt, Row, Sample, Stratum
 from orchestrator.scoring.parsing import parse_reply
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.common.text import digest
-from orchestrator.config.config import AnswerFormat
 from orchestrator.economics.tokens import burndown_rate
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.scoring.parsing import MAX_ANSWER_CHARACTERS, parse_reply
 from orchestrator.scoring.replies import Reply, best_constant, score_replies
 from tests.samples import sample_of

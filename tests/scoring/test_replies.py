@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator import Evaluation, InputError
 from orchestrator.common import time_limits
-from orchestrator.config.config import AnswerFormat
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.sandbox import Reply as Scripted
 from orchestrator.sandbox import Score
 from orchestrator.scoring.replies import Reply, score_replies

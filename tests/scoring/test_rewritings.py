@@ -6,7 +6,7 @@ import unicodedata
 
 import pytest
 
-from orchestrator.config.config import AnswerFormat
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.scoring.replies import Reply, score_replies
 from tests.samples import sample_of
 

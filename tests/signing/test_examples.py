@@ -154,3 +154,16 @@ def test_init_gives_each_text_its_likeliest_labels_when_there_are_too_many_to_li
     assert sum(
         f"- {json.loads(line['referenceResponse'])['answer']}\n" in line["prompt"] for line in lines
     ) > 0.9 * len(lines)
+
+
+def test_a_function_that_asks_for_examples_gets_them_and_is_measured_again_when_they_change(project):
+    project.rows([row | {"text": f"w{n % 4} {n}", "truth": f"P{n % 4}"} for n, row in enumerate(history(written=60))])
+    project.write("vote.py", "def answer(case):\n    return case.examples[-1].truth[0] if case.examples else 'P0'\n")
+
+    def run(**prompt):
+        project.configure(candidates={"larger": {"function": "vote.py:answer", "prompt": prompt}})
+        return project.run("--if-changed").check("match")["estimate"]
+
+    project.sign(harness=None, prompt__examples={"nearest": 2}, candidates={"larger": {"function": "vote.py:answer"}})
+    assert run() < 0.5
+    assert run(examples={"nearest": 2}) == 1

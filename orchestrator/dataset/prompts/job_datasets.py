@@ -10,7 +10,7 @@ from typing import Any
 from jsonschema import Draft202012Validator
 
 from orchestrator.common.errors import InputError
-from orchestrator.config.config import AnswerFormat
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.planning.spend import MAX_PROMPTS_A_JOB
 from orchestrator.records.rows import Prompt, Row, Sample
 

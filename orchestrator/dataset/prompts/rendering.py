@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 
+import msgspec
 from jinja2 import ChainableUndefined, Environment, TemplateSyntaxError, nodes
 
 from orchestrator.common.errors import InputError
@@ -59,6 +60,16 @@ def prompt_parts(
         aliases=dict(candidate.answer.aliases),
         sends_files=prompt.send_files is not False,
     )
+
+
+def with_examples(
+    candidate: Candidate, root: Path, rows: Sequence[Row], prompts: tuple[Prompt, ...], pool: Pool | None
+) -> tuple[Prompt, ...]:
+    """The prompts of a candidate that has no template, each with the examples that it asks for."""
+    if not candidate.prompt.examples:
+        return prompts
+    found = map(prompt_parts(candidate, root, (), None, pool).examples_for, rows)
+    return tuple(msgspec.structs.replace(prompt, examples=own) for prompt, own in zip(prompts, found, strict=True))
 
 
 def names_in_templates(candidate: Candidate) -> set[str]:

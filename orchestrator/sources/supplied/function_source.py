@@ -85,6 +85,7 @@ class _Calls:
     def __init__(self, function: Function, context: RunContext, task: Task) -> None:
         self._function, self._context, self._task, self._settings = function, context, task, task.candidate.settings
         self._journal, self._stop, self._lock = task.folder.calls(), threading.Event(), threading.Lock()
+        self._examples = {prompt.row: prompt.examples for prompt in task.prompts}
         attempts = self._journal.read()
         settled = settled_rows(attempts) | task.done
         # Mixed, so that one category's own fault does not look like one that hits every row.
@@ -123,7 +124,7 @@ class _Calls:
     def _attempt(self, row: Row, *, counted: bool) -> Attempt:
         """A call that is not `counted` only shows whether a row that was answered before still is."""
         context, limit = self._context, self._settings.timeout_seconds or TIMEOUT_SECONDS
-        case = Case(id=row.id, text=row.text, context=frozendict(row.context))
+        case = Case(id=row.id, text=row.text, context=frozendict(row.context), examples=self._examples[row.id])
         context.budget.hold(held := self._dearest)
         paid = 0.0
         try:
