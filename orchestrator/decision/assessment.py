@@ -66,7 +66,7 @@ def _doubts(measurements: Measurements, verdict: Decision, trials: list[Trial], 
 
 def _rests_on_judge(trial: Trial) -> bool:
     measurements, bar, alphas, outcome = trial.measurements, trial.bar, trial.alphas, trial.confident
-    if bar.regression:
+    if bar.regression or measurements.corrections.get(bar.metric.name):
         return False
     corrected = without_judge_errors(
         measurements.run, measurements.candidate, bar.metric.name, passes=outcome == "pass"

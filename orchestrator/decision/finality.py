@@ -60,6 +60,8 @@ def with_earlier_tries(measurements: Measurements, criterion: Criterion, own: Ca
     if own.verdict != "GO":
         return own
     not_final = _why_not_final(measurements, past, bars, own, alpha)
+    if not (not_final or past.reevaluation) and None in measurements.corrections.values():
+        not_final = "judge_unchecked"
     return replace(own, final=not_final is None, not_final=not_final)
 
 

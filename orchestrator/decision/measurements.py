@@ -12,6 +12,7 @@ from orchestrator.economics.value import annual_value
 from orchestrator.metrics.metric import Metric
 from orchestrator.records.jobs import NO_TARGET
 from orchestrator.records.readings import Operations
+from orchestrator.scoring.judge_correction import Correction, correction_of, judge_reviews
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import difference
 from orchestrator.stats.measure import Measure
@@ -41,6 +42,12 @@ class Measurements:
     def load(self) -> Load | None:
         return load_of(self.meter, self.run.config.settings)
 
+    @cached_property
+    def corrections(self) -> dict[str, Correction | None]:
+        """For each judge's metric that people must check; None until they have."""
+        reviews = judge_reviews(self.run.config)
+        return {metric: correction_of(self.run, self.candidate, metric, review) for metric, review in reviews.items()}
+
     def operations(self) -> Operations | None:
         """None for a run without a harness, or a candidate that never reached it."""
         answers = self.run.metered(self.candidate)
@@ -62,6 +69,8 @@ class Measurements:
             return Measure.unknown(self.series(metric).only(bar.category), why)
         if bar.regression and (why := self._why_no_change(metric)):
             return Measure.unknown(self.series(metric).only(bar.category), why)
+        if not bar.regression and (correction := self.corrections.get(metric)):
+            return correction.measure(bar.category)
         series = self.series(metric, change=bar.regression).only(bar.category)
         return Measure.p95(series) if bar.metric.kind == "p95" else Measure.mean(series)
 

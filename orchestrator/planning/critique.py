@@ -13,9 +13,10 @@ from orchestrator.planning.goals import Goal, criterion_of
 from orchestrator.planning.simulation import Simulation, baseline_of
 from orchestrator.records.plan import Concern
 from orchestrator.records.rows import Sample
+from orchestrator.scoring.judge_correction import judge_reviews, reviewed_rows
 from orchestrator.scoring.replies import best_constant
 from orchestrator.stats.measure import exact
-from orchestrator.stats.series import HIGH, LOW
+from orchestrator.stats.series import HIGH, LOW, Series
 
 
 def concerns_of(config: Config, sample: Sample, simulation: Simulation) -> list[Concern]:
@@ -24,6 +25,7 @@ def concerns_of(config: Config, sample: Sample, simulation: Simulation) -> list[
     found = [
         *(Concern(kind="cannot_pass", message=why) for why in _cannot_pass(config, bars, simulation)),
         *(Concern(kind="cannot_pass", message=why) for why in _above_ceiling(sample, simulation)),
+        *(Concern(kind="cannot_pass", message=why) for why in _too_few_marks(config, sample, bars, simulation)),
         *(Concern(kind="cannot_fail", message=why) for why in _cannot_fail(config, sample, bars, simulation)),
         *(Concern(kind="below_baseline", message=why) for why in _below_baseline(config, sample, simulation)),
         *(Concern(kind="below_break_even", message=why) for why in _below_break_even(simulation)),
@@ -39,6 +41,14 @@ def thin_concerns(config: Config, sample: Sample) -> list[Concern]:
     ]
     warnings = history_warnings(config.settings.history, sample)
     return [*thin, *(Concern(kind="history", message=warning) for warning in warnings)]
+
+
+def marking_notes(config: Config) -> Iterator[str]:
+    for metric, review in judge_reviews(config).items():
+        yield (
+            f"A GO is final only once people have marked about {review.rows:,} rows (`review export`), which correct "
+            f"{metric}. The judge scores every row. Chances shown here are for its own score; marks settle less."
+        )
 
 
 def _above_ceiling(sample: Sample, simulation: Simulation) -> Iterator[str]:
@@ -73,6 +83,15 @@ def _cannot_pass(config: Config, bars: list[Bar], simulation: Simulation) -> Ite
     ]
     if unpriced and any(bar.metric.name == "cost_per_call" for bar in bars):
         yield f"cost_per_call is unknown for {listed(unpriced)}, and unknown never passes. Set `usd_per_million`."
+
+
+def _too_few_marks(config: Config, sample: Sample, bars: list[Bar], simulation: Simulation) -> Iterator[str]:
+    reviews = judge_reviews(config) if criterion_of(config).rule == "confidence" else {}
+    for metric, review in reviews.items():
+        perfect = Series.of(sample, dict.fromkeys(drawn := reviewed_rows(sample, review.rows), 1), scope=drawn)
+        own = (bar for bar in bars if bar.metric.name == metric and len(drawn) < len(sample.rows))
+        if any(perfect.only(b.category).mean_bounds(simulation.alphas.go)[LOW] < (b.level or 0) for b in own):
+            yield f"{review.rows:,} marks cannot clear every bar on {metric}, even if perfect. Raise `review_rows`."
 
 
 def _cannot_fail(config: Config, sample: Sample, bars: list[Bar], simulation: Simulation) -> Iterator[str]:

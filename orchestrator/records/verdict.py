@@ -16,7 +16,7 @@ Outcome = Literal["pass", "fail", "open"]
 Direction = Literal["at_least", "at_most"]
 Decision = Literal["GO", "NO-GO", "INCONCLUSIVE", "NOT-EVALUATED", "NOT-NEEDED"]
 StopReason = Literal["passed", "failed", "out_of_reach", "out_of_rows", "left_open", "accepted", "unfinished"]
-NotFinal = Literal["holdout_not_passed", "changed_since_accepted", "could_be_luck"]
+NotFinal = Literal["holdout_not_passed", "changed_since_accepted", "could_be_luck", "judge_unchecked"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,6 +61,8 @@ def _lack(workspace: Workspace, run: RunFolder, name: str, found: CandidateVerdi
         return f"The model and prompt of {name} are NO-GO in run {failures[-1].run}."
     if found.not_final == "could_be_luck":
         return f"After the earlier tries, the GO of {name} in run {run.id} could be luck."
+    if found.not_final == "judge_unchecked":
+        return f"The GO of {name} in run {run.id} rests on a judge that nobody has checked: see `review export`."
     if not found.final:
         return f"{name} has not passed the hold-out in run {run.id}. `bedrock-eval run --holdout` is the run to accept."
     if signature and signature.terms != manifest.signatures[-1].terms:

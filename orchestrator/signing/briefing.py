@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from orchestrator.planning.critique import concerns_of, thin_concerns
+from orchestrator.planning.critique import concerns_of, marking_notes, thin_concerns
 from orchestrator.planning.gate_power import VisibleDrops, visible_drops
 from orchestrator.planning.power import ErrorRates, error_rates
 from orchestrator.planning.wave_simulation import simulation_of
@@ -31,7 +31,7 @@ def briefing_of(workspace: Workspace) -> Briefing:
     config, draw = workspace.config, current_draw(workspace)
     sample = draw.working
     drops = visible_drops(config, sample)
-    notes = [*(drop.sentence for drop in drops), *catalogue_gaps(workspace, draw)]
+    notes = [*(drop.sentence for drop in drops), *catalogue_gaps(workspace, draw), *marking_notes(config)]
     if any(not look.sandbox for look in workspace.looks()):
         notes.append("Results already exist, so every later report will say that this was signed after them.")
     return Briefing(

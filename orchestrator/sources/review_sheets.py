@@ -1,6 +1,5 @@
 """A blind sheet of answers for people to mark in a spreadsheet, and their marks as evidence."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,10 +11,9 @@ from orchestrator.common.text import canonical, counted, digest, slug
 from orchestrator.common.version import FORMAT
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables.reader import open_table
-from orchestrator.decision.checks import LEAST_ROWS
 from orchestrator.metrics.marked_metrics import HUMAN_METRIC
 from orchestrator.records.evidence import REVIEW, Answer, Evidence, Score
-from orchestrator.records.rows import Row
+from orchestrator.scoring.judge_correction import DEFAULT_REVIEW, judge_reviews, reviewed_rows
 from orchestrator.scoring.reasoning import without_reasoning
 from orchestrator.scoring.scored_run import Run
 from orchestrator.sources.sheet_files import ascii_check, full_check
@@ -72,7 +70,8 @@ def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | 
         raise InputError(f'The review "{name}" has marks for {stored.source} answers. Give this one another --name.')
     # Rows that were marked stay in, so that a review cannot be cut down to its better part.
     kept = set(stored.rows if stored and stored.marks else ())
-    kept |= {row.id for row in _stratified(run, max(rows, run.config.review_rows(f"human.{name}")))}
+    signed = [review.rows for review in judge_reviews(run.config).values() if review.name == name]
+    kept |= reviewed_rows(run.sample, max(rows, run.config.review_rows(f"human.{name}"), *signed))
     chosen, lines = [row for row in run.sample.rows if row.id in kept], {}
     for evidence in filter(None, (run.find(candidate, "match", source) for candidate in run.evaluated)):
         for row in chosen:
@@ -92,6 +91,13 @@ def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | 
     given = {code: [_WORDS[mark.value or 0], mark.note] for code, mark in review.marks.items()}
     # The codes are hashes, so their order is a shuffle.
     return [COLUMNS, *([code, *lines[code], *given.get(code, ("", ""))] for code in sorted(lines))]
+
+
+def next_review(run: Run) -> str:
+    """The name of the first review that a judge's score still lacks, or else the usual one."""
+    marked = {metric for found in run.evidence if found.source == REVIEW for metric in found.scores}
+    names = [review.name for review in judge_reviews(run.config).values()]
+    return min(names, key=lambda name: f"human.{name}" in marked, default=DEFAULT_REVIEW)
 
 
 def read_sheet(path: Path, *, encoding: str) -> list[SheetLine]:
@@ -172,13 +178,6 @@ def review_evidence(folder: Path, evidence: Sequence[Evidence]) -> Iterator[Evid
                 scores={f"human.{review.name}": scores},
                 scope=frozenset(review.rows),
             )
-
-
-def _stratified(run: Run, size: int) -> Iterator[Row]:
-    """About `size` rows in proportion to the sample, the same for every candidate."""
-    for rows in run.sample.by_category.values():
-        count = max(LEAST_ROWS, math.ceil(size * len(rows) / len(run.sample.rows)))
-        yield from sorted(rows, key=lambda row: digest(["review", row.id]))[:count]
 
 
 def _code(name: str, row: str, answer: Answer) -> str:

@@ -24,7 +24,8 @@ class Check:
     ] = None
     margin: Annotated[Positive | None, about("Stricter: stay open until a drop is shown to be less than this.")] = None
     review_rows: Annotated[
-        Count | None, about(f"For `human.<name>`: the least rows to review. By default {REVIEW_ROWS}, or all.")
+        Count | None,
+        about(f"The rows that people mark, for `human.<name>` or to correct a judge. By default {REVIEW_ROWS}."),
     ] = None
 
 

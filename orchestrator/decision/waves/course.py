@@ -19,6 +19,7 @@ from orchestrator.decision.waves.last_wave import LastWave
 from orchestrator.decision.waves.stopping import Flags, OpenChecks
 from orchestrator.decision.waves.wave_sizes import LEAST_FOR_GO, RowOrder, Wave, waves_for
 from orchestrator.records.verdict import Stop, StopReason
+from orchestrator.scoring.judge_correction import judge_reviews
 from orchestrator.scoring.scored_run import Run
 
 HINT_OF_DECLINE = 0.5
@@ -80,19 +81,22 @@ class _Walk:
             self._try(self.bars, self.alphas)
             self.trials = {bar: presumed(trial) for bar, trial in self.trials.items()}
             return "accepted"
+        # A judge that people will correct scores every row, so that no score has a say in which rows count.
+        corrected = judge_reviews(self.run.config)
+        reviewed = [bar for bar in self.bars if bar.metric.reviewed or bar.metric.name in corrected]
         for jobs in (False, True):
             names = [source.name for source in sources if self._waits_for_jobs(source.name) == jobs]
-            bars = [bar for bar in self.bars if self._source(bar) in names]
+            bars = [bar for bar in self.bars if self._source(bar) in names and bar not in reviewed]
             reason = self._through_waves(bars, waves_for(jobs=jobs))
             if accepted or (reason is None and any(bar.regression and bar.threshold for bar in bars)):
                 self._use({name: everything[name] for name in names})
-            elif reason is None:
+            elif reason is None and not (corrected and jobs):
                 self._use(dict.fromkeys(names, self.order.through(LEAST_FOR_GO)))
             self._try([bar for bar in bars if not bar.sequential], self.alphas)
             self._reopen_recent_misses(bars)
             if reason := self._why_not_passed(bars, reason):
                 return reason
-        if reviewed := [bar for bar in self.bars if bar.metric.reviewed]:
+        if reviewed:
             self._use(everything)
             self._try(reviewed, self.alphas)
         return self._why_not_passed(reviewed, None) or "passed"

@@ -23,6 +23,11 @@ def not_final_sentence(why: NotFinal) -> str:
             return f"It has yet to pass {last_test}."
         case "changed_since_accepted":
             return f"Its model or prompt has changed since it was accepted, so it must again pass {last_test}."
+        case "judge_unchecked":
+            return (
+                "It rests on a judge that nobody has checked. Have people mark the sheet that `bedrock-eval review "
+                "export` writes. `review import` then corrects the judge's score by their marks."
+            )
         case "could_be_luck":
             return (
                 "An earlier try missed the criterion or was broken off, and this one could be luck. "
