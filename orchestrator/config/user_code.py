@@ -9,11 +9,11 @@ import sys
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.machinery import ModuleSpec, SourceFileLoader
-from importlib.util import decode_source, module_from_spec
+from importlib.util import cache_from_source, decode_source, module_from_spec
 from pathlib import Path
 from typing import Any, Self
 
@@ -90,6 +90,10 @@ def _forget(paths: set[str]) -> None:
     for name, module in list(sys.modules.items()) if paths else ():
         if getattr(module, "__dict__", {}).get("__file__") in paths:
             del sys.modules[name]
+    for path in paths:
+        # Python would take the cache for current after an edit that kept the size, within the same second.
+        with suppress(OSError):
+            Path(cache_from_source(path)).unlink()
 
 
 def called(function: Callable[..., Any], *arguments: object) -> Any:

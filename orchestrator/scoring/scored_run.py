@@ -77,6 +77,11 @@ class Run:
         labels = {HISTORY: "history", REVIEW: "review"} | {s.name: s.label for s in self.config.known_sources}
         return labels.get(source, source)
 
+    def sources_label(self, metric: str) -> str:
+        """Every source from which some candidate's checks read a metric."""
+        sources = dict.fromkeys(self.config.source_of(metric, name) for name in self.config.settings.candidates)
+        return " or ".join(map(self.source_label, sources))
+
     def series(self, candidate: str, metric: str, source: str | None = None) -> Series:
         """A metric over the whole sample. Without evidence, every row is unscored."""
         found, top = self.find(candidate, metric, source), metric_named(metric).top

@@ -161,3 +161,12 @@ def test_settings_that_no_pipeline_could_run_with_are_refused(project, change, w
 
     assert refused.code == 2, refused.err
     assert words in refused.err, refused.err
+
+
+def test_a_candidate_that_the_pipeline_could_not_run_is_refused(scheduled, aws):
+    scheduled.configure(candidates={"app": {"function": "app.py:answer"}})
+
+    refused = scheduled.cli("schedule", "publish")
+
+    assert refused.code == 2
+    assert "candidates.app is no Bedrock model" in refused.err

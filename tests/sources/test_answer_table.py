@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -250,3 +251,26 @@ def test_under_waves_a_column_is_read_whole_and_a_function_stops_with_the_model(
     assert len((folder / "answers/current/part-1.output.jsonl").read_text().splitlines()) == 400
     assert found["current"]["verdict"] == "GO"
     assert match(outcome)["rows"] == match(outcome, candidate="larger")["rows"] < 400
+
+
+def test_changed_answers_do_not_inherit_a_final_go(project):
+    project.rows(rows := predicted(history(written=120)))
+    project.sign(candidates=COLUMN, sample={"size": 40, "holdout": 40, "seed": 1}, **OFFLINE)
+    project.run()
+    assert project.run("--holdout").code == 0
+    assert project.cli("accept", "latest", "--by", "Owner").code == 0
+    assert project.run("--if-changed").code == 0
+
+    project.rows([row | {"predicted": "seal-1"} for row in rows])
+
+    assert project.run("--if-changed").code == 6
+
+
+def test_the_sandbox_leaves_out_candidates_whose_answers_would_be_real(project, rows):
+    project.rows(predicted(rows))
+    project.sign(candidates__current=COLUMN["current"])
+
+    outcome = project.run("--sandbox")
+
+    assert list(outcome.json["candidates"]) == ["larger"]
+    assert "no stand-in for current" in outcome.err

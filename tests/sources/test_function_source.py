@@ -2,11 +2,14 @@
 
 import asyncio
 import json
+import re
 import shutil
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from ruamel.yaml import YAML
 
 from orchestrator import Evaluation
 from tests.project import criterion, history
@@ -214,3 +217,24 @@ def test_a_function_that_cannot_be_called_is_refused_before_a_run_opens(project,
     found = project.cli("doctor")
     assert message in " ".join((found.out + found.err).split())
     assert not list(project.root.glob("runs/*/run.json"))
+
+
+def test_a_change_to_a_file_that_it_imports_is_seen_and_run(project, app):
+    project.write("own_rules.py", "PART = 'SEAL-1'")
+    app("import own_rules\ndef answer(case): return own_rules.PART")
+    assert project.run().json["verdict"] == "GO"
+
+    project.write("own_rules.py", "PART = 'PUMP-9'")
+
+    assert project.run("--if-changed").json["verdict"] == "NO-GO"
+
+
+def test_the_manuals_example_runs_as_written(project, app):
+    page = (Path(__file__).parents[2] / "docs/candidates.md").read_text()
+    code, settings = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("python", "yaml"))
+    project.rows([row | {"text": f"{row['text']} leaks"} for row in history(written=14)] + history(phone=6))
+    project.write("app.py", code)
+    project.sign(**YAML(typ="safe").load(settings), aws=None, harness=None, prompt=None)
+
+    assert project.run().check("match", candidate="app")["hits"] == 14
+    assert len((code + settings).splitlines()) < 10

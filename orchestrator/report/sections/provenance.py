@@ -47,6 +47,8 @@ def harness_place(findings: Findings) -> str:
     places = list(
         dict.fromkeys(piece.place for piece in manifest.pieces if findings.run.config.source(piece.source).metered)
     )
+    if places and not findings.run.config.models:
+        return f"Calls were made on {listed(places)}."
     return f"The harness ran from {listed(places)}, to {manifest.region}." if places else ""
 
 
@@ -69,7 +71,8 @@ def _facts(findings: Findings) -> Iterator[tuple[str, str]]:
     if place := harness_place(findings):
         yield "Harness", place
     if judge := run.config.judge:
-        yield "Judge", f"{judge.model}, on {'the harness' if judge.answers == 'harness' else 'its job'}'s answers"
+        whose = f"{'the harness' if judge.answers == 'harness' else 'its job'}'s" if run.config.models else "the given"
+        yield "Judge", f"{judge.model}, on {whose} answers"
     yield "Hash of the history", census.file_hash
     yield "Hash of the sample", manifest.sample_hash
     if manifest.signatures:
@@ -119,12 +122,14 @@ def _jobs(findings: Findings) -> list[tuple[Cell, ...]]:
 
 
 def _metrics(findings: Findings) -> list[tuple[Cell, ...]]:
-    config, label = findings.run.config, findings.run.source_label
-    sources = {summary.metric: label(config.source_of(summary.metric)) for summary in findings.summaries}
+    run = findings.run
+    sources = {summary.metric: run.sources_label(summary.metric) for summary in findings.summaries}
     for result in findings.verdict.candidates.values():
-        sources |= {check.metric: label(check.source) for check in result.checks}
-    for metric in config.answer_metrics:
-        sources[metric.name] = f"computed from the {label(config.source_of(metric.name))}'s answers"
+        sources |= {
+            check.metric: run.source_label(check.source) for check in result.checks if check.metric not in sources
+        }
+    for metric in run.config.answer_metrics:
+        sources[metric.name] = f"computed from the {run.sources_label(metric.name)}'s answers"
     return [cells(metric, meaning(metric), source) for metric, source in sources.items()]
 
 

@@ -35,7 +35,9 @@ def other_limits(findings: Findings) -> Notes:
     if config.judge:
         lines.append(JUDGE_LIMIT)
     if any(source.metered for source in config.sources):
-        lines.append("Times were taken from where the harness ran, at its load and not at production's peak.")
+        lines.append(
+            "Times were taken from where the calls were made, at this run's load and not at production's peak."
+        )
     else:
         lines.append("No harness ran, so tokens, latency, cost and quota were not measured.")
     if config.settings.value is None:
