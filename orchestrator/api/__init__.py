@@ -1,12 +1,26 @@
 """The Python API. The command is a thin layer over it."""
 
 from orchestrator.api.evaluation import Evaluation
+from orchestrator.records.mistake_analysis import Mistakes
 from orchestrator.records.pilots import Pilot
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
+from orchestrator.records.tryouts import RowRequest, Tryout
 from orchestrator.records.verdict import Verdict
 from orchestrator.runs.conclusion import Result
 lazy from orchestrator.scaffold.from_history import Written
 lazy from orchestrator.scaffold.questions import Question
 
-__all__ = ["Evaluation", "Pilot", "Plan", "Progress", "Question", "Result", "Verdict", "Written"]
+__all__ = [
+    "Evaluation",
+    "Mistakes",
+    "Pilot",
+    "Plan",
+    "Progress",
+    "Question",
+    "Result",
+    "RowRequest",
+    "Tryout",
+    "Verdict",
+    "Written",
+]

@@ -1,6 +1,6 @@
 """The steps of an evaluation, as methods. Each matches the command of the same name."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -17,9 +17,11 @@ from orchestrator.dataset.history.aliases import with_aliases
 from orchestrator.decision.findings import Findings
 from orchestrator.preflight.diagnosis import Diagnosis
 from orchestrator.records.manifest import Acceptance, Signature
+from orchestrator.records.mistake_analysis import Mistakes
 from orchestrator.records.pilots import Pilot
 from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
+from orchestrator.records.tryouts import RowRequest, TriedRow, Tryout
 from orchestrator.report.formats.forms import Form, render
 from orchestrator.runs.conclusion import Result, compared, conclude_outdated, findings_in, write_reports
 from orchestrator.runs.opening import RunOptions
@@ -44,6 +46,9 @@ lazy from orchestrator.account.yaml_editing import write_settings
 lazy from orchestrator.api.sandboxed import models_only, sandboxed
 lazy from orchestrator.runs.forecast import plan_run
 lazy from orchestrator.runs.pilot_import import import_pilot
+lazy from orchestrator.runs.rows_to_try import RowChoice
+lazy from orchestrator.runs.run_mistakes import latest_working_run, mistakes_of
+lazy from orchestrator.runs.trying import Questions, questions_for, requests_for, try_out
 lazy from orchestrator.scaffold.from_history import Written
 lazy from orchestrator.scaffold.initialising import initialise
 lazy from orchestrator.scaffold.questions import Question
@@ -113,10 +118,49 @@ class Evaluation:
         with self._changing() as workspace:
             return briefing_of(workspace)
 
+    def try_rows(
+        self,
+        rows: int | None = None,
+        *,
+        candidates: Sequence[str] = (),
+        category: str | None = None,
+        ids: Sequence[str] = (),
+        wrong: bool = False,
+        on_row: Callable[[TriedRow], object] | None = None,
+    ) -> Tryout:
+        """`try`: ask about a few working rows, five by default. `on_row` gets each as soon as it is answered.
+
+        They come from every category, or from one, from those that were `wrong` in the last run, or by their `ids`.
+        """
+        questions = self._questions(candidates, RowChoice(rows=rows, category=category, ids=ids, wrong=wrong))
+        with self._connected_if_needed(questions.workspace) as (workspace, aws):
+            return try_out(replace(questions, workspace=workspace), aws, self._progress, on_row or (lambda _: None))
+
+    def requests(
+        self,
+        rows: int | None = None,
+        *,
+        candidates: Sequence[str] = (),
+        category: str | None = None,
+        ids: Sequence[str] = (),
+        wrong: bool = False,
+    ) -> list[RowRequest]:
+        """`try --show-request`: what `try_rows` would send to each model. Nothing is sent."""
+        return requests_for(self._questions(candidates, RowChoice(rows=rows, category=category, ids=ids, wrong=wrong)))
+
+    @collecting_rarely()
+    def mistakes(
+        self, run: str | None = None, *, candidate: str | None = None, category: str | None = None
+    ) -> Mistakes:
+        """What goes wrong, by confusion and by label. By default in the latest run on the working rows."""
+        folder = latest_working_run(self._reading(), candidate) if run in (None, "latest") else self.folder(run)
+        return mistakes_of(folder.load(), candidate=candidate, category=category)
+
     @collecting_rarely()
     def run(
         self,
         *,
+        candidates: Sequence[str] = (),
         explore: bool = False,
         holdout: bool = False,
         if_changed: bool = False,
@@ -124,11 +168,14 @@ class Evaluation:
         afresh: bool = False,
         all_rows: bool = False,
     ) -> Result:
-        """Do everything up to the verdict, going on with an unfinished run if there is one."""
+        """Do everything up to the verdict, going on with an unfinished run if there is one.
+
+        With `candidates`, only those are asked, and the verdict is theirs alone.
+        """
         options = RunOptions(
             explore=explore, holdout=holdout, if_changed=if_changed, detach=detach, afresh=afresh, all_rows=all_rows
         )
-        with self._connected_if_needed() as (workspace, aws):
+        with self._connected_if_needed(self._to_be_run(candidates)) as (workspace, aws):
             return run_evaluation(workspace, aws, options, self._progress)
 
     def runs(self) -> list[RunStatus]:
@@ -294,16 +341,21 @@ class Evaluation:
             yield connection
 
     @contextmanager
-    def _connected_if_needed(self) -> Iterator[tuple[Workspace, Aws | None]]:
-        workspace = self._to_be_run()
+    def _connected_if_needed(self, workspace: Workspace | None = None) -> Iterator[tuple[Workspace, Aws | None]]:
+        workspace = workspace or self._to_be_run()
         if workspace.config.needs_aws:
             with self._connection(workspace) as connection:
                 yield connection
         else:
             yield workspace, None
 
-    def _to_be_run(self) -> Workspace:
-        return models_only(self.workspace(), self._progress) if self._sandbox else self.workspace()
+    def _to_be_run(self, candidates: Sequence[str] = ()) -> Workspace:
+        workspace = self.workspace().only(candidates)
+        return models_only(workspace, self._progress) if self._sandbox else workspace
+
+    def _questions(self, candidates: Sequence[str], choice: RowChoice) -> Questions:
+        workspace = self._to_be_run(candidates)
+        return questions_for(workspace, self._state_connection(workspace), choice)
 
     @contextmanager
     def _connection(self, workspace: Workspace) -> Iterator[tuple[Workspace, Aws]]:

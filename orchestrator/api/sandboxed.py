@@ -45,12 +45,11 @@ def sandboxed(
 def models_only(workspace: Workspace, progress: Progress) -> Workspace:
     """Any other candidate's answers would be real: paid for, and a look at the rows that no verdict allows for."""
     config = workspace.config
-    models = {name: own for name, own in config.settings.candidates.items() if own.model}
-    if not models:
+    if not config.models:
         raise InputError("The sandbox stands in for Bedrock models, and no candidate is one. Leave out --sandbox.")
-    if others := [name for name in config.settings.candidates if name not in models]:
+    if others := [name for name in config.settings.candidates if name not in config.models]:
         progress.note(f"The sandbox has no stand-in for {listed(others)}, and runs the other candidates.")
-    return replace(workspace, config=replace(config, settings=replace(config.settings, candidates=models)))
+    return workspace.only(config.models)
 
 
 def _existing_profiles(config: Config, region: str) -> dict[str, list[str]]:

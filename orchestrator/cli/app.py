@@ -16,6 +16,7 @@ from orchestrator.cli.commands import (
     sandbox,
     schedule,
     starting,
+    tuning,
     usage,
 )
 from orchestrator.cli.console import say
@@ -74,9 +75,11 @@ app.command()(account.doctor)
 app.command()(sampling.sample)
 app.command()(planning.plan)
 app.command()(sampling.sign)
+app.command("try")(tuning.try_rows)
 app.command()(running.run)
 app.command()(running.status)
 app.command()(running.stop)
+app.command()(tuning.mistakes)
 app.command()(reporting.report)
 app.command()(reporting.compare)
 app.command()(reporting.accept)

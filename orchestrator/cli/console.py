@@ -19,6 +19,9 @@ ConfigOption = Annotated[Path, typer.Option("--config", "-c", metavar="PATH", he
 SandboxOption = Annotated[bool, typer.Option("--sandbox", help="Use a local stand-in for AWS. It costs nothing.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 ByOption = Annotated[str, typer.Option("--by", metavar="NAME", help="Who is agreeing to this.")]
+CandidatesOption = Annotated[
+    list[str] | None, typer.Option("--candidate", metavar="NAME", help="Only this candidate. It may be repeated.")
+]
 RunArgument = Annotated[
     str | None, typer.Argument(metavar="[RUN]", help="A run's id, part of it, or its folder. By default the latest.")
 ]

@@ -12,10 +12,18 @@ from orchestrator.records.progress import Progress
 LOGGED_STEPS = 4
 
 
-class TerminalProgress(Progress):
+class NotesOnly(Progress):
     def __init__(self) -> None:
-        self.jobs: dict[str, Job] = {}
         self._console = console(aside=True)
+
+    def note(self, message: str) -> None:
+        self._console.print(printable(message), soft_wrap=True)
+
+
+class TerminalProgress(NotesOnly):
+    def __init__(self) -> None:
+        super().__init__()
+        self.jobs: dict[str, Job] = {}
         self._live = self._console.is_interactive
         self._tasks: dict[str, bars.TaskID] = {}
         self._bars = bars.Progress(
@@ -35,9 +43,6 @@ class TerminalProgress(Progress):
     def __exit__(self, *_: object) -> None:
         if self._live:
             self._bars.stop()
-
-    def note(self, message: str) -> None:
-        self._console.print(printable(message), soft_wrap=True)
 
     def calls(self, candidate: str, done: int, total: int) -> None:
         label, detail = f"{candidate}, harness", f"{done:,} of {total:,} rows"

@@ -1,12 +1,13 @@
 """The configuration as the rest of the product sees it: settings, and the small files that they name."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from orchestrator.common.errors import InputError
+from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.labels import Aliases, label_key
 from orchestrator.config.document import Document
 from orchestrator.config.keys.aws_keys import AwsSettings
@@ -93,6 +94,7 @@ class StoredConfig:
 
     `aliases` has each alias of `history.aliases`, with the label at the end of its chain.
     `contents` is by candidate, and is filled in when a run is planned or opened.
+    `left_out` has the configured candidates that take no part, and so are not in `settings`.
     """
 
     document: Document
@@ -101,6 +103,7 @@ class StoredConfig:
     files: dict[str, str]
     aliases: dict[str, str] = field(default_factory=dict)
     contents: dict[str, Content] = field(default_factory=dict)
+    left_out: dict[str, CandidateSettings] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +118,21 @@ class Config(StoredConfig):
 
     def stored(self) -> StoredConfig:
         return StoredConfig(**_stored_fields(self))
+
+    def only(self, names: Collection[str]) -> Self:
+        """With every other candidate left out; without `names`, as it is."""
+        own = self.settings.candidates
+        if unknown := [name for name in names if name not in own]:
+            raise InputError(f'{self.document.name} has no candidate "{unknown[0]}". {suggestion(unknown[0], own)}')
+        others = {name: candidate for name, candidate in own.items() if names and name not in names}
+        kept = {name: candidate for name, candidate in own.items() if name not in others}
+        return replace(self, settings=replace(self.settings, candidates=kept), left_out=self.left_out | others)
+
+    @property
+    def whole(self) -> Self:
+        """With no candidate left out. The draw and the signature are of the whole, whoever takes part."""
+        settings = replace(self.settings, candidates=self.settings.candidates | self.left_out)
+        return replace(self, settings=settings, left_out={}) if self.left_out else self
 
     @property
     def aws(self) -> AwsSettings:

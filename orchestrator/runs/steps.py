@@ -36,7 +36,7 @@ from orchestrator.workspace.workspace import Workspace
 
 def run_evaluation(workspace: Workspace, aws: Aws | None, options: RunOptions, progress: Progress) -> Result:
     with ExitStack() as until_stored, changing(workspace, aws) as checkpoint:
-        draw = _rows(workspace, options)
+        draw = _rows(workspace.whole, options)
         prompts = all_prompts(workspace, draw, options.slice)
         if aws:
             require_ready(aws, workspace.config)

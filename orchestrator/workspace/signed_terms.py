@@ -12,6 +12,7 @@ from orchestrator.records.rows import Draw, Sample
 
 
 def settings_terms(config: Config) -> dict[str, Any]:
+    config = config.whole
     settings = config.settings
     schemas = {digest(c.answer.schema) for c in config.candidates if c.prompt.answer_schema}
     quotas = {name: {"quota": stated(candidate.quota)} for name, candidate in settings.candidates.items()}

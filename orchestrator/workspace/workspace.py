@@ -1,6 +1,6 @@
 """The folder around evaluation.yaml: where the sample, the signature and the runs are kept."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -33,6 +33,13 @@ class Workspace:
     root: Path
     fetch_run: Callable[[Path], None] | None = None
     saves_draws: bool = True
+
+    def only(self, candidates: Collection[str]) -> Workspace:
+        return replace(self, config=self.config.only(candidates))
+
+    @property
+    def whole(self) -> Workspace:
+        return replace(self, config=self.config.whole)
 
     @property
     def signature_folder(self) -> Path:

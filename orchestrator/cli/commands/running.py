@@ -1,5 +1,6 @@
 """`run`, `status` and `stop`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from orchestrator.cli.console import (
     DEFAULT_CONFIG,
+    CandidatesOption,
     ConfigOption,
     JsonOption,
     RunArgument,
@@ -31,6 +33,7 @@ def run(
     config: ConfigOption = DEFAULT_CONFIG,
     sandbox: SandboxOption = False,
     as_json: JsonOption = False,
+    candidates: CandidatesOption = None,
     explore: Annotated[bool, typer.Option("--explore", help="Scores and no verdict. Needs no signature.")] = False,
     holdout: Annotated[bool, typer.Option("--holdout", help="The deciding run, on the rows kept back.")] = False,
     if_changed: Annotated[bool, typer.Option("--if-changed", help="Pay only for evidence that has changed.")] = False,
@@ -47,11 +50,13 @@ def run(
 
     \b
       bedrock-eval run --sandbox
+      bedrock-eval run --holdout --candidate cheaper
       bedrock-eval run --if-changed --json
     """
     result = watched_run(
         config,
         sandbox=sandbox,
+        candidates=candidates or (),
         explore=explore,
         holdout=holdout,
         if_changed=if_changed,
@@ -67,11 +72,11 @@ def run(
     raise typer.Exit(result.verdict.exit_code)
 
 
-def watched_run(config: Path, *, sandbox: bool, **options: bool) -> Result:
+def watched_run(config: Path, *, sandbox: bool, candidates: Sequence[str] = (), **options: bool) -> Result:
     progress = TerminalProgress()
     try:
         with progress:
-            return evaluation(config, sandbox=sandbox, progress=progress).run(**options)
+            return evaluation(config, sandbox=sandbox, progress=progress).run(candidates=candidates, **options)
     except KeyboardInterrupt:
         flags = " --sandbox" if sandbox else ""
         if config != DEFAULT_CONFIG:
