@@ -81,7 +81,7 @@ class Meter:
     @property
     def why_unmetered(self) -> str:
         if self.answered and not self.candidate.model:
-            return "the function returns no cost or token counts"
+            return "the function must return each call's cost, or token counts for its usd_per_million"
         return "every reply reported zero tokens" if self.answered else "no call was answered"
 
     def cost(self, usage: Usage) -> float | None:
@@ -94,10 +94,12 @@ class Meter:
         return {row: attempt_usd(attempt, self.candidate.settings) for row, attempt in told.items()}
 
     def cost_series(self) -> Series | None:
-        """A row without a cost may have had the highest."""
-        if all(attempt.usd is None for attempt in self.answered.values()):
+        """A row without an answer may have cost the most. A function has no cap, so must tell every answer's cost."""
+        if self.candidate.model:
             return self.tokens(self.cost)
         known = {row: cost for row, cost in self.costs.items() if cost is not None}
+        if not known or len(known) < len(self.answered):
+            return None
         return Series.of(self.sample, known, top=max(known.values()))
 
     def seconds(self, timer: Callable[[Attempt], float | None]) -> dict[str, float]:

@@ -36,7 +36,7 @@ def cost_per_call(meter: Meter, category: str | None, settings: Settings) -> Mea
 
 
 def _why(meter: Meter) -> str:
-    if not meter.usage:
+    if not (meter.usage and meter.candidate.model):
         return meter.why_unmetered
     if meter.candidate.settings.usd_per_million:
         return "calls used the cache, so usd_per_million needs cache_read and cache_write"

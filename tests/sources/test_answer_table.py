@@ -273,3 +273,28 @@ def test_the_sandbox_leaves_out_candidates_whose_answers_would_be_real(project, 
 
     assert list(outcome.json["candidates"]) == ["larger"]
     assert "no stand-in for current" in outcome.err
+
+
+def test_a_copy_of_the_truth_in_another_file_is_refused(project, rows):
+    def run(first):
+        project.write(
+            "answers.csv", "id,truth\n" + "\n".join(f"{row['id']},SEAL-1" for row in rows).replace("SEAL-1", first, 1)
+        )
+        return project.run()
+
+    project.sign(candidates={"current": {"answers": {"file": "answers.csv", "column": "truth"}}}, **OFFLINE)
+
+    assert "holds the truth" in run("SEAL-1").err
+    assert match(run("PUMP-9"))["hits"] == 19
+
+
+def test_a_further_blank_that_is_an_answer_is_a_change(project, rows):
+    project.rows([rows[0] | {"truth": ""}, *rows[1:]])
+    answer_file(project, answers := [(row["id"], "SEAL-1") for row in rows[1:]])
+    project.configure(candidates=FILE, history__blank_truth="empty_list", **OFFLINE)
+    project.sign(candidates__current__answers__blank="empty_list")
+    assert match(project.run())["unscored"] == 1
+
+    answer_file(project, [*answers, (rows[0]["id"], "")])
+
+    assert match(project.run("--if-changed"))["hits"] == 20

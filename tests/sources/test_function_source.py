@@ -146,7 +146,13 @@ def test_a_fault_on_every_row_stops_it_early_and_the_next_run_goes_on(project, a
 
 
 @pytest.mark.parametrize(
-    ("taken", "usd"), [("usd=0.002", 0.002), ("input_tokens=1000, output_tokens=100", 0.003), ("", None)]
+    ("taken", "usd"),
+    [
+        ("usd=0.002", 0.002),
+        ("input_tokens=1000, output_tokens=100", 0.003),
+        ("", None),
+        ("usd=0 if case.id == 'phone-0' else None", None),
+    ],
 )
 def test_its_cost_is_what_it_reports_and_otherwise_unknown(project, app, taken, usd):
     checks = [{"metric": "cost_per_call", "at_most": 0.01}, {"metric": "latency_p95", "at_most": 60}]

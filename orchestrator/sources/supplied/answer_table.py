@@ -5,10 +5,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import partial
-from pathlib import Path
 
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
+from orchestrator.common.labels import label_set
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Candidate, Config, Content, locate
 from orchestrator.config.keys.candidate_keys import AnswerSettings
@@ -60,11 +60,11 @@ class AnswerTable(SuppliedSource):
         """A table is read once, however many candidates it holds."""
         by_table = defaultdict(list)
         for candidate in candidates:
-            _refuse_the_truth(inputs.config, inputs.root, candidate.name)
             by_table[_table_of(inputs.config, candidate.name)].append(candidate.name)
         for table, names in by_table.items():
             for name, column in _read_columns(inputs, table, names).items():
                 cells = _answers(inputs, name, _joined(inputs, table, name, column))
+                _refuse_the_truth(inputs, table, name, cells)
                 yield name, Supply(Content(hash=f"{column.total % 2**256:064x}"), partial(store_lines, cells))
 
     def replies(self, stored: StoredPiece) -> Mapping[str, Reply]:
@@ -90,12 +90,19 @@ def _table_of(config: Config, candidate: str) -> _Table:
     return _Table(saved, own.id or history.columns.id or "", is_history=False)
 
 
-def _refuse_the_truth(config: Config, root: Path, candidate: str) -> None:
-    """Another file's column of the same name may well be a system's answers."""
-    history, column = config.settings.history, _settings(config, candidate).column or ""
-    paths = {locate(root, table.path).resolve() for table in (history, _table_of(config, candidate).settings)}
-    truths = {canonical(name) for name in (history.columns.truth, *history.fields.values()) if name}
-    if len(paths) == 1 and canonical(column) in truths:
+def _refuse_the_truth(inputs: Inputs, table: _Table, candidate: str, cells: Sequence[_Cell]) -> None:
+    """Another file's column of the truth's name may well be a system's answers, unless it is never wrong."""
+    config, history = inputs.config, inputs.config.settings.history
+    column = _settings(config, candidate).column or ""
+    if canonical(column) not in {canonical(name) for name in (history.columns.truth, *history.fields.values()) if name}:
+        return
+    read, truths = Cells(history), {row.id: label_set(row.truth) for row in inputs.sample.rows}
+    is_history = locate(inputs.root, table.settings.path).resolve() == locate(inputs.root, history.path).resolve()
+    try:
+        is_copy = all(label_set(read.baseline(cell.text) or ()) == truths[cell.row] for cell in cells)
+    except CellError:
+        is_copy = False
+    if is_history or is_copy:
         raise InputError(
             f'{_where(config, candidate, "column")} is "{column}", which holds the truth, so it could not be wrong. '
             "Name the column that holds what the candidate answered."
@@ -111,7 +118,10 @@ def _read_columns(inputs: Inputs, table: _Table, names: Sequence[str]) -> dict[s
     try:
         with open_table(inputs.root, table.settings, [table.key, *headings.values()], skip_shifted=True) as reader:
             key_at, text_at = reader.column(table.key), table.is_history and reader.column(history.columns.text)
-            places = [(reader.column(headings[name]), columns[name]) for name in names]
+            places = [
+                (reader.column(headings[name]), columns[name], _settings(config, name).blank == "empty_list")
+                for name in names
+            ]
             for number, cells in reader:
                 key = cells[key_at].strip()
                 if table.is_history:
@@ -121,8 +131,8 @@ def _read_columns(inputs: Inputs, table: _Table, names: Sequence[str]) -> dict[s
                     raise InputError(f"{reader.name}:{number}: the id {key} {ROUNDED}")
                 else:
                     keep = loose_id(key) in wanted
-                for at, column in places:
-                    if cell := cells[at].strip().replace("\r\n", "\n"):
+                for at, column, blank_answers in places:
+                    if (cell := cells[at].strip().replace("\r\n", "\n")) or blank_answers:
                         column.total += int.from_bytes(hashlib.sha256(f"{key}\0{cell}".encode()).digest())
                     if keep:
                         column.cells.setdefault(key, []).append(cell)
