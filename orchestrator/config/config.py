@@ -19,6 +19,7 @@ from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.settings import Settings
 from orchestrator.config.source_traits import SourceTraits
 from orchestrator.metrics.answer_format import AnswerFormat
+from orchestrator.metrics.answer_metrics import MATCH, VALID
 from orchestrator.metrics.metric import Metric
 from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.evidence import REVIEW
@@ -216,7 +217,16 @@ class Config(StoredConfig):
     @cached_property
     def answer_metrics(self) -> tuple[Metric, ...]:
         """Those that are computed from answers."""
-        return computed_metrics(self.settings.history.fields)
+        return computed_metrics(self.settings.history.fields, free_text=self.settings.history.free_text)
+
+    @cached_property
+    def leading_metric(self) -> str:
+        """The score that stands for a candidate: `match`, or for free text the first that is checked or measured."""
+        if not self.settings.history.free_text:
+            return MATCH.name
+        checks = self.settings.criterion.checks if self.settings.criterion else ()
+        names = (*(check.metric for check in checks), *self.row_metrics)
+        return next((name for name in names if name in self.row_metrics and name != VALID.name), VALID.name)
 
     @cached_property
     def row_metrics(self) -> dict[str, Metric]:
@@ -251,6 +261,8 @@ class Config(StoredConfig):
             schema=schema,
             item_field=prompt.item_field,
             aliases=self.alias_keys,
+            free_text=True if history.free_text else None,
+            unreferenced=None if history.columns.truth or (self.judge and self.judge.custom_metrics) else True,
         )
 
 

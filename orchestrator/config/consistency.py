@@ -8,6 +8,7 @@ from orchestrator.common.errors import suggestion
 from orchestrator.common.text import canonical
 from orchestrator.config.candidate_kinds import kind_problems
 from orchestrator.config.config import Config
+from orchestrator.config.free_text import free_text_problems, why_no_labels
 from orchestrator.config.keys.criterion_keys import Check
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.keys.source_keys import JudgeSettings
@@ -15,7 +16,7 @@ from orchestrator.config.pilot_designs import condition_problems
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import Settings
 from orchestrator.metrics.marked_metrics import HUMAN_METRIC, JUDGE_METRICS
-from orchestrator.metrics.metric_table import METRICS, metric_named
+from orchestrator.metrics.metric_table import METRICS, computed_metrics, metric_named
 
 Problems = Iterator[tuple[Location, str]]
 
@@ -27,6 +28,7 @@ def settings_problems(config: Config) -> Problems:
         yield from problems
         return
     yield from _history_problems(config.settings.history)
+    yield from free_text_problems(config)
     yield from _candidate_problems(config)
     yield from _value_problems(config.settings)
     yield from _criterion_problems(config)
@@ -157,6 +159,8 @@ def _why_unmeasured(name: str, config: Config) -> str | None:
         return key and f"which needs {f'`{key}: true`' if '.' in key else f'a `{key}` block'}."
     if name in config.row_metrics or HUMAN_METRIC.fullmatch(name):
         return None
+    if name in (metric.name for metric in computed_metrics()):
+        return f"which compares labels, but {why_no_labels(config)}. Check a judge, a scorer or `human.<name>`."
     return f"which this configuration does not measure. {suggestion(name, [*config.row_metrics, *operating])}"
 
 
@@ -178,8 +182,8 @@ def _bar_problems(check: Check, where: Location) -> Problems:
             yield (*where, key), f"does not apply: {metric.name} exists only for the traffic as a whole."
     if check.no_regression and (metric.kind != "mean" or metric.reviewed):
         yield (*where, "no_regression"), "applies only to computed, programmatic and judge scores."
-    if check.review_rows and not metric.reviewed:
-        yield (*where, "review_rows"), "applies only to `human.<name>`."
+    if check.review_rows and not (metric.reviewed or metric.name.startswith(("judge.", "job."))):
+        yield (*where, "review_rows"), "applies only to `human.<name>` and to a judge's metrics."
     if check.margin and not check.no_regression:
         yield (*where, "margin"), "applies only with `no_regression`."
     if check.margin and check.margin >= metric.top:

@@ -29,6 +29,8 @@ def history_warnings(history: HistorySettings, sample: Sample) -> Iterator[str]:
         )
     if pair := _look_alikes(sample.by_category):
         yield f"The categories {pair} are judged apart. If they are one, mend the history or use `sample.pool`."
+    if history.free_text:
+        return
     labels = sorted({label for row in sample.rows for label in row.truth})
     if not history.aliases and (pair := _look_alikes({label_key(label): label for label in labels}.values())):
         yield f"The labels {pair} are scored apart. If they are one, mend the history or use `history.aliases`."

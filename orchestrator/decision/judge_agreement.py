@@ -33,13 +33,14 @@ def without_judge_errors(run: Run, candidate: str, metric: str, *, passes: bool)
 def _yardsticks(run: Run, candidate: str) -> Iterator[tuple[str, str, dict[str, float]]]:
     """A judge metric, what it is held against, and which of the judged answers that calls right."""
     for judge in (source for source in run.config.sources_for(candidate) if source.is_judge):
-        if judged := run.find(candidate, "match", judge.name):
+        if judged := run.answered(candidate, judge.name):
             opinions = [metric for metric in judge.metrics(run.config) if not metric.by_formula]
             yield from _yardsticks_of(run, judged, opinions)
 
 
 def _yardsticks_of(run: Run, judged: Evidence, metrics: list[Metric]) -> Iterator[tuple[str, str, dict[str, float]]]:
-    yield from ((metric.name, "match", judged.values("match")) for metric in metrics if metric.reads_truth)
+    if "match" in judged.scores:
+        yield from ((metric.name, "match", judged.values("match")) for metric in metrics if metric.reads_truth)
     for marks in run.evidence:
         if (marks.candidate, marks.source) != (judged.candidate, REVIEW):
             continue

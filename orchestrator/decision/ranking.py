@@ -23,9 +23,9 @@ def is_crowded(verdict: Verdict) -> bool:
 
 
 def ranked_metric(config: Config) -> str:
-    """The first score that the criterion checks; failing that, `match`."""
+    """The first score that the criterion checks; failing that, the leading one."""
     checks = config.settings.criterion.checks if config.settings.criterion else ()
-    return next((check.metric for check in checks if check.metric in compared_metrics(config)), "match")
+    return next((check.metric for check in checks if check.metric in compared_metrics(config)), config.leading_metric)
 
 
 def ranking(config: Config, verdict: Verdict, summaries: Iterable[Summary]) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """How a reply is to be read."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from orchestrator.common.labels import NO_ALIASES, Aliases
 
@@ -16,3 +16,6 @@ class AnswerFormat:
     schema: dict[str, Any] | None
     item_field: str | None = None
     aliases: Aliases = NO_ALIASES
+    free_text: Literal[True] | None = None
+    unreferenced: Literal[True] | None = None
+    """Whether a job's dataset leaves out the reference. A custom metric needs one, even if there is no truth."""

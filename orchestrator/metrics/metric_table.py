@@ -41,6 +41,7 @@ def metric_named(name: str) -> Metric:
     return FAMILIES[family](own) if family in FAMILIES else Metric(name=name, meaning="a score, 0 to 1")
 
 
-def computed_metrics(fields: Iterable[str] = ()) -> tuple[Metric, ...]:
-    """Those that are computed from answers which have these further `fields`."""
-    return (*(metric for metric in METRICS if metric.score), *map(answer_metrics.field_match, fields))
+def computed_metrics(fields: Iterable[str] = (), *, free_text: bool = False) -> tuple[Metric, ...]:
+    """Those that are computed from answers which have these further `fields`. Free text has no labels to compare."""
+    meaningful = (metric for metric in METRICS if metric.score and not (free_text and metric.reads_truth))
+    return (*meaningful, *map(answer_metrics.field_match, fields))

@@ -101,7 +101,10 @@ def _cannot_fail(config: Config, sample: Sample, bars: list[Bar], simulation: Si
         yield f"Every result meets {bar.metric.name} {bar.direction.replace('_', ' ')} {limit}."
     checked = (config.row_metrics.get(bar.metric.name, bar.metric) for bar in bars if bar not in void)
     telling = {metric.name: metric.loophole for metric in checked if metric.reads_truth}
-    if not telling:
+    if not telling and config.settings.history.free_text:
+        if not judge_reviews(config):
+            yield "No check asks whether an answer is right. Add a bar on a judge's metric or on `human.<name>`."
+    elif not telling:
         yield "No check compares an answer with the truth, so wrong answers would pass. Add a bar on `match`."
     elif len(telling) == 1 and (loophole := telling[metric := min(telling)]):
         yield f"Only {metric} is held against the truth. {loophole} Add a bar on `match` or `f1`."

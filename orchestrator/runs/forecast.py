@@ -10,7 +10,7 @@ from orchestrator.common.files import is_read_only
 from orchestrator.common.wording import listed, money
 from orchestrator.config.config import Candidate, Config
 from orchestrator.decision.earlier_tries import contenders
-from orchestrator.planning.critique import concerns_of, thin_concerns
+from orchestrator.planning.critique import concerns_of, marking_notes, thin_concerns
 from orchestrator.planning.power import outlook_of
 from orchestrator.planning.spend import JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS, estimate_spend
 from orchestrator.planning.wave_simulation import simulation_of
@@ -58,7 +58,13 @@ def plan_run(
         expected_usd=_total_usd(expected) if priced and expected else None,
         outlook=outlook,
         concerns=(*flaws, *thin_concerns(config, sample), *_money_concerns(config, tokens, usd)),
-        notes=(*catalogue_gaps(workspace, draw), *unreached, *uncounted, *_cost_notes(config, tokens)),
+        notes=(
+            *catalogue_gaps(workspace, draw),
+            *unreached,
+            *uncounted,
+            *marking_notes(config),
+            *_cost_notes(config, tokens),
+        ),
     )
 
 

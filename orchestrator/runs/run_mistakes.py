@@ -25,6 +25,8 @@ def _answered_in(run: RunFolder, candidate: str) -> bool:
 
 def mistakes_of(run: Run, *, candidate: str | None, category: str | None) -> Mistakes:
     answered, name = answering(run), run.manifest.run
+    if run.config.settings.history.free_text:
+        raise InputError(f"The answers of run {name} are free text, with no labels to count. Its scorecard has each.")
     if not answered:
         raise InputError(f"Run {name} has no answers that were matched with a true label, so it shows no mistakes.")
     if candidate is not None and candidate not in answered:

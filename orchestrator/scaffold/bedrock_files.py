@@ -30,15 +30,7 @@ def is_dataset(columns: Sequence[Column]) -> bool:
     return "prompt" in names and ("referenceResponse" in names or names <= _DATASET_KEYS)
 
 
-def dataset_roles(
-    table: str, columns: Sequence[Column], named: Mapping[str, Column | None]
-) -> dict[str, Column | None]:
+def dataset_roles(columns: Sequence[Column], named: Mapping[str, Column | None]) -> dict[str, Column | None]:
     """Each key has the role that Bedrock gives it, unless the user has given it another."""
     free = {column.name: column for column in columns if column not in named.values()}
-    roles = {role: free.get(key) for role, key in _DATASET_ROLES.items()} | dict(named)
-    if not roles["truth"]:
-        raise InputError(
-            f"{table} is a Bedrock prompt dataset with no `referenceResponse`, so it has no right answers. "
-            "Add them, or name their column with --truth."
-        )
-    return roles
+    return {role: free.get(key) for role, key in _DATASET_ROLES.items()} | dict(named)

@@ -10,6 +10,7 @@ from jinja2 import Environment, StrictUndefined
 
 from orchestrator.common.git_ignore import ignore_pattern
 from orchestrator.common.text import counted
+from orchestrator.config.keys.criterion_keys import REVIEW_ROWS
 from orchestrator.scaffold.model_choice import ModelChoice
 from orchestrator.scaffold.project_files import CONFIG, write_project
 from orchestrator.scaffold.questions import InitOptions
@@ -24,6 +25,11 @@ _SYSTEM = """\
 Read the text and choose {task}.
 
 {listing}Reply with JSON alone, in the form {form}.
+"""
+
+_FREE_TEXT_SYSTEM = """\
+{# CHECK: say in your own words what the text is, and what a good reply to it does. -#}
+Read the text and reply to it as an expert would. Give the reply alone.
 """
 
 _LISTING = """\
@@ -84,8 +90,9 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
             contents["templates/user.j2"] = _WITH_EXCERPT
         contents["templates/system.j2"] = _system(found)
     if models.judge:
+        own = "answers: harness\n" if found.history.free_text else ""
         contents["judge_configs/judge.yaml"] = (
-            f"# CHECK: keep one judge from run to run.\nmodel: {models.judge}\nmetrics: [Builtin.Correctness]\n"
+            f"# CHECK: keep one judge from run to run.\nmodel: {models.judge}\nmetrics: [Builtin.Correctness]\n{own}"
         )
     encoded = {name: content.encode() for name, content in contents.items()}
     paths = write_project(folder, encoded, ignored=[ignore_pattern(path)] if inside else [], replace=replace)
@@ -101,6 +108,8 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
 
 
 def _system(found: Survey) -> str:
+    if found.history.free_text:
+        return _FREE_TEXT_SYSTEM
     task, form = "the one label that fits it best", '{"answer": "label"}'
     if found.history.list_separator:
         task, form = "every label that applies to it, and no other", '{"answer": ["label", "label"]}'
@@ -118,8 +127,12 @@ def _guesses(found: Survey, pooled: list[str], options: InitOptions) -> list[str
     if history.combine_rows:
         lines.append(f'Rows that share a "{history.columns.id}" are one case: {counted(found.cases, "case")} in all.')
     kind = f"a list, split on {json.dumps(history.list_separator)}" if history.list_separator else "one label"
-    lines.append(f"The truth is {kind}, from {counted(found.labels, 'label')}.")
-    if not found.whole_prompts:
+    if history.free_text:
+        truth = "The truth is free text" if history.columns.truth else "There is no truth"
+        lines.append(f"{truth}, so a final GO needs people's marks on about {REVIEW_ROWS} answers.")
+    else:
+        lines.append(f"The truth is {kind}, from {counted(found.labels, 'label')}.")
+    if not (found.whole_prompts or history.free_text):
         listed = "the labels" if found.labels <= MAX_LABELS else f"the {NEAREST_LABELS} likeliest labels for its text"
         lines.append(f"A prompt lists {listed}, taken at each draw from rows that are not held out.")
     if found.blanks:

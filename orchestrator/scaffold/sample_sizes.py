@@ -131,7 +131,7 @@ class _Design:
 
     @property
     def _config(self) -> Config:
-        floor = FLOOR if self.found.history.columns.category else None
+        floor = FLOOR if self.found.history.columns.category and not self.found.history.free_text else None
         settings = {
             "name": "proposal",
             "history": self.found.history,

@@ -27,6 +27,9 @@ LOOKED_AT = 20_000
 LEAST_TEXTS = 10
 NO_CATEGORY = "uncategorised"
 
+_ANY_TEXT = "any text"
+"""Stands for every truth that is free text, since there may be a million and only their number matters."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Survey:
@@ -68,21 +71,22 @@ def survey(path: Path, options: InitOptions, ask: Ask) -> Survey:
     columns, named = _first_rows(table, options)
     whole_prompts = bedrock_files.is_dataset(columns)
     if whole_prompts:
-        named = bedrock_files.dataset_roles(path.name, columns, named)
+        named = bedrock_files.dataset_roles(columns, named)
     chooser = ColumnChooser(path.name, columns, named, ask)
-    text, truth = chooser.text(), chooser.truth()
-    if field := options.truth_field or truth_guesses.truth_field(truth, ask):
+    text, truth = chooser.text(), None if named.get("truth", True) is None else chooser.truth()
+    field = (options.truth_field or truth_guesses.truth_field(truth, ask)) if truth else None
+    if truth and field:
         truth = truth_guesses.under_key(truth, field)
-    if options.truth_kind == "text" or (
-        options.truth_kind is None and truth_guesses.is_free_text(truth, ask, lists_labels=not whole_prompts)
-    ):
-        raise truth_guesses.free_text_refusal(path.name, truth)
-    separator = _separator(truth, options, ask)
-    combine = chooser.combines_rows(text, truth, options.combine_rows)
-    chooser.further_roles(truth, combined=combine)
+    if free_text := truth is None or _is_free_text(truth, options, ask, lists_labels=not whole_prompts):
+        _refuse_options_for_labels(path.name, options)
+        chooser.chosen["baseline"] = None
+    separator = _separator(truth, options, ask) if truth and not free_text else None
+    combine = chooser.combines_rows(text, truth, options.combine_rows) if truth and not free_text else False
+    chooser.further_roles(truth or text, combined=combine)
     history = HistorySettings(
         **asdict(table),
         columns=Columns(**{role: column.name for role, column in chooser.chosen.items() if column}),
+        truth_kind="text" if truth and free_text else None,
         truth_field=field,
         combine_rows=combine or None,
         list_separator=separator or (";" if combine else None),
@@ -99,7 +103,7 @@ def survey(path: Path, options: InitOptions, ask: Ask) -> Survey:
 
 def _first_rows(table: TableSettings, options: InitOptions) -> tuple[list[Column], dict[str, Column | None]]:
     """Each column that has a heading of its own, and those that the user named, by role."""
-    absent = {role for role, name in options.columns.items() if name == NONE and role not in ("text", "truth")}
+    absent = {role for role, name in options.columns.items() if name == NONE and role != "text"}
     present = {role: name for role, name in options.columns.items() if role not in absent}
     with open_table(Path(), table, list(present.values()), skip_shifted=True) as opened:
         bedrock_files.refuse_job_output(opened.name, opened.header)
@@ -114,6 +118,26 @@ def _first_rows(table: TableSettings, options: InitOptions) -> tuple[list[Column
     }
     named = {role: columns[opened.column(name)] for role, name in present.items()}
     return list(columns.values()), {**named, **dict.fromkeys(absent)}
+
+
+def _is_free_text(truth: Column, options: InitOptions, ask: Ask, *, lists_labels: bool) -> bool:
+    if options.truth_kind:
+        return options.truth_kind == "text"
+    return truth_guesses.is_free_text(truth, ask, lists_labels=lists_labels)
+
+
+def _refuse_options_for_labels(table: str, options: InitOptions) -> None:
+    given = {
+        "--baseline": options.baseline not in (None, NONE),
+        "--list-separator": options.list_separator not in (None, NONE),
+        "--combine-rows": options.combine_rows,
+        "--blank-truth empty_list": options.blank_truth == "empty_list",
+    }
+    if option := next(filter(given.get, given), None):
+        raise InputError(
+            f"{option} is for labels, and the answers in {table} are free text. Leave it out, or pass "
+            "--truth-kind labels if answers must be the truth's very words."
+        )
 
 
 def _separator(truth: Column, options: InitOptions, ask: Ask) -> str | None:
@@ -144,6 +168,8 @@ def _tally(history: HistorySettings) -> _Tally:
             if name:
                 first_text, first_truth = firsts.setdefault(hash(name), (hash(text), hash(truth)))
                 repeated_cases |= first_text == hash(text) and first_truth != hash(truth)
+            if history.free_text:
+                truth = "" if read.truth(truth) is None else _ANY_TEXT
             pairs[category, truth] += 1
             if len(alike := texts[not read.plain(truth)]) < LOOKED_AT:
                 alike.add(hash(canonical(text)))
@@ -183,7 +209,8 @@ def _borne_out(history: HistorySettings, tally: _Tally, options: InitOptions, as
     blanks = sum(cases for (_, truth), cases in tally.pairs.items() if read.truth(truth) is None)
     blank = options.blank_truth
     if blanks and not blank:
-        blank = truth_guesses.blank_truth(columns.truth, blanks, tally.pairs.total(), ask)
+        labels = None if history.free_text else columns.truth
+        blank = truth_guesses.blank_truth(labels, blanks, tally.pairs.total(), ask) if labels else "unlabelled"
     lists = blank == "empty_list" or any(truth.startswith('["') for _, truth in tally.pairs)
     return replace(
         history,
@@ -201,7 +228,12 @@ def _counted(history: HistorySettings, tally: _Tally, *, header: tuple[str, ...]
     read = [(cells.plain(c) or NO_CATEGORY, cells.truth(truth), count) for (c, truth), count in tally.pairs.items()]
     labels = {canonical(label) for _, truth, _ in read for label in truth or ()}
     texts = len(tally.texts[False].union(tally.texts[True] if history.blank_truth == "empty_list" else ()))
-    if texts < LEAST_TEXTS or not labels:
+    if not history.columns.truth and texts < LEAST_TEXTS:
+        raise InputError(
+            f"{Path(history.path).name} has {counted(texts, 'different text')}, and an evaluation needs at least "
+            f"{LEAST_TEXTS}. Export more history, or name their column with --text."
+        )
+    if history.columns.truth and (texts < LEAST_TEXTS or not labels):
         raise InputError(
             f"{Path(history.path).name} has {counted(texts if labels else 0, 'different text')} with a truth in "
             f'"{history.columns.truth}", and an evaluation needs at least {LEAST_TEXTS}. Export more history, or name '
@@ -218,7 +250,7 @@ def _counted(history: HistorySettings, tally: _Tally, *, header: tuple[str, ...]
         texts=texts,
         traffic=_merged((category, count) for category, _, count in read) if history.columns.category else {},
         labelled=labelled,
-        labels=len(labels),
+        labels=0 if history.free_text else len(labels),
     )
 
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Literal
 
-from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical, counted
 from orchestrator.common.wording import percent
 from orchestrator.dataset.history.written_lists import written_list, written_object
@@ -102,10 +101,3 @@ def blank_truth(column: str, blanks: int, cases: int, ask: Ask) -> Literal["empt
         options="--blank-truth empty_list or --blank-truth unlabelled",
     )
     return "unlabelled" if ask(question) == "unlabelled" else "empty_list"
-
-
-def free_text_refusal(table: str, truth: Column) -> InputError:
-    return InputError(
-        f'"{truth.name}" in {table} holds free text: {truth.description}. `init` fits only labels and lists of '
-        "labels. Name a column of those with --truth, or pass --truth-kind labels if answers must be these very words."
-    )

@@ -55,7 +55,9 @@ def parse_reply(
     said, problem = final_text(text, stop_reason)
     if problem:
         return Parsed(problem=problem)
-    return _parse_json(said, form) if form.field or form.item_field else _parse_plain(said, form, labels)
+    if form.field or form.item_field:
+        return _parse_json(said, form)
+    return Parsed(items=(said.strip(),)) if form.free_text else _parse_plain(said, form, labels)
 
 
 def _parse_json(text: str, form: AnswerFormat) -> Parsed:

@@ -59,7 +59,8 @@ def score_replies(
 
     answered = [_answered(row, form.aliases, *read(replies[row.id])) for row in sample.rows if row.id in replies]
     reasons = {row.id: lost.get(row.id, "no answer was recorded") for row in sample.rows if row.id not in replies}
-    return _evidence(candidate, source, computed_metrics(form.further_fields), answered, reasons)
+    metrics = computed_metrics(form.further_fields, free_text=bool(form.free_text))
+    return _evidence(candidate, source, metrics, answered, reasons)
 
 
 def known_labels(sample: Sample, form: AnswerFormat) -> frozenset[str]:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 
 from orchestrator.config.config import Config
+from orchestrator.metrics.answer_metrics import VALID
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.calls import Attempt
 from orchestrator.records.evidence import HISTORY, REVIEW, Evidence
@@ -67,6 +68,10 @@ class Run:
         """The evidence that holds a metric; by default, from the source that checks read."""
         wanted = (candidate, source or self.config.source_of(metric, candidate))
         return next((e for e in self.evidence if (e.candidate, e.source) == wanted and metric in e.scores), None)
+
+    def answered(self, candidate: str, source: str | None = None) -> Evidence | None:
+        """The evidence that holds a candidate's answers, whatever the kind of truth."""
+        return self.find(candidate, VALID.name, source)
 
     def metered(self, candidate: str) -> Evidence | None:
         """The evidence whose calls `attempts` holds."""

@@ -155,6 +155,8 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
 
 def catalogue_gaps(workspace: Workspace, draw: Draw) -> tuple[str, ...]:
     """A warning for each catalogue that lacks true labels of the working sample, and how good each excerpt is."""
+    if workspace.config.settings.history.free_text:
+        return ()
     users = {candidate.catalogue: candidate for candidate in workspace.config.candidates if candidate.catalogue}
     gaps = filter(None, (catalogue_gap(user, workspace.root, draw.working.rows) for user in users.values()))
     return (*gaps, *excerpt_notes(workspace.config, workspace.root, draw.working, draw.pool))
@@ -198,7 +200,7 @@ def pilot_rates(workspace: Workspace) -> Rates | None:
     pilot, verdict = folder.load(), folder.verdict()
     if not pilot.evaluated:
         raise InputError(f"{config.document.point_at('sample', 'pilot')} names a run that evaluated no candidate.")
-    best = max(pilot.evaluated, key=lambda name: pilot.series(name, "match").mean(LOW))
+    best = max(pilot.evaluated, key=lambda name: pilot.series(name, pilot.config.leading_metric).mean(LOW))
     name = (verdict and verdict.recommended) or best
     measured = [check.metric for check in config.settings.criterion.checks if pilot.find(name, check.metric)]
     rates = {}

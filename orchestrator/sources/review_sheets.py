@@ -73,10 +73,11 @@ def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | 
     signed = [review.rows for review in judge_reviews(run.config).values() if review.name == name]
     kept |= reviewed_rows(run.sample, max(rows, run.config.review_rows(f"human.{name}"), *signed))
     chosen, lines = [row for row in run.sample.rows if row.id in kept], {}
-    for evidence in filter(None, (run.find(candidate, "match", source) for candidate in run.evaluated)):
+    no_truth = "" if run.config.settings.history.free_text else "(none)"
+    for evidence in filter(None, (run.answered(candidate, source) for candidate in run.evaluated)):
         for row in chosen:
             if answer := evidence.answers.get(row.id):
-                cells = (row.text, "; ".join(row.truth) or "(none)", _shown(answer))
+                cells = (row.text, "; ".join(row.truth) or no_truth, _shown(answer))
                 lines[_code(name, row.id, answer)] = [cell[:MAX_CELL_CHARACTERS] for cell in cells]
     review = Review(
         name=name,

@@ -143,11 +143,12 @@ def _load(context: RunContext, name: str) -> Callable[..., object]:
 
 
 def _shown(row: Row, config: Config) -> ScoredRow:
+    history = config.settings.history
     return ScoredRow(
         id=row.id,
         text=row.text,
         category=row.category,
-        truth=row.truth,
+        truth=next(iter(row.truth), None) if history.free_text else row.truth,
         context=dict(row.context),
         fields=dict(row.fields),
     )

@@ -9,6 +9,8 @@ from orchestrator.sandbox import ModelFault, Reply, RowFault, Score
 from tests.project import BUCKET, CALLS, JUDGE, JUDGED, PROGRAMMATIC, REGION, WRONG, criterion, history, script
 
 MATCH, CORRECT = {"metric": "match", "at_least": 0.95}, {"metric": "judge.Correctness", "at_least": 0.95}
+ANY_MATCH = MATCH | {"at_least": 0.1}
+"""Beside this, a judge needs no marks for a final GO."""
 PHONES = [f"<phone {n}>" for n in range(4)]
 NULLS = [Score(prompt=text, result=None) for text in PHONES]
 THROTTLED = [ModelFault(prompt=text, kinds=["throttle"]) for text in PHONES]
@@ -45,7 +47,7 @@ def test_four_null_scores_of_sixty_cost_four_rows_and_no_new_answer(project, aws
     project.rows(history(written=40, phone=20))
     judge_of(project, answers)
     aws.script = script(scores=NULLS)
-    project.sign(sample__size=60, jobs=JUDGED, criterion=criterion(CORRECT))
+    project.sign(sample__size=60, jobs=JUDGED, criterion=criterion(CORRECT, ANY_MATCH))
     first = project.run(*flags)
     assert first.code == 4
     assert "4 rows" in first.err
@@ -100,7 +102,9 @@ def test_a_score_that_was_given_stands_when_its_row_is_judged_again_for_another(
     project.write("judge.yaml", {"model": JUDGE, "metrics": ["Builtin.Correctness", "Builtin.Completeness"]})
     low = Score(prompt=PHONES[0], metric="Correctness", result=0)
     aws.script = script(scores=[low, Score(prompt="<phone", metric="Completeness", result=None)])
-    project.sign(jobs=JUDGED, criterion=criterion(CORRECT, {"metric": "judge.Completeness", "at_least": 0.9}))
+    project.sign(
+        jobs=JUDGED, criterion=criterion(ANY_MATCH, CORRECT, {"metric": "judge.Completeness", "at_least": 0.9})
+    )
     assert project.run().code == 4
 
     again = repeat(project, aws)
@@ -125,7 +129,7 @@ def test_rows_that_are_null_every_time_do_not_keep_a_plain_run_from_measuring_af
 def test_a_refill_that_is_detached_and_stopped_buys_each_gap_once(project, aws):
     judge_of(project, "harness")
     aws.script = script(model_faults=THROTTLED)
-    project.sign(jobs=JUDGED, criterion=criterion(CORRECT), harness__attempts=1)
+    project.sign(jobs=JUDGED, criterion=criterion(CORRECT, ANY_MATCH), harness__attempts=1)
     project.run()
     assert repeat(project, aws, "--detach", sandbox=script(job_seconds=600)).code == 5
     aws.finish_jobs()
@@ -176,7 +180,7 @@ def test_two_runs_that_grow_one_piece_with_different_rows_get_different_jobs(pro
 def test_filling_the_gaps_of_the_hold_out_gives_a_final_go(project, aws):
     project.rows(history(written=140, phone=60))
     aws.script = script(scores=[Score(prompt="<phone", result=None)])
-    bar = criterion(CORRECT | {"at_least": 0.9}, rule="confidence")
+    bar = criterion(CORRECT | {"at_least": 0.9}, ANY_MATCH, rule="confidence")
     project.sign(sample__size=60, sample__holdout=60, jobs=JUDGED, criterion=bar)
     assert project.run("--holdout").code == 4
 

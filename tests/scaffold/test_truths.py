@@ -47,7 +47,11 @@ def test_blanks_that_mean_no_parts_count_against_a_model_that_always_takes_some(
     ],
 )
 def test_free_text_is_never_listed_as_labels(empty, truth):
-    assert "free text" in refusal(empty, export(text=TEXTS, summary=column(truth)))
+    settings = fitted(empty, export(text=TEXTS, summary=column(truth)))
+
+    assert settings.history.truth_kind == "text"
+    assert [check.metric for check in settings.criterion.checks] == ["judge.Correctness"]
+    assert {row.truth for row in sampled()} <= {(cell,) for cell in column(truth)}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +59,7 @@ def test_free_text_is_never_listed_as_labels(empty, truth):
 )
 def test_what_may_be_labels_or_text_is_asked_about(empty, truth):
     assert "--truth-kind" in refusal(empty, export(text=TEXTS, answer=column(truth)))
-    assert "free text" in refusal(empty, "a.csv", "--truth-kind", "text")
+    assert "free text" in refusal(empty, "a.csv", "--truth-kind", "text", "--list-separator", ";")
     fitted(empty, "a.csv", "--truth-kind", "labels")
 
 
@@ -98,7 +102,8 @@ def test_the_key_of_the_answer_is_asked_for_among_several(empty):
 
 
 def test_a_dataset_with_no_references_has_no_truth(empty):
-    assert "no `referenceResponse`" in refusal(empty, export("a.jsonl", prompt=TEXTS, category=LABELS))
+    assert fitted(empty, export("a.jsonl", prompt=TEXTS, category=LABELS)).history.columns.truth is None
+    assert {key for line in job_lines() for key in line} == {"prompt", "category"}
 
 
 @pytest.mark.parametrize("key", ["inputRecord", "conversationTurns", "modelInput"])

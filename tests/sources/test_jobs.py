@@ -88,7 +88,7 @@ def test_awkward_names_give_valid_job_names_and_the_harness_answers_keep_their_l
         jobs=JUDGED,
         criterion=CORRECT,
     )
-    assert project.run().code == 0
+    assert project.run().code == 6
 
     names = {job["jobName"] for job in created(aws)}
     assert len(names) == 2
@@ -114,7 +114,7 @@ def test_custom_metrics_are_defined_named_and_read_back(project, aws):
     project.sign(jobs=JUDGED, criterion=criterion({"metric": "judge.RightParts", "at_least": 0.9}))
     ran = project.run()
 
-    assert ran.code == 0
+    assert ran.code == 6
     assert ran.check("judge.RightParts")["estimate"] == 1
     automated = created(aws)[0]["evaluationConfig"]["automated"]
     scale = automated["customMetricConfig"]["customMetrics"][0]["customMetricDefinition"]["ratingScale"]

@@ -46,7 +46,7 @@ def init(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to write it.")] = Path(),
     history: Annotated[Path | None, typer.Option(metavar="FILE", help="Fit a configuration to this table.")] = None,
     text: Annotated[str | None, _column("What the model is asked about.")] = None,
-    truth: Annotated[str | None, _column("The right label or list.")] = None,
+    truth: Annotated[str | None, _column("The right label, list or text, or none.")] = None,
     category: Annotated[str | None, _column("What each floor applies to, or none.")] = None,
     id_column: Annotated[str | None, _column("What names each case, or none.", "--id")] = None,
     baseline: Annotated[str | None, _column("What people answer today, or none.")] = None,

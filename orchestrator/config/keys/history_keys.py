@@ -31,8 +31,8 @@ class Columns:
     id: Annotated[Text | None, about("Without it, a row's id is a hash of its content.")] = None
     text: Annotated[Text, about("What the model is asked about.")]
     category: Annotated[Text | None, about("Leave out to use `history.categories`, or for one category.")] = None
-    truth: Annotated[Text, about("The right label or list.")]
-    baseline: Annotated[Text | None, about("What people answer today.")] = None
+    truth: Annotated[Text | None, about("The right label, list or text. Without it, nothing is matched.")] = None
+    baseline: Annotated[Text | None, about("What is answered today, such as by people.")] = None
     second_trip: Annotated[Text | None, about("Yes or no: whether today's answer led to rework.")] = None
     date: Annotated[Text | None, about("When the case arrived. Scores are then shown by period.")] = None
     group: Annotated[
@@ -75,6 +75,11 @@ class HistorySettings(TableSettings):
         dict[str, Text], about("Further answer fields, each with its true column; scored as `match.<field>`.")
     ] = field(default_factory=dict)
     categories: Annotated[Categories, about("Categories for a history that does not record them.")] = Categories()
+    truth_kind: Annotated[
+        Literal["labels", "text"] | None,
+        about("By default `labels`. With `text`, a right answer may be worded otherwise, so there is no `match`."),
+    ] = None
+    baseline_name: Annotated[Text | None, about("What reports call the baseline, such as `Rules engine`.")] = None
     truth_field: Annotated[Text | None, about("The answer's key, where each truth is a JSON object.")] = None
     list_separator: Annotated[Text | None, about("Between items. Without it, the truth is one label.")] = None
     combine_rows: Annotated[bool | None, about("Rows that share an id are one case, with all their truths.")] = None
@@ -99,3 +104,8 @@ class HistorySettings(TableSettings):
     date_order: Annotated[
         DateOrder | None, about("How to read 01/02/2024. Needed if no date in the column settles it.")
     ] = None
+
+    @property
+    def free_text(self) -> bool:
+        """Whether answers are prose, with a reference or with no truth at all."""
+        return self.truth_kind == "text" or self.columns.truth is None

@@ -60,7 +60,8 @@ class Cells:
 
     def whole(self, labels: Items) -> Items:
         """The labels with 1234 for 1234.0, which is how a data frame saves a column of codes that has a blank."""
-        return labels if self.as_format_1 else tuple(dict.fromkeys(map(without_point_zero, labels)))
+        as_written = self.as_format_1 or self._history.free_text
+        return labels if as_written else tuple(dict.fromkeys(map(without_point_zero, labels)))
 
     def as_meant(self, labels: Items) -> Items:
         """Once every truth is read: where one is such as 4.1, the ".0" of 4.0 is part of its code."""
@@ -71,6 +72,8 @@ class Cells:
 
     def _truth(self, cell: str) -> Items | None:
         """None where the row is unlabelled."""
+        if self._history.columns.truth is None:
+            return ()
         if (items := self._items(cell)) is not None:
             self._truths_have_decimals |= "." in cell and any(map(_DECIMAL.fullmatch, self.whole(items)))
             return items
@@ -105,6 +108,8 @@ class Cells:
             cell = fields[key]
         if self._is_blank(cell):
             return None
+        if self._history.free_text:
+            return (cell.strip(),)
         listed = format_1_list(cell.strip()) if self.as_format_1 else self._written_list(cell.strip())
         if listed is not None and not separator and len(listed) != 1:
             raise CellError(f"{cell[:80]} is a list. Set `history.list_separator`, as answers are lists too.")

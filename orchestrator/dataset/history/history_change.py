@@ -47,7 +47,7 @@ def history_change(config: Config, root: Path, draw: Draw) -> HistoryChange | No
     if history.census.file_hash == draw.working.census.file_hash and same_shares and same_rows:
         return None
     then = draw.label_rows or Counter(label for row in drawn.values() for label in row.truth)
-    now = history.truths.label_rows()
+    now = None if config.settings.history.free_text else history.truths.label_rows()
     return HistoryChange(
         read=history.census.read,
         usable=history.census.usable,

@@ -47,7 +47,7 @@ class Scan:
         self, config: Config, root: Path, table: TableReader, read: Cells, dates: Dates, keeping: Keeping
     ) -> None:
         history = config.settings.history
-        self._read = read
+        self._read, self._free_text = read, history.free_text
         self.tally = CategoryCounts(config, self._read.is_blank)
         self.set_aside = Counter[str]()
         self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
@@ -72,12 +72,14 @@ class Scan:
         # The context comes last, so that a new column of it deals no other date or group to an id.
         self._beside_at = [*(self._at[role] for role in self._circumstances), *self._context_at.values()]
         self._content_ids = ContentIds(
-            [*answers_at, *self._fields_at.values()], self._beside_at, partial(self._answers, read.whole)
+            [*answers_at, *self._fields_at.values()] or [self._at["text"]],
+            self._beside_at,
+            partial(self._answers, read.whole),
         )
 
     def run(self) -> None:
         """The loop runs a million times, so it reads each distinct set of labels once, and makes few calls."""
-        text_at, truth_at, id_at = self._at["text"], self._at["truth"], self._at.get("id")
+        text_at, truth_at, id_at = self._at["text"], self._at.get("truth", self._at["text"]), self._at.get("id")
         trip_at, date_at = self._at.get("second_trip"), self._at.get("date")
         is_blank, longest_blank = self._read.is_blank, self._read.longest_blank
         category, ticket, barred, trips = self._category, self._ticket, self._keeping.barred, self.second_trips
@@ -135,7 +137,11 @@ class Scan:
         self.set_aside[reason] += 1
         if self.tally.side_file:
             self.tally.side_file.pass_over(cells[self._at["id"]].strip())
-        if "id" not in self._at or self._read.as_format_1 or self._read.is_blank(cells[self._at["truth"]]):
+        if (
+            not {"id", "truth"} <= self._at.keys()
+            or self._read.as_format_1
+            or self._read.is_blank(cells[self._at["truth"]])
+        ):
             return
         row_id = cells[self._at["id"]].strip()
         if not row_id and reason == "blank text":
@@ -174,9 +180,9 @@ class Scan:
         return likely_need(entries, keep=most, strata=len(self._shortlists), rows=self._usable)
 
     def _truth_hash(self, cell: str) -> int | None:
-        """None where the row is unlabelled."""
+        """None where the row is unlabelled. Free texts are not told apart: two wordings are no conflict."""
         truth = self._read.truth(cell)
-        return None if truth is None else self.truths.hash_of(truth)
+        return None if truth is None else self.truths.hash_of(() if self._free_text else truth)
 
     def _answers(
         self, mended: Callable[[Items], Items], cells: Sequence[str] | dict[int, str]
@@ -185,7 +191,7 @@ class Scan:
         at, read = self._at, self._read
         baseline = read.baseline(cells[at["baseline"]]) if "baseline" in at else None
         return (
-            mended(read.truth(cells[at["truth"]]) or ()),
+            mended(read.truth(cells[at["truth"]]) or ()) if "truth" in at else (),
             baseline and mended(baseline),
             read.second_trip(cells[at["second_trip"]]) if "second_trip" in at else None,
             {answer: read.plain(cells[index]) for answer, index in self._fields_at.items()},

@@ -36,6 +36,8 @@ def excerpt_notes(config: Config, root: Path, sample: Sample, pool: Pool | None)
 
 def _rows_lacking(candidate: Candidate, root: Path, sample: Sample, pool: Pool | None) -> list[Row] | None:
     """Those with a true label that their prompt does not offer. None if it has no list of answers."""
+    if candidate.answer.free_text:
+        return None
     aliases = candidate.answer.aliases
     offered = offered_labels(candidate, root, sample.labels)
     if candidate.prompt.excerpt and not candidate.catalogue and pool:

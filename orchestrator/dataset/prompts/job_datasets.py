@@ -36,7 +36,7 @@ RECORD_SCHEMA: dict[str, Any] = {
             },
         },
     },
-    "required": ["prompt", "referenceResponse", "category"],
+    "required": ["prompt", "category"],
     "additionalProperties": False,
 }
 
@@ -91,6 +91,8 @@ def dataset_parts(
             "referenceResponse": reference_response(row, answer),
             "category": row.category,
         }
+        if answer.unreferenced:
+            del record["referenceResponse"]
         if responses is not None:
             record["modelResponses"] = [{"response": responses[row.id], "modelIdentifier": label}]
         if error := next(validator.iter_errors(record), None):

@@ -33,7 +33,7 @@ def _problems(config: Config, drawn: Sequence[Row]) -> Iterator[tuple[Location, 
     if not history.context:
         return
     rows = list({text_key(row): row for row in drawn}.values())
-    answers = {history.columns.truth: [row.truth for row in rows]}
+    answers = {history.columns.truth: [row.truth for row in rows]} if history.columns.truth else {}
     for name, column in history.fields.items():
         answers[column] = [(row.fields.get(name, ""),) for row in rows]
     for answer, truths in answers.items():

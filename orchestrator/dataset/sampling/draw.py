@@ -32,7 +32,7 @@ SPARE_ROWS = 1000
 
 def drawing_terms(config: Config) -> dict[str, Any]:
     """The settings that say which rows are drawn. Not where a file lies, how it is saved, or the context."""
-    history = stated(replace(config.settings.history, aliases=None, context={}, files_folder=None))
+    history = stated(replace(config.settings.history, aliases=None, baseline_name=None, context={}, files_folder=None))
     for table in (history, history.get("categories", {}).get("file", {})):
         for saved_how in fields(TableSettings):
             table.pop(saved_how.name, None)

@@ -34,6 +34,9 @@ def write(report: Report) -> str:
         columns += ["candidate_rank", "candidate_verdict"]
     if list_price_note(run.config) and run.attempts:
         columns.append("cost_basis")
+    history = run.config.settings.history
+    meaningless = {"items": history.free_text, "truth": not history.columns.truth}
+    columns = [column for column in columns if not meaningless.get(column)]
     sheet = io.StringIO()
     # Quoted throughout, so that no guess at the separator can split a text into a cell that is a formula.
     writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")

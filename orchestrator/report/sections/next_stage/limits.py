@@ -8,8 +8,10 @@ from orchestrator.report.sections.calls_and_cost import operations_notes
 from orchestrator.report.sections.money import values_of
 from orchestrator.report.wording.model_wording import model_limits
 from orchestrator.report.wording.pilot_wording import condition_sentence
+from orchestrator.scoring.judge_correction import judge_reviews
 
 JUDGE_LIMIT = "The bounds cover the luck of the draw, not a judge's bias."
+MARKS_LIMIT = "A judge's bias is removed only from checks that say they are corrected. Those take the marks as right."
 
 
 def limits_section(report: Report) -> Section:
@@ -29,17 +31,18 @@ def conditions(findings: Findings) -> Notes:
 
 def other_limits(findings: Findings) -> Notes:
     config = findings.run.config
-    lines = ["The sample stands for the history that it was drawn from, and takes its truths as right."]
+    truths = ", and takes its truths as right" if config.settings.history.columns.truth else ""
+    lines = [f"The sample stands for the history that it was drawn from{truths}."]
     lines += history_warnings(config.settings.history, findings.run.sample)
     lines += model_limits(findings.run.targets)
     if config.judge:
-        lines.append(JUDGE_LIMIT)
+        lines.append(MARKS_LIMIT if judge_reviews(config) else JUDGE_LIMIT)
     if any(source.metered for source in config.sources):
         lines.append(
             "Times were taken from where the calls were made, at this run's load and not at production's peak."
         )
     else:
         lines.append("No harness ran, so tokens, latency, cost and quota were not measured.")
-    if config.settings.value is None:
+    if config.settings.value is None and not config.settings.history.free_text:
         lines.append("No value was stated, so the scores are not turned into money.")
     return Notes("Other limits" if config.settings.value or conditions(findings).lines else "", tuple(lines))
