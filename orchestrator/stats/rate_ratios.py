@@ -1,6 +1,6 @@
 """Bounds on the ratio of two rates, which hold however often the counts are looked at as they grow.
 
-At one look the bound is the melded one (Fay, Proschan and Brittain, 2015): a quantile of the ratio of the two
+At one look the bound is the melded one: a quantile of the ratio of the two
 Clopper-Pearson betas. It excludes 1 just where Fisher's exact test does.
 
 Over many looks, the evidence on the log of the ratio is close to a Brownian motion in the information gathered.
