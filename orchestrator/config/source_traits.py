@@ -22,6 +22,9 @@ class SourceTraits(Protocol):
     runs_as_job: bool = False
     """Whether its work goes on at AWS for minutes, while we only poll."""
 
+    waits_for_people: bool = False
+    """Whether its job may last days. It starts last, and `run` leaves it at work."""
+
     is_judge: bool = False
     """Whether its own scores are a model's opinion, to be checked against the truth and against people."""
 

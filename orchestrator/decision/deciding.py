@@ -58,9 +58,7 @@ def courses_of(run: Run) -> dict[str, Course] | None:
     """Under waves, that of each candidate that is needed so far."""
     if not run.in_waves or (criterion := run.config.settings.criterion) is None:
         return None
-    return race(
-        run, criterion, lambda name, course: _assessed(Measurements(run, name), criterion, course).verdict == "GO"
-    )
+    return race(run, criterion, lambda name, course: _assessed(Measurements(run, name), criterion, course).verdict)
 
 
 def no_verdict(manifest: Manifest, rule: Rule | None) -> Verdict:

@@ -17,7 +17,7 @@ def judge_mark(name: str) -> Metric:
 
 
 def human_mark(name: str) -> Metric:
-    return Metric(name=f"human.{name}", meaning="marks from an imported review", unit="rate", reviewed=True)
+    return Metric(name=f"human.{name}", meaning="people's marks", unit="rate", reviewed=True)
 
 
 def scorer_score(name: str) -> Metric:

@@ -147,7 +147,7 @@ def _is_resumable(run: RunFolder, wanted: Manifest, config: Config) -> bool:
         pieces = [(piece.candidate, piece.source, piece.inputs) for piece in manifest.pieces]
         return pieces, manifest.explore, manifest.signatures, manifest.accepted, manifest.variants
 
-    stale = any(too_old(piece, config, wanted.at) for piece in run.manifest.pieces)
+    stale = any(too_old(piece, run, config, wanted.at) for piece in run.manifest.pieces)
     if run.finished or run.stopped or stale or essence(run.manifest) != essence(wanted):
         return False
     return _is_sound(run, wanted, config)

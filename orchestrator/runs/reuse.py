@@ -15,6 +15,9 @@ from orchestrator.sources.source_table import source_named
 from orchestrator.workspace.gaps import gaps_in, reopen_for
 from orchestrator.workspace.run_folder import RunFolder
 
+LONGEST_WAIT_FOR_PEOPLE = timedelta(days=90)
+"""A run that is left for longer was abandoned, and its answers must not earn a GO."""
+
 
 def new_pieces(
     config: Config, prompts: Mapping[str, tuple[Prompt, ...]], *, sample_hash: str, account: str, run: str, at: datetime
@@ -32,9 +35,17 @@ def new_pieces(
     return pieces
 
 
-def too_old(piece: Piece, config: Config, now: datetime) -> bool:
-    """Evidence that a wrong clock dated far ahead is no fresher for it."""
-    return abs(now - piece.at) > timedelta(days=config.settings.max_age_days)
+def too_old(piece: Piece, run: RunFolder, config: Config, now: datetime) -> bool:
+    """Evidence that a wrong clock dated far ahead is no fresher for it. Waiting for people does not age it."""
+    excess = abs(now - piece.at) - timedelta(days=config.settings.max_age_days)
+    return excess > timedelta() and not (excess <= LONGEST_WAIT_FOR_PEOPLE and _awaits_people(run))
+
+
+def _awaits_people(run: RunFolder) -> bool:
+    """Whether it gave them a job, and has yet to turn their ratings into a verdict."""
+    theirs = (piece for piece in run.manifest.pieces if source_named(piece.source).waits_for_people)
+    asked = {piece.candidate for piece in theirs if any(job.arn for job in run.piece(piece).latest_jobs())}
+    return bool(asked & run.failures().keys() if run.finished else asked)
 
 
 def inherit(
@@ -56,13 +67,13 @@ def inherit(
     result = []
     for piece in pieces:
         offers = [(run, old) for run in donors if (old := run.manifest.piece(piece.candidate, piece.source))]
-        fitting = [(run, old) for run, old in offers if not _changed(piece, old, config, if_changed)]
+        fitting = [(run, old) for run, old in offers if not _changed(piece, run, old, config, if_changed)]
         if borrows := config.source(piece.source).borrows_answers(config, piece.candidate):
             # Its scores belong to one set of answers, so it can come only with those.
             fitting = [(run, old) for run, old in fitting if run == lenders.get(piece.candidate)]
         if not fitting:
             why = (
-                (_changed(piece, offers[0][1], config, if_changed) or ("answers",))
+                (_changed(piece, *offers[0], config, if_changed) or ("answers",))
                 if offers
                 else ("no earlier evidence",)
             )
@@ -95,9 +106,9 @@ def inherit_reviews(same_sample: Sequence[RunFolder], into: RunFolder) -> None:
             shutil.copytree(run.reviews_path, into.reviews_path, dirs_exist_ok=True)
 
 
-def _changed(piece: Piece, old: Piece, config: Config, if_changed: bool) -> tuple[str, ...]:
+def _changed(piece: Piece, donor: RunFolder, old: Piece, config: Config, if_changed: bool) -> tuple[str, ...]:
     changed = [name for name in {**old.inputs, **piece.inputs} if old.inputs.get(name) != piece.inputs.get(name)]
-    if too_old(old, config, piece.at):
+    if too_old(old, donor, config, piece.at):
         changed.append(f"age (over {config.settings.max_age_days:g} days)")
     checks = config.settings.criterion.checks if config.settings.criterion else ()
     timed = config.source(piece.source).metered and any(metric_named(check.metric).kind == "p95" for check in checks)

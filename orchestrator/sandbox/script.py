@@ -109,7 +109,7 @@ class ModelFault(Rule):
 class Job(Rule):
     """How a job runs. `model` selects by the model under test or the judge; `prompt` by any row."""
 
-    kind: Literal["programmatic", "judge"] | None = None
+    kind: Literal["programmatic", "judge", "human"] | None = None
     seconds: float | None = None
     stop_seconds: float | None = None
     failure: str | None = None
@@ -131,7 +131,7 @@ class RowFault(Rule):
     """Damage to a row of a job's output."""
 
     kind: Literal["missing", "duplicate", "corrupt", "no_scores", "no_result"]
-    job: Literal["programmatic", "judge"] | None = None
+    job: Literal["programmatic", "judge", "human"] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -67,6 +67,8 @@ def _needs(request):
         named.append(f"arn:aws:iam::{ACCOUNT}:role/{name}")
     if name := params.get("PipelineName"):
         named.append(f"arn:aws:sagemaker:{place}:pipeline/{name}")
+    if name := params.get("FlowDefinitionName"):
+        named.append(f"arn:aws:sagemaker:{place}:flow-definition/{name}")
     if name := params.get("logGroupName"):
         named.append(f"arn:aws:logs:{place}:log-group:{name}:*")
     if name := params.get("StackName"):

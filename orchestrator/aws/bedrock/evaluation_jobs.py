@@ -21,6 +21,7 @@ from orchestrator.records.jobs import Job
 
 RUN_TAG = "bedrock-eval:run"
 MAX_CONCURRENT_JOBS = 20
+MAX_CONCURRENT_HUMAN_JOBS = 10
 DOCUMENTED_PROMPT_BYTES = 4096
 
 _JOB_ARN = re.compile(r"arn:[^:]+:bedrock:(?P<region>[a-z0-9-]+):(?P<account>\d{12}):evaluation-job/[a-z0-9]{12}")

@@ -2,13 +2,15 @@
 
 import json
 from collections import defaultdict, deque
-from collections.abc import Iterator, Set
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import msgspec
 
 from orchestrator.common import files
+from orchestrator.common.errors import EvaluationError
 from orchestrator.common.text import counted, storable
 from orchestrator.dataset.prompts.job_datasets import DatasetPart
 from orchestrator.metrics.marked_metrics import job_metric
@@ -17,6 +19,12 @@ from orchestrator.records.evidence import Evidence, Score
 from orchestrator.scoring.replies import Reply, score_replies
 from orchestrator.sources.piece_folder import INPUT, OUTPUT, ROWS, PieceFolder
 from orchestrator.sources.source import StoredPiece
+
+type OutputReader = Callable[[bytes], Iterator[OutputRow]]
+
+
+class UnexpectedOutputError(EvaluationError):
+    """A job's output is in a shape whose meaning could only be guessed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,11 +114,11 @@ def read_output(content: bytes, kind: str) -> Iterator[OutputRow]:
         )
 
 
-def job_evidence(stored: StoredPiece) -> Evidence:
+def job_evidence(stored: StoredPiece, read: OutputReader) -> Evidence:
     """The job's scores, and ours, of the job's answers; or of our own, where the job was given those."""
     sample, candidate, kind, lender = stored.sample, stored.candidate, stored.source.name, stored.lender
     own = lender.source.replies(lender) if lender else None
-    returned, sent, strays = _joined(stored.folder, kind, {row.id for row in sample.rows})
+    returned, sent, strays = _joined(stored.folder, read, {row.id for row in sample.rows})
     replies = {row: found.reply for row, found in returned.items() if found.reply} if own is None else own
     absent = {row.id: "absent from the job's output" if row.id in sent else "never sent" for row in sample.rows}
     lost = absent | dict.fromkeys(returned, "the job's output has no answer for it")
@@ -153,10 +161,11 @@ def sent_parts(folder: PieceFolder) -> dict[int, DatasetPart]:
 
 def first_answers(folder: PieceFolder, kind: str, rows: Set[str]) -> dict[str, str]:
     """What finished jobs answered, for those of these rows that they did."""
-    return {row: found.reply.text for row, found in _joined(folder, kind, rows)[0].items() if found.reply}
+    returned, _, _ = _joined(folder, partial(read_output, kind=kind), rows)
+    return {row: found.reply.text for row, found in returned.items() if found.reply}
 
 
-def _joined(folder: PieceFolder, kind: str, asked: Set[str]) -> tuple[dict[str, OutputRow], set[str], int]:
+def _joined(folder: PieceFolder, read: OutputReader, asked: Set[str]) -> tuple[dict[str, OutputRow], set[str], int]:
     """Output rows by row id, the ids that were sent, and the number of output rows that answer to none."""
     returned, sent, strays = dict[str, OutputRow](), set[str](), 0
     for part, dataset in sent_parts(folder).items():
@@ -166,7 +175,7 @@ def _joined(folder: PieceFolder, kind: str, asked: Set[str]) -> tuple[dict[str, 
         for row, line in zip(dataset.rows, dataset.jsonl.splitlines(), strict=True):
             waiting[_key(msgspec.json.decode(line, type=_Input))].append(row)
         sent.update(dataset.rows)
-        for found in read_output(folder.part_file(part, OUTPUT).read_bytes(), kind):
+        for found in read(folder.part_file(part, OUTPUT).read_bytes()):
             if alike := waiting.get(found.key):
                 first = returned.get(row := alike.popleft())
                 returned[row] = first.filled_from(found) if first else found

@@ -22,7 +22,7 @@ from orchestrator.dataset.prompts.job_datasets import DatasetPart
 from orchestrator.economics.tokens import rough_tokens, total_input
 from orchestrator.records.jobs import Job
 from orchestrator.records.plan import Tokens
-from orchestrator.sources.jobs.job_output import SentRows, read_output
+from orchestrator.sources.jobs.job_output import SentRows, UnexpectedOutputError
 from orchestrator.sources.jobs.job_parts import holds_answers, planned_parts
 from orchestrator.sources.jobs.job_waits import left_for_the_next_poll_if_throttled, reason_to_wait
 from orchestrator.sources.piece_folder import INPUT, OUTPUT, ROWS
@@ -178,7 +178,12 @@ class JobSeries:
         if job.status != "Completed":
             return f"The {self._source.name} job {job.name} ended as {job.status}. {job.failure or ''}".strip()
         outputs = bedrock.job_outputs(self._context.aws, job)
-        readable = any(any(read_output(content, self._source.name)) for content in outputs.values())
+        readable = 0
+        for uri, content in outputs.items():
+            try:
+                readable += sum(1 for _ in self._source.output_rows(self._context.config, content))
+            except UnexpectedOutputError as error:
+                return f"{uri}: {error} The file stays there, and each `run` fetches it again at no cost."
         # Rows that came back as nothing once may well do so again.
         if not readable and not set(self._parts[job.part].rows) <= set(self._refill.gaps):
             return (

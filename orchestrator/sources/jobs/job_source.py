@@ -2,8 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 
 lazy from types_boto3_bedrock.type_defs import EvaluationConfigTypeDef, EvaluationDatasetTypeDef
 
@@ -17,7 +18,7 @@ from orchestrator.planning.spend import MAX_PROMPTS_A_JOB
 from orchestrator.records.evidence import Evidence
 from orchestrator.sources.fingerprints import model_fingerprint
 from orchestrator.sources.source import RunContext, Source, StoredPiece, Work
-lazy from orchestrator.sources.jobs.job_output import job_evidence
+lazy from orchestrator.sources.jobs.job_output import OutputRow, job_evidence, read_output
 lazy from orchestrator.sources.jobs.job_work import JobWork
 
 
@@ -53,7 +54,11 @@ class JobSource(Source):
         return JobWork(self, context)
 
     def read(self, stored: StoredPiece) -> Evidence:
-        return job_evidence(stored)
+        return job_evidence(stored, partial(self.output_rows, stored.config))
+
+    def output_rows(self, config: Config, content: bytes) -> Iterator[OutputRow]:
+        """The rows of an output file. Raises `UnexpectedOutputError` if the whole file is to be refused."""
+        return read_output(content, self.name)
 
 
 def jobs_for(rows: int) -> int:
