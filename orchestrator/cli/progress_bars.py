@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from rich import progress as bars
+lazy from rich import progress as bars
 
 from orchestrator.cli.console import console
 from orchestrator.common.text import printable

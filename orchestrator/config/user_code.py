@@ -3,7 +3,6 @@
 Only `load` executes that file, so whatever must not run users' code stays clear of it.
 """
 
-import asyncio
 import inspect
 import sys
 import threading
@@ -16,6 +15,7 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 from importlib.util import cache_from_source, decode_source, module_from_spec
 from pathlib import Path
 from typing import Any, Self
+lazy import asyncio
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import digest, storable
