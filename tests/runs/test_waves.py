@@ -197,7 +197,7 @@ def test_an_unchanged_run_buys_nothing_again_on_another_machine(waves, aws, tmp_
 
 def test_rows_lost_to_the_service_count_against_a_go(waves, aws):
     aws.script = script(
-        faults=[Fault(operation="Converse*", prompt=f"<phone {n}>", **UNAVAILABLE) for n in range(0, 64, 2)]
+        faults=[Fault(operation="Converse*", prompt=f"<phone {n}>", **UNAVAILABLE) for n in range(0, 64, 3)]
     )
     waves.sign(harness__attempts=1)
 
