@@ -12,9 +12,9 @@ from orchestrator.stats.series import Series
 
 
 def compared_metrics(config: Config) -> list[str]:
-    """`match`, and every other score over the whole sample that the criterion checks."""
+    """The leading metric, and every other score over the whole sample that the criterion checks."""
     checks = config.settings.criterion.checks if config.settings.criterion else ()
-    named = dict.fromkeys(["match", *(check.metric for check in checks)])
+    named = dict.fromkeys([config.leading_metric, *(check.metric for check in checks)])
     return [name for name in named if metric_named(name).kind == "mean" and not metric_named(name).reviewed]
 
 

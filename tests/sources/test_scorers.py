@@ -2,12 +2,15 @@
 
 import csv
 import io
+import re
+from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from orchestrator.config.scorer_code import reads_truth, scorer_files
 from orchestrator.sandbox import Fault, Reply
-from tests.project import CALLS, PROGRAMMATIC, WRONG, criterion, history, script
+from tests.project import CALLS, PROGRAMMATIC, RIGHT, WRONG, criterion, history, script
 
 SEALED = """
 def sealed(row, answer):
@@ -151,3 +154,14 @@ def test_altered_scores_give_no_verdict(project, aws):
 def test_whether_a_scorer_reads_the_truth_is_known_without_running_it(texts, expected):
     assert scorer_files("s.py:f", texts.get) == texts
     assert reads_truth("s.py:f", texts) == expected
+
+
+def test_the_manuals_scorer_runs_and_takes_under_ten_lines(project, aws):
+    page = (Path(__file__).parents[2] / "docs/scorers.md").read_text()
+    code, settings = (re.search(rf"(?s)```{language}\n(.*?)```", page)[1] for language in ("python", "yaml"))
+    aws.script = script(Reply(prompt="<phone 0>", text=f"{RIGHT} {'and so on ' * 20}"))
+    project.write("scorers.py", code)
+    project.sign(**YAML(typ="safe").load(settings))
+
+    assert project.run().check("scorer.short")["estimate"] == pytest.approx(19 / 20)
+    assert len(f"{code}{settings}".splitlines()) < 10
