@@ -62,14 +62,15 @@ def courses_of(run: Run) -> dict[str, Course] | None:
 
 
 def no_verdict(manifest: Manifest, rule: Rule | None) -> Verdict:
-    """What is known of a run before it has a verdict."""
+    """What is known of a run before it has a verdict. An accepted candidate that is left out has no say in it."""
+    accepted = manifest.accepted.candidate if manifest.accepted else None
     return Verdict(
         run=manifest.run,
         sandbox=manifest.sandbox,
         slice=manifest.slice,
         rule=rule,
         verdict=None,
-        accepted=manifest.accepted.candidate if manifest.accepted else None,
+        accepted=accepted if accepted in manifest.variants else None,
         provisional=earlier_tries.holdout_waits(manifest),
         first_look=earlier_tries.first_look(manifest),
         variants_tried=len(set(manifest.variants.values())) + earlier_tries.other_variants(manifest),

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cache
 
 from orchestrator.aws.connection import Identity
 from orchestrator.common.errors import EvaluationError, InputError
@@ -11,9 +12,9 @@ from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
 from orchestrator.dataset.history.shortlist import traffic_now
 from orchestrator.dataset.prompts.ceilings import list_ceilings
-from orchestrator.records.manifest import Manifest
+from orchestrator.records.manifest import Manifest, Piece
 from orchestrator.records.progress import Progress
-from orchestrator.records.rows import Draw, Prompt, Slice
+from orchestrator.records.rows import Draw, Prompt, Sample, Slice
 from orchestrator.runs.buying import race_prices
 from orchestrator.runs.conclusion import conclude_outdated
 from orchestrator.runs.earlier_runs import on_all_rows, reference_run, trend, unsettled_runs
@@ -77,11 +78,10 @@ def open_run(
     if compared_with:
         compared_with = on_all_rows(compared_with, wanted, earlier)
     folder = RunFolder(workspace.runs_folder / wanted.run)
-    unsettled = [] if options.afresh else unsettled_runs(earlier, wanted.at, if_changed=options.if_changed)
-    donors, rows = earlier[::-1] if options.if_changed else unsettled, [row.id for row in sample.rows]
+    pieces, unsettled = _taken_over(config, wanted, earlier, folder, sample, options)
     manifest = replace(
         wanted,
-        pieces=inherit(config, wanted.pieces, donors, folder, rows=rows, if_changed=options.if_changed),
+        pieces=pieces,
         continues=tuple(sorted({name for run in unsettled for name in (run.id, *run.manifest.continues)})),
         looks=earlier_looks(workspace, draw, wanted.variants),
         trend=trend(earlier, wanted),
@@ -96,6 +96,25 @@ def open_run(
     workspace.look_folder.save(manifest.look())
     _announce(workspace, folder, progress)
     return folder
+
+
+def _taken_over(
+    config: Config, wanted: Manifest, earlier: list[RunFolder], into: RunFolder, sample: Sample, options: RunOptions
+) -> tuple[tuple[Piece, ...], list[RunFolder]]:
+    """The pieces, and the runs that they carry on. A run that a candidate took no part in settles nothing for it."""
+
+    @cache
+    def unsettled(runs: tuple[RunFolder, ...]) -> list[RunFolder]:
+        return [] if options.afresh else unsettled_runs(runs, wanted.at, if_changed=options.if_changed)
+
+    pieces, continued, rows = list[Piece](), [*unsettled(tuple(earlier))], [row.id for row in sample.rows]
+    for name in wanted.variants:
+        runs = tuple(run for run in earlier if name in run.manifest.variants)
+        own = [piece for piece in wanted.pieces if piece.candidate == name]
+        donors = runs[::-1] if options.if_changed else unsettled(runs)
+        pieces += inherit(config, own, donors, into, rows=rows, if_changed=options.if_changed)
+        continued += unsettled(runs)
+    return tuple(pieces), continued
 
 
 def blank_manifest(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bool, explore: bool) -> Manifest:
@@ -133,7 +152,7 @@ def _manifest(
     new = blank_manifest(
         workspace, draw, options.slice, sandbox=bool(identity and identity.sandbox), explore=options.explore
     )
-    if (accepted := new.accepted) and accepted.candidate not in config.settings.candidates:
+    if (accepted := new.accepted) and accepted.candidate not in config.whole.settings.candidates:
         raise InputError(
             f"{config.document.point_at('candidates')} lacks {accepted.candidate}, which {accepted.by} accepted. "
             "Put it back, run, and accept its successor first."

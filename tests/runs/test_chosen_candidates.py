@@ -3,7 +3,8 @@
 import pytest
 
 from orchestrator import Evaluation
-from tests.project import BOTH, CALLS, criterion, history, script
+from orchestrator.sandbox import Fault, Reply
+from tests.project import BOTH, CALLS, CHEAPER, WRONG, criterion, history, script
 
 BAR = {"metric": "match", "at_least": 0.6}
 
@@ -49,6 +50,31 @@ def test_it_needs_no_new_signature_where_the_terms_speak_of_every_candidate(proj
 
     assert project.run("--candidate", "larger").code == 6
     assert project.cli("report").code == 0
+
+
+def test_an_accepted_candidate_that_is_left_out_lends_no_exit_code(aws, project):
+    project.sign(criterion=criterion(BAR, {"metric": "match", "no_regression": "overall"}, rule="confidence"))
+    project.run("--candidate", "larger")
+    project.run("--holdout", "--candidate", "larger")
+    assert project.cli("accept", "latest", "--by", "Service manager").code == 0
+
+    passing = project.run("--candidate", "cheaper")
+    assert passing.code == 6
+    assert any(check["regression"] for check in passing.json["candidates"]["cheaper"]["checks"])
+    aws.script = script(Reply(model=CHEAPER, text=WRONG))
+    assert project.run("--candidate", "cheaper").code == 3
+    assert project.run().code == 0
+
+
+def test_a_run_of_another_candidate_does_not_lose_what_was_paid_for(aws, project):
+    project.sign(harness__concurrency=1)
+    aws.script = script(faults=[Fault(operation="Converse*", after=10, code="ExpiredToken")])
+    assert project.run().code == 1
+    aws.script, before = script(), len(aws.calls(*CALLS))
+    project.run("--candidate", "larger")
+    project.run("--candidate", "cheaper")
+
+    assert len(aws.calls(*CALLS)) - before == 30
 
 
 def test_an_unknown_name_is_refused_and_a_repeated_one_counts_once(project):
