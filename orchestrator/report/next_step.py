@@ -1,0 +1,58 @@
+"""What to do after a verdict, and the command that does it."""
+
+from dataclasses import dataclass
+
+from orchestrator.common.text import counted
+from orchestrator.decision.findings import Findings
+from orchestrator.metrics.metric_table import metric_named
+from orchestrator.records.verdict import CandidateVerdict
+
+
+@dataclass(frozen=True)
+class NextStep:
+    """`command` has what follows `bedrock-eval`."""
+
+    text: str
+    command: tuple[str, ...]
+
+
+def next_step(findings: Findings) -> NextStep:
+    verdict = findings.verdict
+    name = findings.ranking[0]
+    result = verdict.candidates[name]
+    run = ("run", "--sandbox") if verdict.sandbox else ("run",)
+    if result.verdict == "NOT-EVALUATED" or verdict.exit_code == 1:
+        return NextStep("Mend what kept a candidate from running, and run again.", (*run, "--if-changed"))
+    if verdict.verdict is None:
+        return NextStep("For a verdict, agree on the bar, and run again.", ("sign", "--by", "NAME"))
+    if verdict.verdict == "NO-GO":
+        return NextStep("See what went wrong, then try another prompt or model.", ("report", verdict.run))
+    if verdict.verdict == "INCONCLUSIVE":
+        return _to_settle(result, run, verdict.run)
+    if result.not_final:
+        return _to_make_final(findings, result, run)
+    criterion = findings.run.config.settings.criterion
+    pilot = " Conditions were also agreed for the next stage." if criterion and criterion.conditions else ""
+    if verdict.accepted:
+        return NextStep(f"Keep {name}, and test it again from time to time.{pilot}", (*run, "--if-changed"))
+    return NextStep(f"Whoever decides can now accept {name}.{pilot}", ("accept", verdict.run, "--by", "NAME"))
+
+
+def _to_make_final(findings: Findings, result: CandidateVerdict, run: tuple[str, ...]) -> NextStep:
+    if result.not_final in ("holdout_not_passed", "changed_since_accepted"):
+        cases = counted(findings.run.manifest.holdout_rows, "held-back case")
+        return NextStep(f"Run the last test, on up to {cases}.", (*run, "--holdout"))
+    if result.not_final == "could_be_luck":
+        return NextStep("Improve it clearly, or plan a test on more cases.", ("plan",))
+    return NextStep("Have people mark some of the answers.", ("review", "export", findings.verdict.run))
+
+
+def _to_settle(result: CandidateVerdict, run: tuple[str, ...], run_id: str) -> NextStep:
+    unsettled = [check for check in result.checks if check.outcome == "open"]
+    if result.stop and result.stop.reason == "unfinished":
+        return NextStep("Finish the test.", (*run, "--if-changed"))
+    if unsettled and all(metric_named(check.metric).reviewed for check in unsettled):
+        return NextStep("Have people mark the answers.", ("review", "export", run_id))
+    if any(check.unscored or (check.note and check.rows) for check in unsettled):
+        return NextStep("See what left it unsettled, mend that, and run again.", ("report", run_id))
+    return NextStep("Improve the prompt or the model, or plan a test on more cases.", ("plan",))
