@@ -32,7 +32,8 @@ class Plot:
 class Cell:
     """A figure or a phrase. `details` runs from the most telling to the least, so a form may stop early.
 
-    `short` can stand in for `text` where there is no room.
+    `short` can stand in for `text` where there is no room. `view` has the rows that it counts, and `links` those of
+    any detail that counts others.
     """
 
     text: str
@@ -41,6 +42,7 @@ class Cell:
     plot: Plot | None = None
     view: View | None = None
     short: str = ""
+    links: frozendict[str, View] = frozendict()
 
 
 @dataclass(frozen=True, kw_only=True)

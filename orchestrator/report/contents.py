@@ -18,6 +18,7 @@ from orchestrator.report.sections import (
     money,
     period_scores,
     provenance,
+    reasons,
     side_by_side,
     waves,
 )
@@ -42,14 +43,16 @@ class Slot(Flag):
 
 CONTENTS: list[tuple[Callable[[Report], Section], Slot]] = [
     (leaderboard.leaderboard_section, Slot.DECISION | Slot.TERMINAL),
+    (reasons.reasons_section, Slot.TERMINAL),
     (criterion.checks_section, Slot.TERMINAL),  # A short scorecard leads with the checks.
     (category_scores.categories_section, Slot.DECISION | Slot.TERMINAL),
     (criterion.checks_section, Slot.DECISION),
     (period_scores.periods_section, Slot.DECISION | Slot.TERMINAL),
-    (waves.waves_section, Slot.DECISION),
     (money.money_section, Slot.DECISION),
     (pilot_results.pilot_section, Slot.DECISION | Slot.TERMINAL | Slot.PILOT),
     (limits.limits_section, Slot.DECISION),
+    (reasons.reasons_section, Slot.DECISION),
+    (waves.waves_section, Slot.DECISION),
     (mistakes.mistakes_section, Slot.PAGE_ROWS),
     (leaderboard.others_section, Slot.APPENDIX),
     (charts.operations_section, Slot.APPENDIX),

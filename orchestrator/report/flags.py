@@ -8,7 +8,7 @@ from orchestrator.common.wording import listed
 from orchestrator.decision.findings import Findings
 from orchestrator.report.history_lines import moved_shares
 from orchestrator.report.phrases import day
-from orchestrator.report.sections.reach import NEARLY_WHOLE, ceilings_sentence, left_out
+from orchestrator.report.sections.reach import NEARLY_WHOLE, ceilings_sentence, floored_percent, left_out
 from orchestrator.report.wording.finality_wording import finality_flags
 
 NOTICEABLE_DRIFT = 0.02
@@ -40,7 +40,8 @@ def flags_of(findings: Findings) -> Iterator[Flag]:
     elif verdict.verdict and len(manifest.signatures) > 1:
         yield Flag("SIGNED AGAIN", f"The bar has been agreed {len(manifest.signatures)} times.")
     if (census := findings.run.sample.census).coverage < NEARLY_WHOLE:
-        yield Flag("PART OF THE HISTORY", left_out(census))
+        covered = f"The verdict covers {floored_percent(census.coverage)} of the history."
+        yield Flag("PART OF THE HISTORY", f"{covered} {left_out(census)}")
     if ceilings := {name: share for name, share in verdict.list_ceilings.items() if share < 1}:
         yield Flag("LABELS NOT LISTED", ceilings_sentence(ceilings))
     if reused := _reused(findings):

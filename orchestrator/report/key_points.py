@@ -28,19 +28,20 @@ _DOUBTS = frozendict(
 
 @dataclass(frozen=True)
 class KeyPoint:
-    """`command` has what follows `bedrock-eval`."""
+    """`command` has what follows `bedrock-eval`. A form that is short of room keeps the `brief` points."""
 
     label: str
     text: str
     command: tuple[str, ...] = ()
+    brief: bool = False
 
 
 def key_points(findings: Findings) -> Iterator[KeyPoint]:
     step = next_step(findings)
     points = (
-        KeyPoint("Is it final?", _finality(findings)),
-        KeyPoint("How sure?", _certainty(findings)),
-        KeyPoint("What next?", step.text, step.command),
+        KeyPoint("Is it final?", _finality(findings), brief=True),
+        KeyPoint("How sure?", _certainty(findings), brief=not findings.verdict.confirmed),
+        KeyPoint("What next?", step.text, step.command, brief=True),
         KeyPoint("What is it worth?", _worth(findings)),
         KeyPoint("What has changed?", _change(findings)),
         KeyPoint("Who accepted it?", _acceptance(findings)),
@@ -94,7 +95,9 @@ def _worth(findings: Findings) -> str:
     if annual.estimate is None:
         return ""
     bounded = next((check.as_decided() for check in leader.checks if check.metric == "annual_value"), annual)
-    text = f"{'About' if annual.estimate >= 0 else 'A loss of about'} {round_money(abs(annual.estimate), currency)} a year"
+    text = (
+        f"{'About' if annual.estimate >= 0 else 'A loss of about'} {round_money(abs(annual.estimate), currency)} a year"
+    )
     if bounded.lower is not None and bounded.upper is not None:
         text += f" (it could be {round_money(bounded.lower, currency)} to {round_money(bounded.upper, currency)})"
     if value.investment:

@@ -1,5 +1,7 @@
 """What to do after a verdict, and the command that does it."""
 
+import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orchestrator.common.text import counted
@@ -14,6 +16,10 @@ class NextStep:
 
     text: str
     command: tuple[str, ...]
+
+
+def command_line(arguments: Sequence[str]) -> str:
+    return shlex.join(("bedrock-eval", *arguments))
 
 
 def next_step(findings: Findings) -> NextStep:

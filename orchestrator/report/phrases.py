@@ -7,12 +7,14 @@ from orchestrator.common.text import printable
 from orchestrator.decision.checks import sign_of
 from orchestrator.metrics import figures
 from orchestrator.metrics.metric_table import metric_named
+from orchestrator.records.comparisons import Difference
 from orchestrator.records.readings import Reading
-from orchestrator.records.verdict import CheckResult
+from orchestrator.records.verdict import CandidateVerdict, CheckResult
 
 WHOLE = "All traffic"
 BASELINE_NAME = "Baseline"
 ABSENT = "-"
+NOT_MEASURED = "not measured"
 
 
 def one_line(text: str) -> str:
@@ -44,6 +46,33 @@ def row_count(metric: str, reading: Reading) -> str:
     if metric_named(metric).unit == "rate" or reading.hits is None:
         return figures.row_count(reading)
     return f"full marks for {figures.row_count(reading)}"
+
+
+def decided_range(check: CheckResult, currency: str = "") -> str:
+    """The range that was held against the bar. An early wave tests only the side on which a check can fail."""
+    decided, metric = check.as_decided(), check.metric
+    if decided is check or (decided.lower is None) == (decided.upper is None):
+        return figures.interval(metric, decided, currency=currency, change=check.regression)
+    side, end = ("at most", decided.upper) if decided.lower is None else ("at least", decided.lower)
+    return f"{side} {figures.figure(metric, end, currency=currency, change=check.regression)}"
+
+
+def is_moot(result: CandidateVerdict, check: CheckResult) -> bool:
+    """Whether a check is open only because the waves had no need to settle it."""
+    return check.outcome == "open" and result.stop is not None and (result.stop.reason == "failed" or is_untried(check))
+
+
+def is_untried(check: CheckResult) -> bool:
+    return not check.rows and check.estimate is None and not metric_named(check.metric).reviewed
+
+
+def direction_of(difference: Difference) -> str:
+    """Either "better" or "worse" if the bounds leave out zero, and otherwise empty."""
+    rose = difference.lower is not None and difference.lower > 0
+    fell = difference.upper is not None and difference.upper < 0
+    if rose == fell:
+        return ""
+    return "better" if rose == metric_named(difference.metric).higher_is_better else "worse"
 
 
 def gap(check: CheckResult, currency: str) -> str:

@@ -6,11 +6,14 @@ from functools import cached_property
 from orchestrator.decision.checks import sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.decision.ranking import is_crowded
+from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.comparisons import Summary
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Reading
 from orchestrator.records.verdict import CheckResult
-from orchestrator.report.sections.headline import Headline, Standing, headline_of
+from orchestrator.report.blocks import View
+from orchestrator.report.headline import Headline, Standing, headline_of
+from orchestrator.report.row_sets import deciding_name, difference_view
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,9 @@ class Report:
     @cached_property
     def leading_standings(self) -> list[Standing]:
         """Those told in full at the top. In a crowded field, only the first, and any that AWS would not run."""
-        standings = self.headline.standings
+        standings = sorted(self.headline.standings, key=lambda standing: self.findings.ranking.index(standing.name))
         if not is_crowded(self.findings.verdict):
-            return list(standings)
+            return standings
         first = [standing for standing in standings if standing.name == self.findings.ranking[0]]
         return first + [other for other in standings if other.verdict == "NOT-EVALUATED" and other not in first]
 
@@ -76,4 +79,25 @@ class Scores:
         return self.summaries.get((candidate, source, metric, category, non_empty))
 
     def reading(self, candidate: str, metric: str, category: str | None) -> Reading | None:
-        return self.checks.get((candidate, metric, category)) or self.summary(candidate, metric, category)
+        """As it was decided, if a check read it."""
+        check = self.checks.get((candidate, metric, category))
+        return check.as_decided() if check and check.rows else self.summary(candidate, metric, category)
+
+    def view(self, candidate: str, check: CheckResult) -> View | None:
+        """The rows that a check read; for a regression check, those that have changed."""
+        metric, category = check.metric, check.category
+        if metric_named(metric).kind != "mean" or not (measured := self.summary(candidate, metric, category)):
+            return None
+        if check.regression:
+            return self._changes.get((candidate, metric, category))
+        if check.rows == measured.rows:
+            return View(candidate=candidate, metric=metric, category=category)
+        show = deciding_name(check)
+        return View(candidate=candidate, metric=metric, category=category, show=show) if check.rows else None
+
+    @cached_property
+    def _changes(self) -> dict[tuple[str, str, str | None], View]:
+        if (comparison := self.findings.comparison) is None:
+            return {}
+        found = (d for change in comparison.candidates for d in change.differences if d.better or d.worse)
+        return {(d.candidate, d.metric, d.category): difference_view(d, comparison.reference) for d in found}

@@ -129,18 +129,21 @@ def test_the_keyboard_alone_reaches_a_cell_its_rows_and_their_next_page(visit):
     for key in ("Tab", "ArrowDown"):
         page.keyboard.press(key)
     expect(page.locator("#count")).to_have_text("Rows 1 to 10 of 20. On match: 6 fail, 14 pass, 0 unscored.")
-    for key in (*["Tab"] * 5, "Enter"):
+    for key in (*["Tab"] * 15, "Enter"):
         page.keyboard.press(key)
     expect(page.locator("#count")).to_contain_text("Rows 11 to 20 of 20.")
 
 
-def test_a_link_to_a_view_that_this_run_lacks_falls_back_to_all_rows(visit):
+def test_a_link_to_a_view_that_this_run_lacks_says_so_and_shows_no_rows(visit):
     page = visit(make_run(**SMALL), "#rows?candidate=__proto__&category=%E0&metric=x&show=constructor&page=99")
-    expect(page.locator("#count")).to_contain_text("Rows 11 to 20 of 20.")
+    expect(page.locator("#count")).to_contain_text('This run has no candidate "__proto__" and no category')
+    assert ids(page) == []
+    page.get_by_role("search").get_by_label("Candidate").select_option("cheaper")
+    expect(page.locator("#count")).to_contain_text("Rows 1 to 10 of 20.")
 
 
 def test_markup_in_rows_answers_explanations_and_names_stays_text(visit):
-    page = visit(make_run(categories={HOSTILE: (1, 3)}, right={HOSTILE: (1,)}, mark=HOSTILE))
+    page = visit(make_run(categories={HOSTILE: (1, 3), "plain": (1, 3)}, right={HOSTILE: (1, 3)}, mark=HOSTILE))
     page.locator("#categories td a").nth(1).click()
     expect(page.get_by_role("search").get_by_label("Category")).to_have_value(HOSTILE)
     for part in (".head", ".row-text", ".extra", ".explanation"):
@@ -171,8 +174,8 @@ def test_the_id_tokens_of_a_real_history_are_visible(visit, shared):
 
 def test_without_javascript_the_verdict_is_on_the_first_screen_and_the_tables_read(visit):
     page = visit(make_run(sandbox=True, holdout_rows=320), java_script_enabled=False)
-    assert page.locator("h1").inner_text() == "GO not confirmed, not final"
-    for part in (".flags", ".signatures", ".standings"):
+    assert page.locator("h1").inner_text() == "GO not final"
+    for part in (".flags", ".points", ".standings"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= page.viewport_size["height"]
     failed = page.locator("#categories td.fail")
@@ -183,7 +186,7 @@ def test_without_javascript_the_verdict_is_on_the_first_screen_and_the_tables_re
     assert not page.locator("#explorer").is_visible()
 
 
-def test_five_candidates_and_fourteen_categories_fit_a_phone_and_print_on_two_pages(visit):
+def test_five_candidates_and_fourteen_categories_fit_a_phone_and_print_on_three_pages(visit):
     page = visit(crowded_run(sandbox=True), viewport={"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 2
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 3

@@ -28,14 +28,13 @@ def look(side):
 def test_every_form_gives_the_verdict_the_deciding_check_and_the_signer():
     assert not lacking(
         make_run(),
-        "One candidate meets the signed criterion: larger.",
-        "not confirmed",
+        'The candidate "larger" meets the agreed bar.',
+        "luck could have tipped it",
         "match is 91.42% and needs at least 88.00%",
         "match in phone transcript is 71.43% (20 of 28) and needs at least 80.00%",
         "The sample is too small to settle",
-        "On the confidence bounds: INCONCLUSIVE.",
         "rows short of settled. A redraw is a further try",
-        "Signed by Service manager, 2026-03-07 14:30 UTC",
+        "signed by Service manager, 2026-03-07 14:30 UTC",
         "The human baseline is a stated 84.00%",
         "Today's second-trip rate is 20.40% (1,020 of 5,000",
     )
@@ -59,13 +58,13 @@ def test_the_decision_has_the_gap_the_bounds_the_money_the_untested_link_and_the
 
 def test_a_no_is_argued_as_fully_as_a_yes():
     run = make_run(right={"cheaper": RIGHT["cheaper"]})
-    wanted = ("The candidate, cheaper, does not meet", "8.57 pts short", "AUD 323,021", "from match to money")
+    wanted = ('The candidate "cheaper" does not meet', "8.57 pts short", "AUD 323,021", "from match to money")
     assert not lacking(run, *wanted, forms=DECISION)
 
 
-def test_an_inconclusive_run_also_gives_the_reading_of_the_estimates():
+def test_an_inconclusive_run_says_what_the_figure_could_be():
     run = make_run(settings={"criterion": {"rule": "confidence", "checks": CHECKS}})
-    assert not lacking(run, "cannot be ruled out", "On the estimates alone: GO.", "On the estimates alone: NO-GO.")
+    assert not lacking(run, "Nothing is decided.", "the true figure could be anywhere from")
 
 
 def test_a_miss_smaller_than_the_rounding_is_not_shown_as_a_gap_of_zero():
@@ -78,10 +77,13 @@ def test_a_miss_smaller_than_the_rounding_is_not_shown_as_a_gap_of_zero():
     [
         ({"sandbox": True}, ["SANDBOX"]),
         ({"explore": True, "signatures": ()}, ["EXPLORATORY", "NO VERDICT", "No criterion was signed"]),
-        ({"holdout_rows": 320, "looks": (look("working"),)}, ["NOT FINAL", "2 variants of model and prompt"]),
+        (
+            {"holdout_rows": 320, "looks": (look("working"),)},
+            ["Do not act on it yet", "2 variants of model and prompt"],
+        ),
         ({"looks": (look("working"),)}, ["ROWS REUSED", "2 variants"]),
-        ({"slice": "holdout"}, ["This is the first look at the hold-out."]),
-        ({"slice": "holdout", "looks": (look("holdout"),)}, ["HOLD-OUT REUSED", "not the first look"]),
+        ({"slice": "holdout"}, ["No earlier run has used the hold-out."]),
+        ({"slice": "holdout", "looks": (look("holdout"),)}, ["HOLD-OUT REUSED", "no longer unseen"]),
         ({"traffic_now": {"written": 0.6, "phone": 0.4}}, ["TRAFFIC HAS MOVED", "phone from 25.0% to 40.0%"]),
         (
             {"accepted": Acceptance(by="Finance lead", at=EARLIER, candidate="larger", run="run-1", reference="run-1")},
@@ -95,7 +97,7 @@ def test_a_miss_smaller_than_the_rounding_is_not_shown_as_a_gap_of_zero():
                     Signature(by="Finance lead", at=NOW, hash="b" * 64, terms={}),
                 ),
             },
-            ["SIGNED AFTER RESULTS", "Signed by Service manager, 2026-03-03", "Signed again by Finance lead"],
+            ["SIGNED AFTER RESULTS", "signed by Service manager, 2026-03-03", "signed again by Finance lead"],
         ),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
@@ -201,7 +203,7 @@ def test_the_judge_is_held_against_match_with_its_disagreements_listed():
 
 
 def test_candidates_are_compared_in_pairs():
-    phrases = ("cheaper minus larger", "-2.82 pts, worse", "rows: 0 better, 9 worse")
+    phrases = ("cheaper minus larger", "-2.82 pts, worse", "0 better", "9 worse")
     assert not lacking(make_run(), *phrases, forms=DETAILED)
 
 

@@ -28,7 +28,7 @@ def hostile_run(text=HOSTILE):
 
 
 def test_markup_in_names_reads_as_itself_in_every_form():
-    assert not lacking(hostile_run(), f"The candidate, {HOSTILE}, does not meet", f"match in {HOSTILE}")
+    assert not lacking(hostile_run(), f'The candidate "{HOSTILE}" does not meet', f"match in {HOSTILE}")
 
 
 def test_markup_adds_no_element_to_the_page_or_the_markdown():

@@ -55,7 +55,7 @@ def test_the_recommended_candidate_leads_and_the_rest_follow_by_verdict_and_scor
         "3. m10",
         "4. m08",
     ]
-    assert lines[3]["Verdict"].startswith("GO (not confirmed")
+    assert lines[3]["Verdict"].startswith("GO (with doubts")
     line = next(line for line in lines if line["Candidate"].endswith("m05"))
     assert line["Verdict"] == "NO-GO"
     assert line["match"].startswith("78.00% (")

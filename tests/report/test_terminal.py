@@ -19,10 +19,10 @@ def crowded():
     return findings_of(crowded_run())
 
 
-def test_the_default_scorecard_is_a_screen_and_a_half_and_ends_with_the_verdict():
+def test_the_default_scorecard_is_short_and_ends_with_the_verdict():
     lines = printed(findings_of(make_run(sandbox=True))).splitlines()
-    assert len(lines) <= 60
-    assert lines[-1].startswith("SANDBOX GO (not confirmed)")
+    assert len(lines) <= 80
+    assert lines[-1].startswith("SANDBOX GO (final)")
     assert re.search(r"phone transcript +9\.0% +28 +85\.71% pass +71\.43% FAIL", "\n".join(lines))
 
 

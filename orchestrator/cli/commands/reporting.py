@@ -6,7 +6,7 @@ from typing import Annotated, cast
 
 import typer
 
-from orchestrator.cli.commands.running import print_result
+from orchestrator.cli.commands.running import config_option, print_result
 from orchestrator.cli.console import (
     DEFAULT_CONFIG,
     ByOption,
@@ -18,7 +18,6 @@ from orchestrator.cli.console import (
     print_json,
     say,
 )
-lazy from orchestrator.api import Evaluation
 lazy from orchestrator.common.errors import InputError
 lazy from orchestrator.common.files import is_read_only, write_whole
 lazy from orchestrator.report.formats.forms import Form
@@ -59,7 +58,7 @@ def report(
         if output.suffix.lower() in _NOT_TEXT:
             raise InputError(f"--format {form} is text, which would not open as {output.suffix}. Name another file.")
     if form is Format.TEXT:
-        _print_and_rewrite(evaluation(config), run, full=full)
+        _print_and_rewrite(config, run, full=full)
         return
     content = evaluation(config).report(run, form=cast("Form", form.value)).encode()
     if output:
@@ -68,16 +67,21 @@ def report(
         typer.echo(content, nl=False)
 
 
-def _print_and_rewrite(subject: Evaluation, run: str | None, *, full: bool) -> None:
+def _print_and_rewrite(config: Path, run: str | None, *, full: bool) -> None:
+    subject, options = evaluation(config), config_option(config)
     try:
         result = subject.rewrite_reports(run)
     except OSError as error:
         if not is_read_only(error):
             raise
-        print_scorecard(subject.findings(run), console(), full=full)
+        print_scorecard(subject.findings(run), console(), full=full, options=options)
         say("\nThe run's folder is read-only, so scorecard.html and decision.md were not written again.", aside=True)
-    else:
-        print_result(result, full=full)
+        return
+    if result.findings is None:
+        print_result(result, config)
+        return
+    print_scorecard(result.findings, console(), full=full, options=options)
+    say(f"\nScorecard: {result.folder / 'scorecard.html'}")
 
 
 def compare(

@@ -22,7 +22,8 @@ from orchestrator.cli.console import (
 from orchestrator.common.errors import EvaluationError
 lazy from orchestrator.api import Result
 lazy from orchestrator.cli.progress_bars import TerminalProgress
-lazy from orchestrator.report.formats.terminal import print_scorecard
+lazy from orchestrator.report.formats.terminal import print_verdict
+lazy from orchestrator.report.next_step import command_line
 lazy from orchestrator.runs.status import RunStatus
 lazy from orchestrator.workspace.delivery import delivering
 
@@ -68,7 +69,7 @@ def run(
         if as_json:
             print_json(result.verdict)
         else:
-            print_result(result)
+            print_result(result, config)
     raise typer.Exit(result.verdict.exit_code)
 
 
@@ -87,10 +88,16 @@ def watched_run(config: Path, *, sandbox: bool, candidates: Sequence[str] = (), 
         raise EvaluationError("\n".join(lines)) from None
 
 
-def print_result(result: Result, *, full: bool = False) -> None:
+def config_option(config: Path) -> tuple[str, ...]:
+    """What a suggested command needs to find the same evaluation."""
+    return () if config == DEFAULT_CONFIG else ("--config", str(config))
+
+
+def print_result(result: Result, config: Path = DEFAULT_CONFIG) -> None:
     if result.findings:
-        print_scorecard(result.findings, console(), full=full)
-        say(f"\nScorecard: {result.folder / 'scorecard.html'}")
+        print_verdict(result.findings, console(), config_option(config))
+        say(f"\nThe tables: {command_line(('report', *config_option(config)))}")
+        say(f"Scorecard: {result.folder / 'scorecard.html'}")
         return
     say(f"{'SANDBOX run' if result.verdict.sandbox else 'Run'} {result.verdict.run} has no verdict yet.")
     for line in result.verdict.waiting:

@@ -3,11 +3,11 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from orchestrator.decision.ranking import is_crowded
-from orchestrator.metrics.figures import estimate, interval
+from orchestrator.metrics.figures import estimate
 from orchestrator.report.blocks import details
-from orchestrator.report.phrases import gap, one_line
+from orchestrator.report.headline import Standing, qualified
+from orchestrator.report.phrases import decided_range, gap, is_moot, one_line
 from orchestrator.report.run_report import Report
-from orchestrator.report.sections.headline import Standing, qualified
 from orchestrator.report.sections.leaderboard import leaderboard_facts
 from orchestrator.report.sections.period_scores import period_metrics, period_readings
 from orchestrator.report.sections.reach import floored_percent
@@ -61,9 +61,11 @@ def _add_cases(suite: Element, report: Report, standing: Standing) -> None:
     for check in result.checks:
         case = _add(suite, "testcase", classname=classname, name=check_name(check))
         sentence = check_sentence(check, currency=currency)
-        if check.outcome != "pass":
+        if is_moot(result, check):
+            _add(case, "skipped", message="The candidate had stopped before this was settled.")
+        elif check.outcome != "pass":
             _add(case, "failure", type=check.outcome, message=sentence)
-        bounds = interval(check.metric, check, currency=currency, change=check.regression)
+        bounds = decided_range(check, currency)
         confidence = f"{check.confidence_outcome} under the confidence rule"
         facts = details(sentence, gap(check, currency), bounds and f"bounds {bounds}", confidence)
         _add(case, "system-out").text = one_line("; ".join(facts))

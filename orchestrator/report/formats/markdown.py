@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from orchestrator.report.blocks import Block, Cell, Notes, Table
 from orchestrator.report.contents import Slot, sections_in
+from orchestrator.report.headline import qualified
+from orchestrator.report.next_step import command_line
 from orchestrator.report.phrases import one_line
 from orchestrator.report.run_report import Report
-from orchestrator.report.sections.headline import qualified
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _MARKUP = re.compile(
@@ -37,15 +38,17 @@ def escape(text: str) -> str:
 def _headline(report: Report) -> Iterator[str]:
     headline = report.headline
     yield f"# {'SANDBOX: ' if headline.sandbox else ''}{escape(headline.name)}: {headline.summary}"
-    yield f"**{escape(headline.sentence)}** {escape(f'{headline.recommendation} {headline.trust}')}".rstrip()
+    yield f"**{escape(headline.sentence)}**"
     for flag in headline.flags:
         yield f"> **{flag.label}.** {escape(flag.text)}"
     yield "\n".join(
-        f"- **{escape(standing.name)}: {qualified(standing.verdict, standing.qualifiers)}.** "
-        + escape(" ".join((standing.reason, *standing.caveats)))
+        f"- **{escape(standing.name)}: {qualified(standing.verdict, standing.qualifiers)}.** {escape(standing.plain)}"
         for standing in report.leading_standings
     )
-    yield escape(" ".join((f"{headline.about}.", *headline.signatures)))
+    for point in headline.points:
+        command = f" `{command_line(point.command)}`" if point.command else ""
+        yield f"**{point.label}** {escape(point.text)}{command}"
+    yield escape(f"{headline.about}.")
 
 
 def _block(block: Block) -> Iterator[str]:

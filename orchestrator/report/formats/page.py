@@ -13,6 +13,7 @@ from orchestrator.common.text import printable
 from orchestrator.report.blocks import View
 from orchestrator.report.contents import Slot, sections_in
 from orchestrator.report.formats.page_data import data_blocks
+from orchestrator.report.next_step import command_line
 from orchestrator.report.run_report import Report
 
 
@@ -23,7 +24,7 @@ def write(report: Report) -> str:
     scripts = f"; script-src {_hash(script)}" if script else ""
     return _template().render(
         headline=report.headline,
-        standings=report.leading_standings,
+        standings=[(s, s.check and report.scores.view(s.name, s.check)) for s in report.leading_standings],
         decision=sections_in(report, Slot.PAGE),
         beside_rows=sections_in(report, Slot.PAGE_ROWS),
         appendix=sections_in(report, Slot.PAGE_APPENDIX),
@@ -44,7 +45,7 @@ def _template() -> Template:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.filters |= {"link": _link, "kind": lambda block: type(block).__name__}
+    environment.filters |= {"link": _link, "command": command_line, "kind": lambda block: type(block).__name__}
     return environment.from_string(_asset("scorecard.html"))
 
 

@@ -38,7 +38,7 @@ def _values(findings: Findings) -> Iterator[tuple[str, object]]:
     description = {
         "candidates": run.evaluated,
         "categories": list(categories),
-        "metrics": [_metric(run, metric) for metric in metrics],
+        "metrics": [_metric(metric) for metric in metrics],
         "ids": list(places),
         "category": [categories[row.category] for row in rows],
         "texts": [row.text for row in rows],
@@ -52,6 +52,8 @@ def _values(findings: Findings) -> Iterator[tuple[str, object]]:
     for key, name in (("baseline", BASELINE), *enumerate(run.evaluated)):
         candidate = {
             "sources": [_source(run, evidence, notes) for evidence in run.evidence if evidence.candidate == name],
+            "reads": {metric: run.config.source_of(metric, name) for metric in metrics},
+            "earlier": _earlier(findings, name, places),
             "selections": [[s.name, [places[row] for row in s.rows], s.listed] for s in chosen if s.candidate == name],
         }
         yield f"data-{key}", candidate
@@ -59,12 +61,11 @@ def _values(findings: Findings) -> Iterator[tuple[str, object]]:
         yield f"data-{key}", by_row
 
 
-def _metric(run: Run, name: str) -> dict[str, object]:
+def _metric(name: str) -> dict[str, object]:
     metric = metric_named(name)
     return {
         "name": name,
         "meaning": meaning(name),
-        "source": run.config.source_of(name),
         "best": metric.top if metric.higher_is_better else 0,
         "rate": metric.unit == "rate",
     }
@@ -72,7 +73,7 @@ def _metric(run: Run, name: str) -> dict[str, object]:
 
 def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[str, object]:
     """`answer` holds, for each row, a place in `answers`: most answers recur. Explanations are added to `notes`."""
-    rows, aliases = run.sample.rows, run.config.alias_keys
+    rows = run.sample.rows
     distinct: dict[tuple[Answer, tuple[str, ...]], int] = {}
     given = (evidence.answers.get(row.id) for row in rows)
     places = [
@@ -92,18 +93,36 @@ def _source(run: Run, evidence: Evidence, notes: dict[str, list[str]]) -> dict[s
         "label": run.source_label(evidence.source),
         "asked": None if evidence.scope is None else [int(row.id in evidence.scope) for row in rows],
         "answer": places,
-        "answers": [
-            [
-                answer.text,
-                answer.items,
-                answer.problem,
-                lacking(truth, answer.items, aliases),
-                lacking(answer.items, truth, aliases),
-            ]
-            for answer, truth in distinct
-        ],
+        "answers": [_answer(run, answer, truth) for answer, truth in distinct],
         "scores": scores,
     }
+
+
+def _answer(run: Run, answer: Answer, truth: tuple[str, ...]) -> list[object]:
+    aliases = run.config.alias_keys
+    missing, extra = lacking(truth, answer.items, aliases), lacking(answer.items, truth, aliases)
+    return [answer.text, answer.items, answer.problem, missing, extra]
+
+
+def _earlier(findings: Findings, candidate: str, places: dict[str, int]) -> dict[str, object] | None:
+    """By metric, each row that has changed since the reference run: whether for the better, and its answer then."""
+    run, comparison = findings.run, findings.comparison
+    if comparison is None or run.reference is None or run.reference.manifest.run != comparison.reference:
+        return None
+    changes = {}
+    for change in (change for change in comparison.candidates if change.candidate == candidate):
+        for difference in (difference for difference in change.differences if difference.category is None):
+            then = run.reference_evidence(candidate, difference.metric)
+            answers = then.answers if then else {}
+            changes[difference.metric] = {
+                places[row]: [
+                    better,
+                    (old := answers.get(row)) and _answer(run, old, run.sample.rows[places[row]].truth),
+                ]
+                for better, rows in ((True, difference.better), (False, difference.worse))
+                for row in rows
+            }
+    return {"run": comparison.reference, "changes": changes}
 
 
 def _compact(value: float) -> float:

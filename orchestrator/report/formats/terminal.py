@@ -1,26 +1,51 @@
 """The scorecard and the comparison, in a terminal or a pipe. Our own characters are all ASCII."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rich.console import Console
 from rich.text import Text
 
+from orchestrator.common.text import counted
 from orchestrator.decision.findings import Findings
+from orchestrator.decision.ranking import MOST_UNRANKED
 from orchestrator.report.blocks import Block, Diff, Notes, Section, Table
 from orchestrator.report.contents import Slot, sections_in
 from orchestrator.report.formats.screen import Lines, Screen, table_lines
+from orchestrator.report.headline import Headline, Standing, qualified
+from orchestrator.report.key_points import KeyPoint
+from orchestrator.report.next_step import command_line
 from orchestrator.report.run_report import Report
-from orchestrator.report.sections.headline import Headline, qualified
 from orchestrator.report.sections.provenance import sample_age
+
+VERDICT_LINES = 20
+"""With two lines on where the rest is, a gap and the prompt, they fill a terminal of 24."""
 
 _VERDICT_STYLES = {"GO": "bold green", "NO-GO": "bold red", "INCONCLUSIVE": "bold yellow"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
-def print_scorecard(findings: Findings, console: Console, *, full: bool = False) -> None:
+def print_verdict(findings: Findings, console: Console, options: Sequence[str] = ()) -> None:
+    """One screen: the verdict, why, and the next command, which ends with `options`. Flags shrink to fit."""
+    report, layout = Report(findings), Layout(console, full=False, options=options)
+    headline = report.headline
+    opening = [*layout.verdict(headline), *layout.standings(report.leading_standings[:MOST_UNRANKED])]
+    if (others := len(headline.standings) - len(report.leading_standings[:MOST_UNRANKED])) > 0:
+        opening += layout.prose(f"The report ranks {counted(others, 'other candidate')}.")
+    brief = [point for point in headline.points if point.brief]
+    named = (
+        layout.prose("Read in the report:", ", ".join(flag.label for flag in headline.flags)) if headline.flags else []
+    )
+    flags = layout.flags(headline)
+    for notes, points in ((flags, headline.points), (flags, brief), (named, brief)):
+        if len(lines := [*opening, *notes, Text(), *layout.points(points)]) <= VERDICT_LINES:
+            break
+    layout.show(lines)
+
+
+def print_scorecard(findings: Findings, console: Console, *, full: bool = False, options: Sequence[str] = ()) -> None:
     """With `full`, the page's other tables too: each step of arithmetic, the judge, the pairs."""
-    report, layout = Report(findings), Layout(console, full=full)
+    report, layout = Report(findings), Layout(console, full=full, options=options)
     sections = sections_in(report, Slot.FULL_TERMINAL if full else Slot.TERMINAL)
     closing = layout.verdict(report.headline)
     layout.show([*layout.headline(report), *layout.sections(sections), Text(), *closing])
@@ -44,24 +69,41 @@ class Layout(Screen):
     """Lays the parts of a report out as lines."""
 
     full: bool
+    options: Sequence[str] = ()
 
     def verdict(self, headline: Headline) -> Lines:
         sandbox = self.text("SANDBOX", "bold reverse") if headline.sandbox else ""
         verdict = self.text(f"{headline.summary}:", _VERDICT_STYLES.get(headline.verdict, "bold"))
-        return self.prose(sandbox, verdict, headline.sentence, headline.recommendation)
+        return self.prose(sandbox, verdict, headline.sentence)
 
     def flags(self, headline: Headline) -> Lines:
         return [line for f in headline.flags for line in self.prose(self.text(f"{f.label}:", "bold yellow"), f.text)]
 
     def headline(self, report: Report) -> Iterator[Text]:
         headline = report.headline
-        yield from self.prose(self.text(f"{headline.name}:", "bold"), f"{headline.about}.", *headline.signatures)
+        yield from self.prose(self.text(f"{headline.name}:", "bold"), f"{headline.about}.")
         yield from self.flags(headline)
         yield Text()
-        for standing in report.leading_standings:
+        yield from self.standings(report.leading_standings)
+        yield from self.points(headline.points)
+
+    def standings(self, standings: Iterable[Standing]) -> Iterator[Text]:
+        for standing in standings:
             style = _VERDICT_STYLES.get(standing.verdict, "bold")
             verdict = self.text(f"{qualified(standing.verdict, standing.qualifiers)}.", style)
-            yield from self.prose(self.text(f"{standing.name}:", "bold"), verdict, standing.reason, *standing.caveats)
+            yield from self.prose(self.text(f"{standing.name}:", "bold"), verdict, standing.plain)
+
+    def points(self, points: Iterable[KeyPoint]) -> Iterator[Text]:
+        """The one with a command comes last."""
+        for point in sorted(points, key=lambda point: bool(point.command)):
+            yield from self.prose(self.text(point.label, "bold"), point.text)
+            if point.command:
+                yield from self.command(point.command)
+
+    def command(self, arguments: Sequence[str]) -> Lines:
+        """A path among the options is never wrapped, so that it can be pasted."""
+        line = self.text(f"  {command_line((*arguments, *self.options))}", "bold")
+        return [line] if self.options else self.wrap(line, self.console.width)
 
     def sections(self, sections: Iterable[Section]) -> Iterator[Text]:
         for section in sections:

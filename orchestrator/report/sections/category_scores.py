@@ -16,7 +16,17 @@ from orchestrator.records.readings import Reading
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Cell, Notes, Section, Table, View, cells, details, section
-from orchestrator.report.phrases import ABSENT, BASELINE_NAME, category_name, meaning, row_count, shortened
+from orchestrator.report.phrases import (
+    ABSENT,
+    BASELINE_NAME,
+    category_name,
+    decided_range,
+    is_moot,
+    meaning,
+    row_count,
+    shortened,
+)
+from orchestrator.report.row_sets import WITH_TRUTH
 from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.reach import NEARLY_WHOLE, floored_percent
 from orchestrator.report.wording import check_wording
@@ -50,46 +60,56 @@ def other_scores_section(report: Report) -> Section:
 def category_table(
     scores: Scores, metric: str, *, names: Sequence[str] = (), folded: bool = False, non_empty: bool = False
 ) -> Table:
+    """Each figure is of all that was measured, and each range beside an outcome is the one that decided it."""
     run = scores.findings.run
-    names, categories = names or run.evaluated, (None, *run.sample.shares)
+    names, categories = names or run.evaluated, (None, *run.sample.shares) if len(run.sample.shares) > 1 else (None,)
+    places = [(name, category) for name in (BASELINE, *names) for category in categories]
+    checks = {} if non_empty else {place: check for place in places if (check := _check(scores, metric, *place))}
     readings = {
         (name, category): reading
-        for name in (BASELINE, *names)
-        for category in categories
-        if (
-            reading := scores.summary(name, metric, category, non_empty=True)
-            if non_empty
-            else scores.reading(name, metric, category)
-        )
+        for name, category in places
+        if (reading := scores.summary(name, metric, category, non_empty=non_empty) or checks.get((name, category)))
     }
     stated = None if non_empty or (BASELINE, None) in readings else stated_baseline(run.config.settings.value, metric)
     baselines = {category: r.estimate for (name, category), r in readings.items() if name == BASELINE} or {None: stated}
-    bars = {category: r for (_, category), r in readings.items() if isinstance(r, CheckResult)}
-    drawn = [reading for (name, _), reading in readings.items() if name != BASELINE]
-    axis = Axis.spanning([*extent(drawn), *baselines.values(), *(bar.threshold for bar in bars.values())], steps=10)
+    bars = {} if non_empty else {c: check for (_, m, c), check in scores.checks.items() if m == metric}
+    drawn = {place: _drawn(r, checks.get(place)) for place, r in readings.items() if place[0] != BASELINE}
+    axis = Axis.spanning(
+        [*extent(drawn.values()), *baselines.values(), *(b.threshold for b in bars.values())], steps=10
+    )
 
     def cell(name: str, category: str | None) -> Cell:
         if (reading := readings.get((name, category))) is None:
             return Cell(ABSENT)
-        shown = _score(metric, reading)
+        shown, check = _score(metric, reading), checks.get((name, category))
         if name == BASELINE:
             return replace(shown, details=(f"{reading.unscored:,} unscored",) if reading.unscored else ())
-        bar = bars[category].threshold if category in bars else None
+        bar = check or bars.get(category)
         by_row = metric if metric_named(metric).kind == "mean" else "match"
         return replace(
-            shown,
-            plot=axis.plot(reading, bar=bar, baseline=baselines.get(category)),
-            view=View(candidate=name, metric=by_row, category=category),
+            _decided(scores, name, reading, check) if check else shown,
+            plot=axis.plot(drawn[name, category], bar=bar.threshold if bar else None, baseline=baselines.get(category)),
+            view=View(candidate=name, metric=by_row, category=category, show=WITH_TRUTH if non_empty else "all"),
         )
+
+    def labelled(category: str | None) -> tuple[Cell, ...]:
+        name = _name(scores, category)
+        if non_empty:
+            return (name,)
+        counts = sorted({drawn[name, category].rows for name in names if (name, category) in drawn} or {0})
+        rows = " to ".join(dict.fromkeys(f"{count:,}" for count in (counts[0], counts[-1])))
+        return name, Cell(percent(1 if category is None else float(run.sample.shares[category]), 1)), Cell(rows)
 
     shown = [BASELINE, *names] if (BASELINE, None) in readings else names
     labels = ("Category", *(() if non_empty else ("Share", "Rows")), *([BASELINE_NAME] if BASELINE in shown else []))
-    rows = tuple(
-        (*_describe(scores, category, non_empty=non_empty), *(cell(name, category) for name in shown))
-        for category in categories
-        if drawn
-    )
+    rows = tuple((*labelled(category), *(cell(name, category) for name in shown)) for category in categories if drawn)
     needs = [f"{check_wording.bar(bar)} {'overall' if c is None else 'in each category'}" for c, bar in bars.items()]
+    early = any(check.rows < readings[place].rows for place, check in checks.items())
+    moot = [
+        n
+        for n in names
+        if any(key[:2] == (n, metric) and not _check(scores, metric, n, key[2]) for key in scores.checks)
+    ]
     return Table(
         title=f"{metric}, where the truth is not empty" if non_empty else f"{metric}: {meaning(metric)}",
         columns=(*labels, *names),
@@ -99,6 +119,8 @@ def category_table(
         note=" ".join(
             details(
                 f"Needs {listed(list(dict.fromkeys(needs)))}." if needs else None,
+                "Each score is of every row measured. Some checks were decided on fewer." if early else None,
+                f"Where {listed(moot)} had already stopped, there is no pass or fail." if moot and bars else None,
                 None if stated is None else f"The baseline is a stated {percent(stated)}.",
                 f"Source: {run.source_label(run.config.source_of(metric))}.",
             )
@@ -106,6 +128,27 @@ def category_table(
         axis=(_round_figure(metric, axis.start), _round_figure(metric, axis.end)),
         folded=folded,
     )
+
+
+def _check(scores: Scores, metric: str, name: str, category: str | None) -> CheckResult | None:
+    """An only category is the whole, so the worse of its bar and its floor stands for both."""
+    shares = scores.findings.run.sample.shares
+    found = [scores.checks.get((name, metric, each)) for each in ([category] if len(shares) > 1 else [None, *shares])]
+    needed = [check for check in found if check and not is_moot(scores.findings.verdict.candidates[name], check)]
+    return min(needed, key=lambda check: ("fail", "open", "pass").index(check.outcome), default=None)
+
+
+def _drawn(reading: Reading, check: CheckResult | None) -> Reading:
+    return replace(reading, lower=check.as_decided().lower, upper=check.as_decided().upper) if check else reading
+
+
+def _decided(scores: Scores, name: str, reading: Reading, check: CheckResult) -> Cell:
+    metric, bounds, links = check.metric, decided_range(check), {}
+    if check.rows != reading.rows:
+        bounds = ": ".join(details(f"decided on {row_count(metric, check)}", bounds))
+        links = {bounds: view} if (view := scores.view(name, check)) else {}
+    shown = details(_count(metric, reading), bounds, check.note)
+    return Cell(figures.estimate(metric, reading), shown, outcome=check.outcome, links=frozendict(links))
 
 
 def every_score(scores: Scores) -> Table:
@@ -193,29 +236,23 @@ def _wholes(scores: Scores, source: str, metric: str, names: Sequence[str]) -> I
 
 
 def _score(metric: str, reading: Reading) -> Cell:
-    check = reading if isinstance(reading, CheckResult) else None
-    telling = reading.unscored or metric_named(metric).unit == "rate"
-    count, bounds = row_count(metric, reading) if telling else None, figures.interval(metric, reading)
-    return Cell(
-        figures.estimate(metric, reading),
-        details(count, bounds, check.note if check else None),
-        outcome=check.outcome if check else None,
-    )
+    return Cell(figures.estimate(metric, reading), details(_count(metric, reading), figures.interval(metric, reading)))
 
 
-def _describe(scores: Scores, category: str | None, *, non_empty: bool) -> tuple[Cell, ...]:
+def _count(metric: str, reading: Reading) -> str | None:
+    return row_count(metric, reading) if reading.unscored or metric_named(metric).unit == "rate" else None
+
+
+def _name(scores: Scores, category: str | None) -> Cell:
     sample = scores.findings.run.sample
     stratum = next((stratum for stratum in sample.strata if stratum.category == category), None)
-    name = Cell(category_name(category), ("weighted by share",))
+    name = Cell(category_name(category), ("weighted by share",) if len(sample.strata) > 1 else ())
     if (coverage := sample.census.coverage) < NEARLY_WHOLE:
         name = Cell("Traffic covered", (f"{floored_percent(coverage)} of the history", *name.details))
     if stratum:
         pooled = f"pools {len(stratum.pooled)}" if stratum.pooled else None
         name = Cell(stratum.category, details("exempt" if stratum.exempt else None, pooled))
-    if non_empty:
-        return (name,)
-    share = 1 if category is None else sample.shares[category]
-    return name, Cell(percent(float(share), 1)), Cell(f"{len(sample.rows_of(category)):,}")
+    return name
 
 
 def _comparisons(scores: Scores, *, texts: bool) -> Iterator[str]:

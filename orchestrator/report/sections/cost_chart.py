@@ -32,7 +32,7 @@ def quality_against_cost(scores: Scores) -> Scatter | None:
         name: (cost, reading)
         for name in findings.ranking
         if name in operations and (cost := operations[name].cost.per_call) is not None
-        if (reading := scores.summary(name, metric, None))
+        if (reading := scores.reading(name, metric, None))
     }
     if len(priced) < 2:
         return None
@@ -59,7 +59,7 @@ def quality_against_cost(scores: Scores) -> Scatter | None:
     undrawn = [name for name in findings.ranking if name not in plots]
     is_rate = metric_named(metric).unit == "rate"
     return Scatter(
-        title=f"Quality against cost: {metric}, with its bounds, by USD a call{' (log scale)' if logarithmic else ''}",
+        title=f"Quality against cost: {metric}, with its range, by USD a call{' (log scale)' if logarithmic else ''}",
         points=points,
         x_ticks=x_ticks,
         y_ticks=up.ticks(lambda score: f"{score * 100:g}%" if is_rate else f"{score:g}"),

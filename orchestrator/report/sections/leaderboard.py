@@ -6,16 +6,15 @@ from orchestrator.common.wording import listed
 from orchestrator.decision.ranking import MOST_SIDE_BY_SIDE, is_crowded, ranked_metric
 from orchestrator.metrics import figures
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.readings import Reading
-from orchestrator.records.verdict import CandidateVerdict
+from orchestrator.records.verdict import CandidateVerdict, CheckResult
 from orchestrator.report.blocks import Cell, Section, Table, View, cells, details, section
-from orchestrator.report.phrases import ABSENT
+from orchestrator.report.headline import Standing, qualified
+from orchestrator.report.phrases import ABSENT, decided_range
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.calls_and_cost import duration
 from orchestrator.report.sections.category_scores import category_table
 from orchestrator.report.sections.cost_chart import quality_against_cost
 from orchestrator.report.sections.criterion import checks_table
-from orchestrator.report.sections.headline import Standing, qualified
 from orchestrator.report.wording.check_wording import check_name, currency_of
 from orchestrator.report.wording.price_wording import list_price_note
 
@@ -37,7 +36,7 @@ def others_section(report: Report) -> Section:
         for s in others
     )
     names = [name for name in findings.ranking if name in findings.run.evaluated]
-    checks = replace(checks_table(findings, names), title="Every candidate against the criterion", folded=True)
+    checks = replace(checks_table(report.scores, names), title="Every candidate against the criterion", folded=True)
     categories = (category_table(report.scores, m, names=names, folded=True) for m in report.scores.leading_metrics)
     return section(
         "field",
@@ -60,7 +59,7 @@ def leaderboard(report: Report) -> Table:
         rows=tuple(tuple(line[column] for column in columns) for line in lines),
         note=" ".join(
             details(
-                "Any chosen candidate is first, then the rest by verdict and score, with 95% bounds.",
+                "Any chosen candidate is first, then the rest by verdict and score, with the range that decided.",
                 f"Other tables show the first {MOST_SIDE_BY_SIDE}; the full report has all." if cut else None,
                 "Candidates were measured on different numbers of rows, so compare the bounds." if uneven else None,
                 list_price_note(config) if "USD a call" in columns else None,
@@ -81,8 +80,8 @@ def _ranked_standings(report: Report) -> list[Standing]:
 
 def _line(report: Report, rank: int, standing: Standing) -> dict[str, Cell]:
     result = report.findings.verdict.candidates[standing.name]
-    doubts = tuple(word for word in standing.qualifiers if word.startswith("not ") and result.verdict == "GO")
-    roles = (word for word in standing.qualifiers if word not in (*doubts, "confirmed"))
+    roles = [word for word in standing.qualifiers if word in ("accepted", "recommended")]
+    doubts = tuple(word for word in standing.qualifiers if word not in roles)
     return {
         "Candidate": Cell(f"{rank}. {standing.name}"),
         "Verdict": Cell(qualified(standing.verdict, doubts), details(_why(result), *roles)),
@@ -97,7 +96,7 @@ def _figures(report: Report, name: str) -> dict[str, Cell]:
     latency = operations.performance[0].latency if operations else None
     annual = result.value and (result.value.annual or result.value.from_match.annual)
     return {
-        metric: _score(name, metric, score),
+        metric: _score(report, name, metric),
         "Weakest category": _weakest(report, name, metric),
         "USD a call": Cell(
             figures.figure("cost_per_call", operations.cost.per_call).removeprefix("USD ") if operations else ABSENT
@@ -118,13 +117,16 @@ def _why(result: CandidateVerdict) -> str:
     return f"{verb} {listed(names, most=1)}" if names else ""
 
 
-def _score(name: str, metric: str, score: Reading | None) -> Cell:
-    """The bounds are in the text, so that no form is too narrow to keep them."""
-    if score is None:
+def _score(report: Report, name: str, metric: str) -> Cell:
+    """The range is in the text, so that no form is too narrow to keep it."""
+    if (score := report.scores.reading(name, metric, None)) is None:
         return Cell(ABSENT)
     estimate, bounds = figures.estimate(metric, score), figures.interval(metric, score)
+    view: View | None = View(candidate=name, metric=metric)
+    if isinstance(score, CheckResult):
+        bounds, view = decided_range(score), report.scores.view(name, score)
     short = f"{estimate} ({bounds.replace('%', '').replace(' to ', '-')})"
-    return Cell(f"{estimate} ({bounds})", short=short, view=View(candidate=name, metric=metric))
+    return Cell(f"{estimate} ({bounds})", short=short, view=view)
 
 
 def _weakest(report: Report, name: str, metric: str) -> Cell:

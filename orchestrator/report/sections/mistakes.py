@@ -1,4 +1,4 @@
-"""What each candidate gets wrong, and the named sets of rows that the page's links open."""
+"""What each candidate gets wrong, with a link from each count to its rows."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,26 +10,13 @@ from orchestrator.decision.findings import Findings
 from orchestrator.report.blocks import Block, Section, View, section
 from orchestrator.report.confusion_chart import confusion_chart
 from orchestrator.report.mistake_tables import labels_table, mistakes_table, truths_table
+from orchestrator.report.row_sets import Selection, counted_selections
 from orchestrator.report.run_report import Report
-from orchestrator.report.sections.side_by_side import difference_name, disagreement_name
 from orchestrator.scoring.mistake_counts import mistakes_in
 
 MOST_MISTAKES = 10
 MOST_LABELS = 100
 MOST_TRUTHS = 50
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Rows of one candidate that some table counts, under the name by which its `View` asks for them.
-
-    One that is not `listed` is reached only by its link, since there may be hundreds.
-    """
-
-    candidate: str
-    name: str
-    rows: tuple[str, ...]
-    listed: bool = True
 
 
 @dataclass(frozen=True)
@@ -67,16 +54,7 @@ def _blocks(findings: Findings, links: _Links) -> list[Block | None]:
 
 
 def selections(findings: Findings) -> Iterator[Selection]:
-    for agreement in findings.agreements:
-        if agreement.category is None:
-            yield Selection(agreement.candidate, disagreement_name(agreement), agreement.disagreements)
-    named = [(difference_name(difference), difference) for difference in findings.differences]
-    if comparison := findings.comparison:
-        changes = (difference for change in comparison.candidates for difference in change.differences)
-        named += [(difference_name(change, reference=comparison.reference), change) for change in changes]
-    for name, difference in named:
-        if difference.category is None:
-            yield Selection(difference.candidate, name, difference.worse + difference.better)
+    yield from counted_selections(findings)
     _blocks(findings, links := _Links())
     yield from links.selections.values()
 

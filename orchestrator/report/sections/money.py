@@ -1,10 +1,14 @@
 """The business case."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
-from orchestrator.common.wording import money, percent
+from orchestrator.common.wording import listed, money, percent
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
+from orchestrator.metrics.metric_table import metric_named
+from orchestrator.records.comparisons import Difference
+from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Reading, Step, Value
 from orchestrator.report.blocks import Cell, Section, Table, cells, details, section
 from orchestrator.report.phrases import ABSENT
@@ -20,7 +24,32 @@ def money_table(findings: Findings) -> Table:
     columns = [_money_column(value) for value in values.values()]
     labels = dict.fromkeys(label for column in columns for label in column)
     rows = tuple((Cell(label), *(column.get(label, Cell(ABSENT)) for column in columns)) for label in labels)
-    return Table(title="", columns=("Figure", *values), rows=rows)
+    return Table(title="", columns=("Figure", *values), rows=rows, note=" ".join(_terms(findings, values)))
+
+
+def as_valued(findings: Findings, difference: Difference) -> Difference:
+    """A lift over the baseline has one pair of bounds: the money's, which stops where no miss is left to avoid."""
+    value = findings.verdict.candidates[difference.candidate].value
+    for worth in (value.from_match, value.from_missing) if value and difference.other == BASELINE else ():
+        if worth and (worth.metric, worth.lift.rows) == (difference.metric, difference.rows):
+            if metric_named(worth.metric).higher_is_better:
+                return replace(difference, upper=worth.lift.upper)
+            return replace(difference, lower=worth.lift.upper and -worth.lift.upper)
+    return difference
+
+
+def _terms(findings: Findings, values: dict[str, Value]) -> Iterator[str]:
+    if not values or (stated := findings.run.config.settings.value) is None:
+        return
+    cost = money(stated.cost_per_miss, stated.currency)
+    yield f"A miss is a case that goes wrong because its answer was wrong. Each is stated to cost {cost}."
+    yield "The baseline is how well the work is done today, and the lift is the gain over it."
+    if any(value.from_missing for value in values.values()):
+        yield "The value is worked out from all wrong answers, and again from those that lack an item."
+    if findings.run.in_waves:
+        rows = listed([f"{value.from_match.lift.rows:,} for {name}" for name, value in values.items()])
+        yield f"These figures are from the rows that the verdict needed: {rows}."
+    yield "Ranges here are plain 95% bounds."
 
 
 def money_lines(findings: Findings) -> Iterator[str]:

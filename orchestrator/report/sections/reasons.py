@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from orchestrator.decision.findings import Findings
 from orchestrator.report.blocks import Notes, Section, section
+from orchestrator.report.headline import Standing, qualified
 from orchestrator.report.phrases import moment
 from orchestrator.report.run_report import Report
-from orchestrator.report.sections.headline import Standing, qualified
 
 _RULES = frozendict(
     estimate="a check passes if its measured figure meets the bar",

@@ -7,14 +7,15 @@ from orchestrator.common.wording import listed, number, percent
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
 from orchestrator.metrics.figures import figure
-from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.comparisons import Agreement, CandidateChange, Difference, Shift
 from orchestrator.records.manifest import TrendPoint
 from orchestrator.records.readings import Reading
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Block, Cell, Diff, Notes, Section, Table, View, cells, details, section
-from orchestrator.report.phrases import ABSENT, category_name, day, moment
+from orchestrator.report.phrases import ABSENT, category_name, day, direction_of, moment
+from orchestrator.report.row_sets import difference_view, disagreement_name
 from orchestrator.report.run_report import Report, Scores
+from orchestrator.report.sections.money import as_valued
 from orchestrator.report.sections.next_stage.limits import JUDGE_LIMIT
 from orchestrator.report.wording.check_wording import currency_of
 
@@ -37,15 +38,6 @@ def history_section(report: Report) -> Section:
 
 def brief_history_section(report: Report) -> Section:
     return section("history", "Against earlier runs", Notes("", tuple(reference_lines(report.findings))))
-
-
-def disagreement_name(agreement: Agreement) -> str:
-    return f"{agreement.metric} disagrees with {agreement.against}"
-
-
-def difference_name(difference: Difference, *, reference: str | None = None) -> str:
-    other = f"run {reference}" if reference else difference.other or "the baseline"
-    return f"{difference.metric} differs from {other}"
 
 
 def judge_blocks(findings: Findings) -> Iterator[Block]:
@@ -77,7 +69,7 @@ def judge_blocks(findings: Findings) -> Iterator[Block]:
 
 def paired_blocks(findings: Findings) -> Iterator[Table]:
     """Every pair for all traffic; then, metric by metric, each candidate's pairs by category."""
-    wholes = [difference for difference in findings.differences if difference.category is None]
+    wholes = [as_valued(findings, difference) for difference in findings.differences if difference.category is None]
     metrics = list(dict.fromkeys(difference.metric for difference in wholes))
     pairs = {(d.candidate, d.other): _pair_name(d) for d in wholes}
     found = {(d.candidate, d.other, d.metric): d for d in wholes}
@@ -218,9 +210,11 @@ def _change_axis(differences: Sequence[Difference]) -> Axis:
 def _pairs_table(title: str, differences: list[Difference]) -> Table:
     found = {(_pair_name(difference), difference.category): difference for difference in differences}
     names, axis = dict.fromkeys(name for name, _ in found), _change_axis(differences)
+    categories = dict.fromkeys(category for _, category in found)
     rows = tuple(
         (Cell(category_name(category)), *(_change(found.get((name, category)), axis) for name in names))
-        for category in dict.fromkeys(category for _, category in found)
+        for category in categories
+        if len(categories) > 2
     )
     return Table(title=title, columns=("Category", *names), rows=rows, folded=True)
 
@@ -229,14 +223,14 @@ def _since_table(title: str, differences: list[Difference], reference: str) -> T
     """If no row has changed, the line for all traffic says it all."""
     moved = any(difference.better or difference.worse or difference.unscored for difference in differences)
     axis, rows = _change_axis(differences), []
-    for difference in differences if moved else differences[:1]:
+    for difference in differences if moved and len(differences) > 2 else differences[:1]:
         change = _change(difference, axis, reference)
-        counts = cells(f"{len(difference.better):,}", f"{len(difference.worse):,}")
+        counts = _flipped(difference, reference).values()
         bounds = Cell(figures.interval(difference.metric, difference, change=True))
         figure_alone = replace(change, details=details(_unscored(difference)))
         rows.append((Cell(category_name(difference.category)), figure_alone, bounds, *counts))
     columns = ("Category", "Change", "95% bounds", "Rows better", "Rows worse")
-    telling = differences[0].metric == "match" or any(map(_direction, differences))
+    telling = differences[0].metric == "match" or any(map(direction_of, differences))
     return Table(title=title, columns=columns, rows=tuple(rows), folded=not (moved and telling))
 
 
@@ -244,31 +238,21 @@ def _change(difference: Difference | None, axis: Axis, reference: str | None = N
     if difference is None:
         return Cell(ABSENT)
     metric = difference.metric
-    view = View(
-        candidate=difference.candidate,
-        metric=metric,
-        category=difference.category,
-        show=difference_name(difference, reference=reference),
-    )
+    counts = {f"{cell.text} {word}": cell.view for word, cell in _flipped(difference, reference).items()}
     return Cell(
-        ", ".join(details(figures.estimate(metric, difference, change=True), _direction(difference))),
-        details(
-            figures.interval(metric, difference, change=True),
-            f"rows: {len(difference.better):,} better, {len(difference.worse):,} worse",
-            _unscored(difference),
-        ),
+        ", ".join(details(figures.estimate(metric, difference, change=True), direction_of(difference))),
+        details(figures.interval(metric, difference, change=True), *counts, _unscored(difference)),
         plot=axis.plot(difference, bar=0),
-        view=view if difference.better or difference.worse else None,
+        view=difference_view(difference, reference) if difference.better or difference.worse else None,
+        links=frozendict({count: view for count, view in counts.items() if view}),
     )
 
 
-def _direction(difference: Difference) -> str:
-    """Empty unless the bounds leave out zero."""
-    rose = difference.lower is not None and difference.lower > 0
-    fell = difference.upper is not None and difference.upper < 0
-    if rose == fell:
-        return ""
-    return "better" if rose == metric_named(difference.metric).higher_is_better else "worse"
+def _flipped(difference: Difference, reference: str | None) -> dict[str, Cell]:
+    return {
+        word: Cell(f"{len(rows):,}", view=difference_view(difference, reference, f"is {word} than") if rows else None)
+        for word, rows in (("better", difference.better), ("worse", difference.worse))
+    }
 
 
 def _unscored(difference: Difference) -> str:

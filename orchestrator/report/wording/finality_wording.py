@@ -38,8 +38,6 @@ def not_final_sentence(why: NotFinal) -> str:
 def finality_flags(findings: Findings) -> Iterator[tuple[str, str]]:
     """Each a label and its text."""
     verdict, manifest = findings.verdict, findings.run.manifest
-    if verdict.recommended and (why := verdict.candidates[verdict.recommended].not_final):
-        yield "NOT FINAL", f"{verdict.recommended}: {not_final_sentence(why)}"
     if failed := list(_holdout_failures(findings)):
         yield "FAILED THE HOLD-OUT", f"{listed(failed)}."
     if earlier := [f"{name}: {_tries(found)}" for name, found in verdict.candidates.items() if found.earlier]:

@@ -50,7 +50,8 @@ def _steps(worth: Worth, settings: ValueSettings) -> Iterator[Step]:
     if worth.scaled_misses is not None:
         scaled = percent(1 - worth.baseline if rising else worth.baseline)
         counted = "misses today" if settings.misses_per_week else "second trips, at the history's rate,"
-        avoided = f"{number(worth.scaled_misses)} {counted} x {points} / {scaled}"
+        wrong = f"(100% - {percent(worth.baseline)} baseline = {scaled} wrong today)"
+        avoided = f"{number(worth.scaled_misses)} {counted} x {points} / {wrong if rising else f'{scaled} baseline'}"
     else:
         share = f" x {percent(settings.share_of_calls)} of calls" if settings.share_of_calls else ""
         avoided = f"{number(settings.calls_per_week)} calls{share} x {points}"

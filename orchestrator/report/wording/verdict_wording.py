@@ -6,8 +6,9 @@ from dataclasses import replace
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed, money
 from orchestrator.decision.checks import LEAST_ROWS, decision_of, sign_of
-from orchestrator.metrics.figures import estimate, interval, row_count
+from orchestrator.metrics.figures import estimate, row_count
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Choice, Decision, Doubt, Verdict
+from orchestrator.report.phrases import decided_range
 from orchestrator.report.wording.check_wording import check_name, check_sentence, currency_of
 from orchestrator.report.wording.finality_wording import upheld_sentence
 from orchestrator.report.wording.operations_wording import worded_operations
@@ -66,18 +67,19 @@ def _reason(verdict: Decision | None, checks: tuple[CheckResult, ...], currency:
     if verdict == "GO":
         closest = check_sentence(min(checks, key=_room), currency=currency)
         return f"Passes {'its one check' if len(checks) == 1 else f'all {len(checks)} checks'}. Closest: {closest}."
-    deciding = [check for check in checks if check.outcome == ("fail" if verdict == "NO-GO" else "open")]
-    first, *others = sorted(
-        deciding, key=lambda check: (verdict != "NO-GO" and not check.recent_miss, not check.rows, _room(check))
-    )
+    first, *others = deciding = deciding_checks(verdict, checks)
     sentence = check_sentence(first, currency=currency)
     if verdict != "NO-GO" and first.estimate is not None and not first.note and not first.unscored:
-        sentence += (
-            f", but could be {interval(first.metric, first.as_decided(), currency=currency, change=first.regression)}"
-        )
+        sentence += f", but could be {decided_range(first, currency)}"
     rest = f" Also: {listed([check_name(check) for check in others])}." if others else ""
     lead = "Fails" if verdict == "NO-GO" else "Cannot settle"
     return f"{lead} {len(deciding)} of {counted(len(checks), 'check')}: {sentence}.{rest}"
+
+
+def deciding_checks(verdict: Decision | None, checks: tuple[CheckResult, ...]) -> list[CheckResult]:
+    """Those that fail a NO-GO, or leave any other verdict open, the most telling first."""
+    deciding = [check for check in checks if check.outcome == ("fail" if verdict == "NO-GO" else "open")]
+    return sorted(deciding, key=lambda c: (verdict != "NO-GO" and not c.recent_miss, not c.rows, _room(c)))
 
 
 def _room(check: CheckResult) -> float:

@@ -10,6 +10,7 @@ const SHOWN = new Map([["failures", "fail"], ["unscored", "unscored"], ["passes"
 const byId = (id) => document.getElementById(id);
 const explorer = byId("explorer");
 const controls = explorer.querySelector("form").elements;
+const sectionLinks = [...document.querySelectorAll("nav a")];
 let shown = null;
 let latestRequest = 0;
 
@@ -54,27 +55,42 @@ function element(tag, className, ...children) {
 
 // The view
 
-/** The view that an address asks for, with a default for whatever this run does not have. */
-async function viewOf(hash) {
-  const asked = new URLSearchParams(hash.startsWith("#rows?") ? hash.slice("#rows?".length) : "");
-  const oneOf = (name, choices) => (choices.includes(asked.get(name)) ? asked.get(name) : choices[0]);
+/** An address is "#section?filters". Either part may be left out. */
+function partsOf(hash) {
+  const [section, ...query] = hash.slice(1).split("?");
+  return { section, query: query.join("?") };
+}
+
+/** The view that a query asks for. `unknown` names whatever it asks for that this run does not have. */
+async function viewOf(query) {
+  const asked = new URLSearchParams(query);
+  const unknown = [];
+  const oneOf = (name, choices) => {
+    if (choices.includes(asked.get(name))) return asked.get(name);
+    if (asked.has(name)) unknown.push(`${name === "show" ? "set of rows" : name} "${asked.get(name)}"`);
+    return choices[0];
+  };
   await load("run", "baseline");
   const candidate = oneOf("candidate", run().candidates);
   await loadCandidate(candidate);
-  return {
+  const view = {
     candidate,
     category: oneOf("category", ["", ...run().categories]),
     metric: oneOf("metric", run().metrics.map((metric) => metric.name)),
     show: oneOf("show", showChoices(candidate, asked.get("show"))),
     search: asked.get("search") ?? "",
+    row: oneOf("row", ["", ...run().ids]),
     page: Math.max(Number.parseInt(asked.get("page"), 10) || 1, 1),
   };
+  return { view, unknown };
 }
 
-function addressOf(view) {
+function queryOf(view) {
   const stated = Object.entries(view).filter(([name, value]) => value !== "" && !(name === "page" && value === 1));
-  return `#rows?${new URLSearchParams(stated)}`;
+  return String(new URLSearchParams(stated));
 }
+
+const addressOf = (view) => `#rows?${queryOf(view)}`;
 
 /** A selection that is not listed is a choice only while it is the one asked for. */
 function showChoices(candidate, asked) {
@@ -87,20 +103,24 @@ function showChoices(candidate, asked) {
 /** The source that holds the view's metric, and its scores. */
 function scoresIn(view) {
   const metric = metricNamed(view.metric);
-  for (const source of evidenceOf(view.candidate).sources) {
-    const score = source.source === metric.source && source.scores.find((each) => each.metric === metric.name);
+  const { sources, reads } = evidenceOf(view.candidate);
+  for (const source of sources) {
+    const score = source.source === reads[metric.name] && source.scores.find((each) => each.metric === metric.name);
     if (score) return { metric, values: score.values, asked: source.asked };
   }
   return { metric, values: [], asked: null };
 }
 
-/** A test of whether a row's id, text, truth, answers or explanations hold the words, in any case. */
+/** A test of whether a row's id, text, truth, answers, faults or explanations hold the words, in any case. */
 function searchFor(words, sources) {
   const pattern = new RegExp(words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i");
   const holds = (text) => pattern.test(text);
   const { ids, texts, truth, truths } = run();
   const inTruth = truths.map((items) => items.some(holds));
-  const inAnswer = sources.map((source) => source.answers.map(([text, items]) => holds(text) || items.some(holds)));
+  const wordsOf = ([text, items, problem, missing, extra]) => [
+    text, ...items, problem ?? "", ...missing.map((item) => `missing ${item}`), ...extra.map((item) => `extra ${item}`),
+  ];
+  const inAnswer = sources.map((source) => source.answers.map((answer) => wordsOf(answer).some(holds)));
   const notes = sources.flatMap((source) => source.scores).map(notesOf).filter((each) => each.length);
   return (row) =>
     inTruth[truth[row]] || holds(ids[row]) || holds(texts[row]) ||
@@ -119,6 +139,7 @@ function rowsIn(view) {
   const categories = run().category;
   for (const row of selection ? selection[1] : categories.keys()) {
     if ((category >= 0 && categories[row] !== category) || (asked && !asked[row])) continue;
+    if (view.row && run().ids[row] !== view.row) continue;
     const value = values[row] ?? null;
     const outcome = value === null ? "unscored" : value === metric.best ? "pass" : "fail";
     if ((!wanted || outcome === wanted) && found(row)) groups[outcome].push(row);
@@ -159,15 +180,26 @@ function answersTo(row, sources) {
   return [...panels.values()];
 }
 
+function answerParts([text, items, problem, missing, extra]) {
+  const read = problem ? element("p", "problem", `Counted as a miss: ${problem}`) : itemList("Answer", items, { missing, extra });
+  return [read, element("pre", "", text)];
+}
+
+/** How a row has changed since the reference run, on the view's metric, and the answer that it had then. */
+function changeIn(row, view) {
+  const { earlier } = evidenceOf(view.candidate);
+  const [better, answer] = earlier?.changes[view.metric]?.[row] ?? [];
+  if (better === undefined) return {};
+  const [up, down] = metricNamed(view.metric).rate ? ["fixed", "broken"] : ["better", "worse"];
+  return {
+    mark: element("span", `change ${better ? "better" : "worse"}`, `${better ? up : down} since the earlier run`),
+    panel: element("div", "answer earlier", element("small", "", `Earlier, in run ${earlier.run}`), ...(answer ? answerParts(answer) : [])),
+  };
+}
+
 function answerPanel({ answer, labels, scores }) {
   const panel = element("div", "answer", element("small", "", `From the ${[...labels].join(", ")}`));
-  if (answer) {
-    const [text, items, problem, missing, extra] = answer;
-    panel.append(
-      problem ? element("p", "problem", `Counted as a miss: ${problem}`) : itemList("Answer", items, { missing, extra }),
-      element("pre", "", text),
-    );
-  }
+  if (answer) panel.append(...answerParts(answer));
   const figures = [...scores].map(([name, { value }]) => {
     const figure = element("span", "", `${name} `, element("b", "", scoreText(metricNamed(name), value)), " ");
     figure.title = metricNamed(name).meaning;
@@ -188,10 +220,14 @@ function card(row, outcome, view) {
   const { ids, texts, truth, truths, fields, category, categories } = run();
   const { metric, values } = scoresIn(view);
   const word = metric.rate || outcome === "unscored" ? outcome : `${metric.name} ${scoreText(metric, values[row])}`;
+  const change = changeIn(row, view);
+  const link = element("a", "id", ids[row]);
+  link.href = addressOf({ candidate: view.candidate, metric: view.metric, row: ids[row] });
+  link.title = "A link to this row alone";
   const head = element(
     "p",
     `head ${metric.rate || outcome === "unscored" ? outcome.replace("unscored", "open") : ""}`,
-    element("b", "id", ids[row]), " ", element("small", "", categories[category[row]]), " ", element("span", "outcome", word),
+    link, " ", element("small", "", categories[category[row]]), " ", element("span", "outcome", word), " ", change.mark,
   );
   const facts = element("div", "", head, element("p", "row-text", texts[row]), itemList("Truth", truths[truth[row]]));
   for (const [name, value] of fields?.[row] ?? []) facts.append(itemList(name, value ? [value] : []));
@@ -201,7 +237,7 @@ function card(row, outcome, view) {
     facts.append(itemList("Human baseline", items, { missing, extra }));
   }
   const answers = answersTo(row, evidenceOf(view.candidate).sources).map(answerPanel);
-  return element("li", "", facts, element("div", "", ...answers));
+  return element("li", "", facts, element("div", "", ...answers, change.panel));
 }
 
 function offer(select, choices, label = (choice) => choice) {
@@ -209,8 +245,8 @@ function offer(select, choices, label = (choice) => choice) {
   select.replaceChildren(...choices.map((choice) => new Option(label(choice), choice)));
 }
 
-function draw(asked) {
-  const groups = rowsIn(asked);
+function draw(asked, unknown) {
+  const groups = unknown.length ? { fail: [], unscored: [], pass: [] } : rowsIn(asked);
   const rows = [].concat(...OUTCOMES.map((outcome) => groups[outcome]));
   const pages = Math.max(Math.ceil(rows.length / PAGE_ROWS), 1);
   const view = { ...asked, page: Math.min(asked.page, pages) };
@@ -223,7 +259,11 @@ function draw(asked) {
   const tally = metricNamed(view.metric).rate ? `${failed} fail, ${passed} pass` : `${failed} under full marks, ${passed} at full marks`;
   byId("count").textContent = rows.length
     ? `Rows ${first + 1} to ${first + cards.length} of ${rows.length.toLocaleString("en")}. On ${view.metric}: ${tally}, ${unscored} unscored.`
-    : "No row fits these filters.";
+    : unknown.length
+      ? `This run has no ${unknown.join(" and no ")}. The link may be for another run. Choose a filter to see its rows.`
+      : "No row fits these filters.";
+  byId("count").classList.toggle("problem", unknown.length > 0);
+  byId("copied").textContent = "";
   byId("previous").disabled = view.page === 1;
   byId("next").disabled = view.page === pages;
   byId("permalink").href = addressOf(view);
@@ -236,17 +276,19 @@ function draw(asked) {
   for (const name of FILTERS) {
     if (controls[name].value !== view[name]) controls[name].value = view[name];
   }
+  if (unknown.some((each) => each.startsWith("candidate"))) controls.candidate.selectedIndex = -1;
 }
 
 // Events
 
-/** False if a later request overtook this one while its data was loading. */
-async function show(hash) {
+/** False if a later request overtook this one while its data was loading. The links to sections keep the query. */
+async function show(query) {
   const request = ++latestRequest;
   explorer.ariaBusy = "true";
-  const view = await viewOf(hash);
+  const { view, unknown } = await viewOf(query);
   if (request !== latestRequest) return false;
-  draw(view);
+  draw(view, unknown);
+  if (query) for (const link of sectionLinks) link.hash = `${partsOf(link.hash).section}?${query}`;
   explorer.hidden = false;
   explorer.ariaBusy = "false";
   return true;
@@ -254,7 +296,14 @@ async function show(hash) {
 
 async function go(page) {
   const filters = Object.fromEntries(FILTERS.map((name) => [name, controls[name].value]));
-  if (await show(addressOf({ ...filters, page }))) history.replaceState(null, "", addressOf(shown));
+  if (await show(queryOf({ ...filters, page }))) history.replaceState(null, "", addressOf(shown));
+}
+
+async function copyLink(event) {
+  event.preventDefault();
+  history.replaceState(null, "", addressOf(shown));
+  const copied = await navigator.clipboard?.writeText(location.href).then(() => true, () => false);
+  byId("copied").textContent = copied ? "Copied." : "The browser would not copy it. It is in the address bar.";
 }
 
 function reveal() {
@@ -263,7 +312,10 @@ function reveal() {
 }
 
 async function followAddress() {
-  if (location.hash.startsWith("#rows?") && (await show(location.hash))) reveal();
+  const { section, query } = partsOf(location.hash);
+  if (!query || !(await show(query))) return;
+  if (section === "rows") reveal();
+  else byId(section)?.scrollIntoView();
 }
 
 const turn = (pages) => go(shown.page + pages).then(reveal);
@@ -272,9 +324,12 @@ explorer.addEventListener("input", () => go(1));
 explorer.addEventListener("submit", (event) => event.preventDefault());
 byId("previous").addEventListener("click", () => turn(-1));
 byId("next").addEventListener("click", () => turn(1));
+byId("permalink").addEventListener("click", copyLink);
 addEventListener("hashchange", followAddress);
 // A link to the view that is already in the address changes nothing, and so raises no event.
-addEventListener("click", ({ target }) => target.closest("a")?.hash === location.hash && followAddress());
+addEventListener("click", (event) => {
+  if (!event.defaultPrevented && event.target.closest("a")?.hash === location.hash) followAddress();
+});
 
-if (location.hash.startsWith("#rows?")) followAddress();
+if (partsOf(location.hash).query) followAddress();
 else show("");
