@@ -93,6 +93,7 @@ def _running(scope: Scope) -> Iterator[Json]:
     profiles, jobs = (scope.arn("bedrock", f"{kind}/*") for kind in ("application-inference-profile", "evaluation-job"))
     uses = "InvokeModel InvokeModelWithResponseStream CountTokens CreateInferenceProfile"
     yield _allow("Models", "bedrock", uses, [*scope.candidates, profiles, scope.project])
+    yield from _request_parts(scope)
     looks = "GetFoundationModel GetFoundationModelAvailability GetInferenceProfile ListInferenceProfiles"
     yield _allow("LookUp", "bedrock", f"{looks} ListEvaluationJobs ListFoundationModels", "*")
     yield _allow("Quotas", "servicequotas", "ListServiceQuotas ListAWSDefaultServiceQuotas", "*")
@@ -106,6 +107,17 @@ def _running(scope: Scope) -> Iterator[Json]:
     yield _allow("Bucket", "s3", "ListBucket GetBucketLocation", scope.s3(scope.bucket))
     yield _allow("Files", "s3", "GetObject PutObject", f"{scope.folder}*")
     yield from _key(scope)
+
+
+def _request_parts(scope: Scope) -> Iterator[Json]:
+    """A guardrail that works across Regions is also checked against its profile in each."""
+    prompts = [candidate.prompt for candidate in scope.config.candidates]
+    if names := [prompt.guardrail.id for prompt in prompts if prompt.guardrail]:
+        guardrails = [name if name.startswith("arn:") else scope.arn("bedrock", f"guardrail/{name}") for name in names]
+        profiles = f"arn:{scope.identity.partition}:bedrock:*:{scope.identity.account}:guardrail-profile/*"
+        yield _allow("Guardrails", "bedrock", "ApplyGuardrail", [*guardrails, profiles])
+    if versions := [prompt.managed for prompt in prompts if prompt.managed]:
+        yield _allow("Prompts", "bedrock", "GetPrompt", [*versions, *(arn.rpartition(":")[0] for arn in versions)])
 
 
 def _inspecting(scope: Scope) -> Iterator[Json]:

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 lazy import boto3
 
+from orchestrator.api.prompt_versions import prompt_variant
 from orchestrator.aws.connection import Aws
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
@@ -331,7 +333,10 @@ class Evaluation:
     def workspace(self, *, priced: bool = True) -> Workspace:
         """The checked configuration, and the files around it. Without `priced`, list prices may be left out."""
         root = self.path.parent
-        workspace = Workspace(config=with_aliases(load_config(self.path, SOURCES, priced=priced), root), root=root)
+        fetch = partial(prompt_variant, root=root, session=self._session, sandbox=self._sandbox)
+        workspace = Workspace(
+            config=with_aliases(load_config(self.path, SOURCES, priced=priced, fetch=fetch), root), root=root
+        )
         return access.linked(workspace, self._state_connection(workspace))
 
     @contextmanager

@@ -11,7 +11,7 @@ from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.labels import Aliases, label_key
 from orchestrator.config.document import Document
 from orchestrator.config.keys.aws_keys import AwsSettings
-from orchestrator.config.keys.candidate_keys import CandidateSettings
+from orchestrator.config.keys.candidate_keys import CandidateSettings, Rates
 from orchestrator.config.keys.criterion_keys import REVIEW_ROWS
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.config.keys.prompt_keys import PromptSettings
@@ -22,6 +22,7 @@ from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.metrics.answer_metrics import MATCH, VALID
 from orchestrator.metrics.metric import Metric
 from orchestrator.metrics.metric_table import computed_metrics, metric_named
+from orchestrator.records.attachments import Turn
 from orchestrator.records.evidence import REVIEW
 
 ANSWER_KEYS = ("answer_field", "item_field", "answer_schema")
@@ -38,7 +39,10 @@ class Content:
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
-    """A candidate with its overrides applied. `system` and `user` are the templates' text."""
+    """A candidate with its overrides applied. `system` and `user` are the templates' text.
+
+    `tool` is a toolSpec, `turns` are a managed prompt's, and `attached` names what it is sent of a row beside its text.
+    """
 
     name: str
     settings: CandidateSettings
@@ -49,6 +53,21 @@ class Candidate:
     catalogue: TableSettings | None
     answer: AnswerFormat
     content: Content | None = None
+    tool: dict[str, Any] | None = None
+    turns: tuple[Turn, ...] = ()
+    attached: tuple[str, ...] = ()
+
+    @property
+    def beyond_one_text(self) -> list[str]:
+        """The parts of its request that could alter an answer, and that no evaluation job can send."""
+        own = {"a tool": self.tool, "a guardrail": self.prompt.guardrail, "example turns": self.turns}
+        return [*self.attached, *(name for name, part in own.items() if part)]
+
+    @property
+    def rates(self) -> Rates | None:
+        """Those of the service tier that it asks for."""
+        rates = self.settings.usd_per_million
+        return rates and rates.at_tier(self.prompt.service_tier)
 
     @property
     def model(self) -> str:
@@ -64,16 +83,23 @@ class Candidate:
         return {"function": content, "version": settings.version, "timeout_seconds": settings.timeout_seconds}
 
     @property
+    def is_priced(self) -> bool:
+        rates = self.rates
+        return rates is not None and not (self.prompt.guardrail and rates.guardrail_units is None)
+
+    @property
     def traits(self) -> dict[str, object]:
         """Each thing in which one candidate can differ from another, or from its earlier self."""
         prompt = {f.name: getattr(self.prompt, f.name) for f in fields(self.prompt)}
-        del prompt["system"], prompt["user"]
+        del prompt["system"], prompt["user"], prompt["tool"]
         if not self.model:
             return self.origin | {key: prompt[key] for key in (*ANSWER_KEYS, "examples")}
         return {
             "model": self.settings.model,
             "system template": self.system,
             "user template": self.user,
+            "tool template": self.tool and json.dumps(self.tool),
+            "attachments": self.attached,
         } | prompt
 
     @property
@@ -157,6 +183,9 @@ class Config(StoredConfig):
             max_tokens=prompt.max_tokens or 0,
             catalogue=prompt.catalogue_file,
             answer=self._answer_format(prompt),
+            tool=tool_spec(self.files[prompt.tool]) if prompt.tool else None,
+            turns=tuple(Turn(*turn) for turn in json.loads(self.files.get(turns_file(prompt.user or ""), "[]"))),
+            attached=self._attached(prompt) if settings.model else (),
             content=self.contents.get(name),
         )
 
@@ -243,6 +272,11 @@ class Config(StoredConfig):
         checks = self.settings.criterion.checks if self.settings.criterion else ()
         return max((check.review_rows or REVIEW_ROWS for check in checks if check.metric == metric), default=0)
 
+    def _attached(self, prompt: PromptSettings) -> tuple[str, ...]:
+        columns = self.settings.history.columns
+        files = {} if prompt.send_files is False else {"photos": columns.images, "documents": columns.documents}
+        return tuple(name for name, column in (files | {"earlier turns": columns.messages}).items() if column)
+
     def _answer_format(self, prompt: PromptSettings) -> AnswerFormat:
         history = self.settings.history
         schema: dict[str, Any] | None = None
@@ -264,6 +298,17 @@ class Config(StoredConfig):
             free_text=True if history.free_text else None,
             unreferenced=None if history.columns.truth or (self.judge and self.judge.custom_metrics) else True,
         )
+
+
+def tool_spec(text: str) -> Any:
+    """A tool's file may hold the toolSpec, or an entry of `toolConfig.tools`."""
+    found = json.loads(text)
+    return found.get("toolSpec", found) if isinstance(found, dict) else found
+
+
+def turns_file(user_template: str) -> str:
+    """Where `files` holds the turns that a managed prompt puts before its last."""
+    return f"{user_template}.turns"
 
 
 def _object_schema(properties: dict[str, Any]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from orchestrator.config.keys.criterion_keys import Check
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.pilot_designs import condition_problems
+from orchestrator.config.request.request_rules import request_problems
 from orchestrator.config.schema import Location
 from orchestrator.config.settings import Settings
 from orchestrator.metrics.marked_metrics import HUMAN_METRIC, JUDGE_METRICS
@@ -30,6 +31,7 @@ def settings_problems(config: Config) -> Problems:
     yield from _history_problems(config.settings.history)
     yield from free_text_problems(config)
     yield from _candidate_problems(config)
+    yield from request_problems(config)
     yield from _value_problems(config.settings)
     yield from _criterion_problems(config)
     yield from condition_problems(config.settings)
@@ -80,7 +82,8 @@ def _history_problems(history: HistorySettings) -> Problems:
     columns = history.columns
     answers = [columns.truth, columns.baseline, columns.second_trip, *history.fields.values()]
     hidden = {canonical(column) for column in answers if column}
-    shown = {("columns", "text"): columns.text} | {("context", k): v for k, v in history.context.items()}
+    roles = {("columns", role): getattr(columns, role) or "" for role in ("text", "images", "documents", "messages")}
+    shown = roles | {("context", k): v for k, v in history.context.items()}
     for where, column in shown.items():
         if canonical(column) in hidden:
             yield ("history", *where), f'is "{column}", which holds an answer. A prompt must not see it.'

@@ -6,6 +6,7 @@ They go into the settings, which a run folder freezes, so a stored run is never 
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
+from typing import Any
 
 lazy import genai_prices
 lazy from genai_prices.data import providers
@@ -43,7 +44,7 @@ def list_price(model: str, region: str | None, at: datetime) -> Rates | None:
     if parts is None or not _is_covered(parts, region) or (entry := _entry(parts)) is None:
         return None
     prices = entry.get_prices(at)
-    rates = _rates(prices, prompt_tokens=0)
+    rates: dict[str, Any] = _rates(prices, prompt_tokens=0)
     steps = {tier.start for kind in _KINDS for tier in getattr(_price(prices, kind), "tiers", ())}
     if not {"input", "output"} <= rates.keys() or len(steps) > 1:
         return None

@@ -15,6 +15,8 @@ from orchestrator.config.consistency import judge_problems, settings_problems
 from orchestrator.config.document import Document, read_text
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.list_prices import with_list_prices
+from orchestrator.config.request.managed_prompts import FetchPrompt, with_managed_prompts
+from orchestrator.config.request.request_rules import tool_schema
 from orchestrator.config.schema import Location
 from orchestrator.config.scorer_code import scorer_files
 from orchestrator.config.settings import Settings
@@ -23,10 +25,13 @@ from orchestrator.config.sweeps import expanded
 from orchestrator.metrics.operating_metrics import COST
 
 
-def load_config(path: Path, known_sources: tuple[SourceTraits, ...], *, priced: bool = True) -> Config:
+def load_config(
+    path: Path, known_sources: tuple[SourceTraits, ...], *, priced: bool = True, fetch: FetchPrompt | None = None
+) -> Config:
     """The checked configuration. The history and the catalogue are read later, by those who need them.
 
     List prices are slow to load, so without `priced` they are left out, unless a cap or a check needs them.
+    Without `fetch`, a managed prompt is left unread.
     """
     if not path.exists():
         raise InputError(f"There is no {path}. Name one with --config, or write one with `bedrock-eval init`.")
@@ -39,6 +44,11 @@ def load_config(path: Path, known_sources: tuple[SourceTraits, ...], *, priced: 
             raise InputError(f"{document.point_at(*where)}: {error}") from None
         if where[-1] == "answer_schema":
             _check_schema(name, files[name])
+        if where[-1] == "tool":
+            _check_schema(name, tool_schema(name, files[name]))
+    if fetch:
+        settings, managed = with_managed_prompts(settings, fetch)
+        files |= managed
     for reference in settings.scorers.values():
         files |= scorer_files(reference, partial(_text_if_present, path.parent))
     judge = None
@@ -61,7 +71,7 @@ def _limits_cost(settings: Settings) -> bool:
 def _named_files(settings: Settings) -> Iterator[tuple[Location, str]]:
     overrides = [(("candidates", name, "prompt"), c.prompt) for name, c in settings.candidates.items()]
     for where, prompt in [(("prompt",), settings.prompt), *overrides]:
-        for key in ("system", "user", "answer_schema"):
+        for key in ("system", "user", "answer_schema", "tool"):
             if name := getattr(prompt, key):
                 yield (*where, key), name
     if settings.jobs and settings.jobs.judge:

@@ -74,9 +74,11 @@ class Meter:
         A function has no cap, so its longest answer stands in.
         """
         longest = max(map(total_input, self.usage.values()), default=0)
-        return Usage(
-            input=longest, output=self.candidate.max_tokens or max((u.output for u in self.usage.values()), default=0)
-        )
+        output = self.candidate.max_tokens or max((used.output for used in self.usage.values()), default=0)
+        units = max((used.guardrail_units for used in self.usage.values()), default=0)
+        tiers = {used.tier for used in self.usage.values()} or {None}
+        worst = (Usage(input=longest, output=output, tier=tier, guardrail_units=units) for tier in tiers)
+        return max(worst, key=lambda usage: self.cost(usage) or 0)
 
     @property
     def why_unmetered(self) -> str:

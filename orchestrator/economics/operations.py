@@ -38,7 +38,11 @@ def cost_per_call(meter: Meter, category: str | None, settings: Settings) -> Mea
 def _why(meter: Meter) -> str:
     if not (meter.usage and meter.candidate.model):
         return meter.why_unmetered
-    if meter.candidate.settings.usd_per_million:
+    if rates := meter.candidate.settings.usd_per_million:
+        if tiers := sorted({str(used.tier) for used in meter.usage.values() if not rates.at_tier(used.tier)}):
+            return f"calls were served at the {tiers[0]} tier, for which usd_per_million has no rates"
+        if rates.guardrail_units is None and any(used.guardrail_units for used in meter.usage.values()):
+            return "a guardrail is charged for too, so usd_per_million needs guardrail_units"
         return "calls used the cache, so usd_per_million needs cache_read and cache_write"
     return "the candidate has no usd_per_million"
 
@@ -49,12 +53,14 @@ def _counts(meter: Meter, evidence: Evidence) -> Counts:
         (answer.problem or "answered") if (answer := evidence.answers.get(row.id)) else "unscored"
         for row in meter.sample.rows
     )
+    blocked = {row for row, attempt in meter.answered.items() if attempt.blocked}
     return Counts(
         requests=len(meter.sample.rows),
         attempts=len(meter.attempts),
         throttles=faults.count("throttled"),
         errors=len(faults) - faults.count("throttled"),
         outcomes=dict(outcomes.most_common()),
+        blocked=dict(Counter(row.category for row in meter.sample.rows if row.id in blocked).most_common()),
         zero_tokens=len(meter.answered) - len(meter.usage) if meter.candidate.model else 0,
         broken_off=faults.count("timeout") + faults.count("broken_stream"),
     )

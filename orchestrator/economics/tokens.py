@@ -1,10 +1,17 @@
 """What a call's tokens cost in USD, and what they take from a quota."""
 
+import math
 import re
 from dataclasses import replace
 
 from orchestrator.config.keys.candidate_keys import CandidateSettings, Rates, TokenRates
 from orchestrator.records.calls import Attempt, Usage
+from orchestrator.records.rows import Prompt
+
+PRIORITY_FACTOR = 1.75
+"""What the dearest tier costs, as a multiple of the standard one."""
+
+_PAID_POLICIES, _TOKENS_A_UNIT = 4, 250
 
 BURNDOWN_AS_OF = "2026-11"
 
@@ -40,10 +47,22 @@ def total_input(usage: Usage) -> int:
 
 
 def cost_usd(usage: Usage, rates: Rates | None) -> float | None:
-    """None if any kind of token that the call used has no rate."""
-    if rates is None:
+    """None if its tier, its guardrail or any kind of token that the call used has no rate."""
+    if (rates := rates and rates.at_tier(usage.tier)) is None:
         return None
-    return _charge(usage, rates.for_prompt(total_input(usage)))
+    tokens = _charge(usage, rates.for_prompt(total_input(usage)))
+    if tokens is None or (usage.guardrail_units and rates.guardrail_units is None):
+        return None
+    return tokens + _guardrail_charge(usage, rates)
+
+
+def _guardrail_charge(usage: Usage, rates: Rates) -> float:
+    return usage.guardrail_units * (rates.guardrail_units or 0) / 1e6
+
+
+def guardrail_units_at_most(prompt_tokens: float, output_tokens: float) -> int:
+    """Each of a guardrail's policies charges a unit for every thousand characters, in and out."""
+    return _PAID_POLICIES * (math.ceil(prompt_tokens / _TOKENS_A_UNIT) + math.ceil(output_tokens / _TOKENS_A_UNIT))
 
 
 def attempt_usd(attempt: Attempt, settings: CandidateSettings) -> float | None:
@@ -66,11 +85,13 @@ def _charge(usage: Usage, rates: TokenRates) -> float | None:
 
 
 def cost_at_most_usd(usage: Usage, rates: Rates) -> float:
-    """For a spending cap: a cache rate that was not given is taken at the most that Bedrock charges."""
-    own = rates.for_prompt(total_input(usage))
+    """For a spending cap: a cache's or a tier's rate that was not given is taken at the most that Bedrock charges."""
+    tier = rates.at_tier(usage.tier)
+    own = (tier or rates).for_prompt(total_input(usage))
     read = own.input if own.cache_read is None else own.cache_read
     write = 2 * own.input if own.cache_write is None else own.cache_write
-    return _charge(usage, replace(own, cache_read=read, cache_write=write)) or 0.0
+    tokens = _charge(usage, replace(own, cache_read=read, cache_write=write)) or 0.0
+    return tokens * (1 if tier else PRIORITY_FACTOR) + _guardrail_charge(usage, rates)
 
 
 def settled_tokens(usage: Usage, burndown: float) -> float:
@@ -81,3 +102,7 @@ def settled_tokens(usage: Usage, burndown: float) -> float:
 def rough_tokens(text: str) -> int:
     """An estimate for when nothing has been measured: four bytes to a token."""
     return len(text.encode()) // 4 + 1
+
+
+def rough_prompt_tokens(prompt: Prompt) -> int:
+    return rough_tokens(prompt.joined + prompt.tool) + sum(file.tokens for file in prompt.files)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from orchestrator.config.config import Candidate
 from orchestrator.config.keys.candidate_keys import Rates
+from orchestrator.economics.tokens import guardrail_units_at_most
 from orchestrator.records.plan import Tokens
 
 MAX_PROMPTS_A_JOB = 1000
@@ -36,11 +37,19 @@ def estimate_spend(
     )
     costs = []
     for answer, instructions, reply in zip(answers, JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS, strict=True):
-        generating = _usd(calls, tokens.input, answer, candidate.settings.usd_per_million)
+        generating = _usd(calls, tokens.input, answer, candidate.rates)
+        generating += calls and calls * _guardrail_usd(candidate, tokens.input, answer)
         # The judge reads the prompt, the answer, and a reference of about the answer's length.
         costs.append(generating + _usd(judge_calls, instructions + tokens.input + 2 * answer, reply, judge))
     usd = None if math.isnan(sum(costs)) else (costs[0], costs[1])
     return Spend(jobs=jobs, calls=calls, judge_calls=judge_calls, usd=usd)
+
+
+def _guardrail_usd(candidate: Candidate, input_tokens: float, output_tokens: float) -> float:
+    if not candidate.prompt.guardrail:
+        return 0
+    rate = candidate.rates.guardrail_units if candidate.rates else None
+    return math.nan if rate is None else guardrail_units_at_most(input_tokens, output_tokens) * rate / 1e6
 
 
 def _usd(calls: int, input_tokens: float, output_tokens: float, rates: Rates | None) -> float:

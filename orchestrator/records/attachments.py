@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+MOST_PHOTO_TOKENS = 4800
+"""Models shrink a large photo before they read it."""
+
 
 class Turn(NamedTuple):
     role: Literal["user", "assistant"]
@@ -23,3 +26,8 @@ class Attachment:
     sha256: str = ""
     format: str = ""
     tokens: int = 0
+
+    @property
+    def most_tokens(self) -> int:
+        """For a spending cap. That is a token for each byte of a text file, but only a guess for a packed one."""
+        return MOST_PHOTO_TOKENS if self.kind == "photo" else max(4 * self.tokens, MOST_PHOTO_TOKENS)

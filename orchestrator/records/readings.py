@@ -1,6 +1,6 @@
 """Figures measured on one candidate. None always means unknown, never zero."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 CacheInInput = Literal["shown", "possible"]
@@ -59,6 +59,7 @@ class Counts:
     """`requests` are rows asked about and `attempts` calls on the wire; `outcomes` sums to `requests`.
 
     An attempt that has `broken_off` gave no token count, and an answer with `zero_tokens` none to believe.
+    `blocked` counts a guardrail's blocks by category.
     """
 
     requests: int
@@ -68,6 +69,7 @@ class Counts:
     outcomes: dict[str, int]
     broken_off: int = 0
     zero_tokens: int = 0
+    blocked: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

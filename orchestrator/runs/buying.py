@@ -6,7 +6,7 @@ from statistics import fmean
 from orchestrator.config.config import Config
 from orchestrator.decision.deciding import courses_of
 from orchestrator.decision.waves.race import next_rows
-from orchestrator.economics.tokens import rough_tokens
+from orchestrator.economics.tokens import rough_prompt_tokens
 from orchestrator.planning.spend import estimate_spend
 from orchestrator.records.plan import Tokens
 from orchestrator.records.rows import Prompt
@@ -37,7 +37,7 @@ def race_prices(config: Config, prompts: Mapping[str, Sequence[Prompt]]) -> dict
     prices = {}
     for candidate in config.model_candidates:
         tokens = Tokens(
-            input=fmean(rough_tokens(prompt.joined) for prompt in prompts[candidate.name]),
+            input=fmean(rough_prompt_tokens(prompt) for prompt in prompts[candidate.name]),
             output=min(TYPICAL_ANSWER_TOKENS, candidate.max_tokens),
             basis="estimated",
         )

@@ -107,7 +107,7 @@ def _tokens(workspace: Workspace, aws: Aws | None, draw: Draw, *, sandbox: bool)
     runs = [run for run in workspace.runs() if run.manifest.sandbox == sandbox]
     known = {c.name: found for c in config.candidates if (found := token_counts.measured(c, prompts[c.name], runs))}
     unknown = {name: own for name, own in prompts.items() if name not in known}
-    counted, notes = token_counts.counted_by(aws, config, unknown) if aws and unknown else ({}, [])
+    counted, notes = token_counts.counted_by(aws, config, workspace.root, unknown) if aws and unknown else ({}, [])
     return {name: (known | counted).get(name) or token_counts.estimated(own) for name, own in prompts.items()}, notes
 
 
@@ -150,7 +150,7 @@ def _money_concerns(config: Config, tokens: Mapping[str, Tokens], usd: tuple[flo
 
 
 def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
-    unpriced = [c.name for c in config.model_candidates if not c.settings.usd_per_million]
+    unpriced = [c.name for c in config.model_candidates if not c.is_priced]
     if config.judge and not config.judge.usd_per_million:
         unpriced.append("the judge")
     if unpriced:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from statistics import fmean
 
 from orchestrator.aws.bedrock.converse import count_tokens
@@ -12,8 +13,9 @@ from orchestrator.aws.failures import CredentialsError
 from orchestrator.common.errors import EvaluationError
 from orchestrator.common.text import digest
 from orchestrator.config.config import Candidate, Config
+from orchestrator.dataset.prompts.attached_files import contents_of, files_folder
 from orchestrator.economics.meter import deciding_attempts
-from orchestrator.economics.tokens import rough_tokens, separated, total_input
+from orchestrator.economics.tokens import rough_prompt_tokens, separated, total_input
 from orchestrator.preflight.residency import check_residency
 from orchestrator.records.plan import Tokens
 from orchestrator.records.rows import Prompt
@@ -41,7 +43,7 @@ def measured(candidate: Candidate, prompts: tuple[Prompt, ...], runs: Sequence[R
 
 
 def estimated(prompts: Sequence[Prompt]) -> Tokens:
-    return Tokens(input=fmean(rough_tokens(prompt.joined) for prompt in prompts), basis="estimated")
+    return Tokens(input=fmean(rough_prompt_tokens(prompt) for prompt in prompts), basis="estimated")
 
 
 def reach(aws: Aws) -> tuple[Aws | None, list[str]]:
@@ -57,7 +59,7 @@ def reach(aws: Aws) -> tuple[Aws | None, list[str]]:
 
 
 def counted_by(
-    aws: Aws, config: Config, prompts: Mapping[str, tuple[Prompt, ...]]
+    aws: Aws, config: Config, root: Path, prompts: Mapping[str, tuple[Prompt, ...]]
 ) -> tuple[dict[str, Tokens], list[str]]:
     """Counts for those candidates in `prompts` that can have one, and why the others cannot."""
     models = Models(aws)
@@ -70,20 +72,24 @@ def counted_by(
             continue
         try:
             base = models.route(model).model if is_application_profile(model) else base_model(model)
-            counts[name] = _count(aws, base, own)
+            counts[name] = _count(aws, base, own, files_folder(config, root))
         except EvaluationError as error:
             notes.append(f"The token count is unavailable for {name}: {error}")
     return counts, notes
 
 
-def _count(aws: Aws, model: str, prompts: Sequence[Prompt]) -> Tokens:
+def _count(aws: Aws, model: str, prompts: Sequence[Prompt], folder: Path) -> Tokens:
     """Counts a few prompts, from short to long, and corrects the estimate for all of them by as much."""
-    by_length, steps = sorted(prompts, key=lambda prompt: len(prompt.joined)), min(PROMPTS_COUNTED, len(prompts))
+
+    def count_one(prompt: Prompt) -> int | None:
+        return count_tokens(aws, model, prompt, contents_of(folder, prompt.files))
+
+    by_length, steps = sorted(prompts, key=rough_prompt_tokens), min(PROMPTS_COUNTED, len(prompts))
     first, *others = chosen = [by_length[(2 * step + 1) * len(prompts) // (2 * steps)] for step in range(steps)]
-    if (count := count_tokens(aws, model, first)) is None:
+    if (count := count_one(first)) is None:
         raise EvaluationError(f"Bedrock would not count for {model}. Not every model has CountTokens.")
     with ThreadPoolExecutor(PROMPTS_COUNTED) as pool:
-        counts = [count, *pool.map(lambda prompt: count_tokens(aws, model, prompt), others)]
-    pairs = [(n, rough_tokens(prompt.joined)) for n, prompt in zip(counts, chosen, strict=True) if n is not None]
+        counts = [count, *pool.map(count_one, others)]
+    pairs = [(n, rough_prompt_tokens(prompt)) for n, prompt in zip(counts, chosen, strict=True) if n is not None]
     correction = sum(exact for exact, _ in pairs) / sum(rough for _, rough in pairs)
     return Tokens(input=estimated(prompts).input * correction, basis="counted")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import batched
 from pathlib import Path
+from typing import Any
 
 from orchestrator.aws.bedrock.converse import converse_request
 from orchestrator.aws.bedrock.profiles import ensure_profile
@@ -93,12 +94,21 @@ def requests_for(questions: Questions) -> list[RowRequest]:
             row=row.id,
             candidate=name,
             request=converse_request(
-                config.candidate(name), prompts[name, row.id], profile_arn=model, run=RUN, category=row.category
+                config.candidate(name),
+                prompt := prompts[name, row.id],
+                _stand_ins(prompt),
+                profile_arn=model,
+                run=RUN,
+                category=row.category,
             ),
         )
         for row in questions.rows
         for name, model in config.models.items()
     ]
+
+
+def _stand_ins(prompt: Prompt) -> list[tuple[str, Any]]:
+    return [(file.format, f"<the bytes of {file.path}>") for file in prompt.files]
 
 
 def try_out(questions: Questions, aws: Aws | None, progress: Progress, on_row: Callable[[TriedRow], object]) -> Tryout:

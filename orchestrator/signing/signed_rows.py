@@ -9,7 +9,9 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.text import slug
 from orchestrator.common.version import FORMAT
 from orchestrator.dataset.history.history_change import HistoryChange, history_change
+from orchestrator.dataset.prompts.attached_files import files_folder, require_unchanged
 from orchestrator.dataset.prompts.ceilings import excerpt_notes
+from orchestrator.dataset.prompts.earlier_turns import require_innocent_turns
 from orchestrator.dataset.prompts.job_datasets import bare_prompt, dataset_parts
 from orchestrator.dataset.prompts.pasted_rows import require_none_pasted
 from orchestrator.dataset.prompts.prompt_writer import PromptWriter
@@ -133,14 +135,16 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
     """By candidate. Candidates with the same templates share one rendering. Any leak is refused."""
     drawn = (*draw.working.rows, *draw.holdout.rows)
     require_innocent_context(workspace.config, drawn)
+    require_innocent_turns(workspace.config, drawn)
+    require_unchanged(files_folder(workspace.config, workspace.root), draw.sample(side).rows)
     if side == "holdout":
         require_unseen_holdout(workspace, draw)
     rendered: dict[object, tuple[Prompt, ...]] = {}
     prompts, context, sample = {}, workspace.config.settings.history.context, draw.sample(side)
     for candidate in workspace.config.model_candidates:
-        if (
-            key := (candidate.system, candidate.user, candidate.prompt.catalogue, candidate.prompt.examples)
-        ) not in rendered:
+        beside = (str(candidate.tool), candidate.turns, candidate.attached)
+        key = (candidate.system, candidate.user, candidate.prompt.catalogue, candidate.prompt.examples, beside)
+        if key not in rendered:
             require_no_leak(candidate, workspace.root, drawn)
             parts = prompt_parts(candidate, workspace.root, context, sample.labels, draw.pool)
             rendered[key] = tuple(map(PromptWriter(parts).prompt, sample.rows))

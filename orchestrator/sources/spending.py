@@ -1,9 +1,10 @@
 """What calls and jobs count against `max_spend_usd`, before they are made and afterwards."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 from orchestrator.config.config import Candidate
-from orchestrator.economics.tokens import attempt_usd, cost_at_most_usd, separated
+from orchestrator.economics.tokens import attempt_usd, cost_at_most_usd, guardrail_units_at_most, separated
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt
 from orchestrator.sources.source import Task
@@ -15,13 +16,20 @@ FRAMING_TOKENS = 64
 def prompt_ceiling(candidate: Candidate, prompt: Prompt) -> int:
     """No tokenizer makes more than one token of a byte."""
     schema = candidate.answer.schema if candidate.prompt.structured_output else ""
-    return len(f"{prompt.joined}{schema}".encode()) + FRAMING_TOKENS
+    return (
+        len(f"{prompt.joined}{prompt.tool}{schema}".encode())
+        + sum(file.most_tokens for file in prompt.files)
+        + FRAMING_TOKENS
+    )
 
 
 def dearest_call(candidate: Candidate, prompt_tokens: int) -> float:
     """With the longest answer, and with a cache that is cold."""
-    plain = Usage(input=prompt_tokens, output=candidate.max_tokens)
-    cold = Usage(input=0, cache_write=prompt_tokens, output=candidate.max_tokens)
+    units = guardrail_units_at_most(prompt_tokens, candidate.max_tokens) if candidate.prompt.guardrail else 0
+    # A call for the flex tier may be served, and charged, at the standard one.
+    tier = "priority" if candidate.prompt.service_tier == "priority" else None
+    plain = Usage(input=prompt_tokens, output=candidate.max_tokens, tier=tier, guardrail_units=units)
+    cold = replace(plain, input=0, cache_write=prompt_tokens)
     return max(price(candidate, plain), price(candidate, cold if candidate.prompt.cache else plain))
 
 

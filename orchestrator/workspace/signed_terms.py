@@ -8,7 +8,7 @@ from orchestrator.common.text import digest, stated
 from orchestrator.config.config import Config
 from orchestrator.dataset.sampling.draw import drawing_terms
 from orchestrator.records.manifest import Manifest, Signature
-from orchestrator.records.rows import Draw, Sample
+from orchestrator.records.rows import Draw, Row, Sample
 
 
 def settings_terms(config: Config) -> dict[str, Any]:
@@ -60,13 +60,19 @@ def rows_terms(draw: Draw) -> dict[str, Any]:
 
 def sample_hash(sample: Sample) -> str:
     """Of all that a score depends on: each row with its truths, and each category's place in the traffic."""
-    rows = [
-        (r.id, r.text, r.category, r.truth, r.baseline, r.fields, *((r.date, r.group) if r.date or r.group else ()))
-        for r in sorted(sample.rows, key=lambda r: r.id)
-    ]
+    rows = [_bound(row) for row in sorted(sample.rows, key=lambda row: row.id)]
     return digest(
         [rows, sorted((s.category, float(s.weight), s.exempt, s.repeats, s.commonest) for s in sample.strata)]
     )
+
+
+def _bound(row: Row) -> list[object]:
+    bound: list[object] = [row.id, row.text, row.category, row.truth, row.baseline, row.fields]
+    if row.date or row.group:
+        bound += [row.date, row.group]
+    if row.files or row.turns:
+        bound += [[file.sha256 for file in row.files or ()], row.turns or ()]
+    return bound
 
 
 def changes(signed: Mapping[str, Any], now: Mapping[str, Any]) -> dict[str, str]:

@@ -3,22 +3,16 @@
 import json
 import re
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 lazy from types_boto3_bedrock_runtime import BedrockRuntimeClient
-lazy from types_boto3_bedrock_runtime.type_defs import (
-    ConverseRequestTypeDef,
-    ConverseResponseTypeDef,
-    ConverseStreamMetadataEventTypeDef,
-    ConverseTokensRequestTypeDef,
-    JsonSchemaDefinitionTypeDef,
-    MessageTypeDef,
-    SystemContentBlockTypeDef,
-)
 
+from orchestrator.aws.bedrock.converse_call import build_request, read_reply
+from orchestrator.aws.bedrock.streamed_reply import StreamedReply
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.deadlines import Deadlines
 from orchestrator.aws.failures import AwsError, translated
@@ -35,6 +29,11 @@ _METADATA_VALUE = re.compile(r"[a-zA-Z0-9 :_@$#=/+,.-]{1,256}")
 _PLAIN_KEYWORDS = ("type", "enum", "const", "required", "description", "$ref")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 
+_FREE_UNITS = ("wordPolicyUnits", "sensitiveInformationPolicyFreeUnits", "automatedReasoningPolicies")
+
+type Files = Sequence[tuple[str, bytes]]
+"""The format and the bytes of each of a prompt's files."""
+
 
 @dataclass(slots=True, kw_only=True)
 class Exchange:
@@ -43,6 +42,7 @@ class Exchange:
     request_id: str | None = None
     text: str = ""
     stop_reason: str | None = None
+    miss: str | None = None
     usage: Usage | None = None
     service_latency: float | None = None
     first_delta: float | None = None
@@ -55,23 +55,35 @@ def metadata_value(text: str) -> str:
 
 
 def converse_request(
-    candidate: Candidate, prompt: Prompt, *, profile_arn: str, run: str, category: str
+    candidate: Candidate, prompt: Prompt, files: Files = (), *, profile_arn: str, run: str, category: str
 ) -> dict[str, Any]:
     metadata = {"run": run, "candidate": metadata_value(candidate.name), "category": metadata_value(category)}
-    request: ConverseRequestTypeDef = {
-        "modelId": profile_arn,
-        "messages": _messages(prompt),
-        "requestMetadata": metadata,
-    }
-    if system := _system(prompt):
-        request["system"] = [*system, {"cachePoint": {"type": "default"}}] if candidate.prompt.cache else system
-    if candidate.prompt.structured_output:
-        schema: JsonSchemaDefinitionTypeDef = {
-            "name": "answer",
-            "schema": json.dumps(reduced_schema(candidate.answer.schema)),
+    request = build_request(fixed_arguments(candidate), prompt.system, prompt.user, prompt.turns, files)
+    return {"modelId": profile_arn, **request, "requestMetadata": metadata}
+
+
+def fixed_arguments(candidate: Candidate) -> dict[str, Any]:
+    """What all of a candidate's requests share, as `build_request` takes it."""
+    prompt, fixed = candidate.prompt, candidate.inference
+    if prompt.cache:
+        fixed["system"] = [{"cachePoint": {"type": "default"}}]
+    if prompt.structured_output:
+        schema = {"name": "answer", "schema": json.dumps(reduced_schema(candidate.answer.schema))}
+        fixed["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": {"jsonSchema": schema}}}
+    if tool := candidate.tool:
+        choice = prompt.tool_choice or "tool"
+        chosen = {choice: {"name": tool["name"]} if choice == "tool" else {}}
+        fixed["toolConfig"] = {"tools": [{"toolSpec": tool}], "toolChoice": chosen}
+    if guardrail := prompt.guardrail:
+        version = str(guardrail.version)
+        fixed["guardrailConfig"] = {
+            "guardrailIdentifier": guardrail.id,
+            "guardrailVersion": version,
+            "trace": "enabled",
         }
-        request["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": {"jsonSchema": schema}}}
-    return {**request, **candidate.inference}
+    if prompt.service_tier:
+        fixed["serviceTier"] = {"type": prompt.service_tier}
+    return fixed
 
 
 def reduced_schema(schema: Any) -> Any:
@@ -91,11 +103,10 @@ def reduced_schema(schema: Any) -> Any:
     return dict(sorted(kept.items()))
 
 
-def count_tokens(aws: Aws, model: str, prompt: Prompt) -> int | None:
+def count_tokens(aws: Aws, model: str, prompt: Prompt, files: Files = ()) -> int | None:
     """Input tokens, for free; None where the model cannot count. It takes only a bare foundation-model id."""
-    conversation: ConverseTokensRequestTypeDef = {"messages": _messages(prompt)}
-    if system := _system(prompt):
-        conversation["system"] = system
+    tools = {"toolConfig": {"tools": [{"toolSpec": json.loads(prompt.tool)}]}} if prompt.tool else {}
+    conversation: Any = build_request(tools, prompt.system, prompt.user, prompt.turns, files)
     try:
         return aws.bedrock_runtime.count_tokens(modelId=model, input={"converse": conversation})["inputTokens"]
     except AwsError:
@@ -107,7 +118,8 @@ class Runtime:
 
     def __init__(self, aws: Aws, settings: HarnessSettings) -> None:
         self._operation = "ConverseStream" if settings.stream else "Converse"
-        self._exchange: Callable[[dict[str, Any], Exchange], None] = self._stream if settings.stream else self._whole
+        self._exchange: Callable[[dict[str, Any], Exchange], Mapping[str, Any]]
+        self._exchange = self._stream if settings.stream else self._whole
         self._client: BedrockRuntimeClient = aws.client(
             "bedrock-runtime",
             max_pool_connections=settings.concurrency,
@@ -122,60 +134,53 @@ class Runtime:
 
     def send(self, request: dict[str, Any], into: Exchange) -> None:
         with self._deadlines.limit(self._operation), translated(self._operation):
-            self._exchange(request, into)
+            reply = self._exchange(request, into)
+            into.usage = _usage(request, reply)
+            # A stream that ends early raises nothing, so these two are the only proof that it is whole.
+            if "stopReason" not in reply or into.usage is None:
+                raise AwsError(self._operation, "BrokenStream", "the reply ended without its stop reason or its usage")
+        milliseconds = reply.get("metrics", {}).get("latencyMs")
+        into.service_latency = None if milliseconds is None else milliseconds / 1000
+        text, into.stop_reason, into.miss = read_reply(request, reply)
+        into.text = storable(text)
 
-    def _whole(self, request: dict[str, Any], into: Exchange) -> None:
+    def _whole(self, request: dict[str, Any], into: Exchange) -> Mapping[str, Any]:
         reply = self._client.converse(**request)
         into.request_id = reply["ResponseMetadata"].get("RequestId")
-        if "stopReason" not in reply or not _metered(reply, into):
-            raise AwsError(self._operation, "BrokenStream", "the reply lacks its stop reason or its usage")
-        content = reply.get("output", {}).get("message", {}).get("content", ())
-        into.text, into.stop_reason = _joined(block.get("text", "") for block in content), reply["stopReason"]
+        return reply
 
-    def _stream(self, request: dict[str, Any], into: Exchange) -> None:
-        started = time.perf_counter()
+    def _stream(self, request: dict[str, Any], into: Exchange) -> Mapping[str, Any]:
+        started, gathered = time.perf_counter(), StreamedReply()
         reply = self._client.converse_stream(**request)
         into.request_id = reply["ResponseMetadata"].get("RequestId")
-        pieces = []
         with closing(reply["stream"]) as events:
             for event in events:
+                now = time.perf_counter() - started
                 if "contentBlockDelta" in event:
-                    now = time.perf_counter() - started
                     into.first_delta = into.first_delta or now
-                    if text := event["contentBlockDelta"].get("delta", {}).get("text"):
-                        into.first_token = into.first_token or now
-                        pieces.append(text)
-                elif "messageStop" in event:
-                    into.stop_reason = event["messageStop"].get("stopReason")
-                elif "metadata" in event:
-                    _metered(event["metadata"], into)
-        # A stream that ends early raises nothing, so its last two events are the only proof that it is whole.
-        if into.stop_reason is None or into.usage is None:
-            raise AwsError(self._operation, "BrokenStream", "the stream ended before its last events")
-        into.text = _joined(pieces)
+                if gathered.add(event):
+                    into.first_token = into.first_token or now
+        return gathered.whole()
 
 
-def _messages(prompt: Prompt) -> list[MessageTypeDef]:
-    return [{"role": "user", "content": [{"text": prompt.user}]}]
+def _usage(request: Mapping[str, Any], reply: Mapping[str, Any]) -> Usage | None:
+    """A tier that was asked for and not confirmed has no rate, and a guarded call is never free."""
+    usage = reply.get("usage", {})
+    if "inputTokens" not in usage or "outputTokens" not in usage:
+        return None
+    return Usage(
+        input=usage["inputTokens"],
+        output=usage["outputTokens"],
+        cache_read=usage.get("cacheReadInputTokens", 0),
+        cache_write=usage.get("cacheWriteInputTokens", 0),
+        total=usage.get("totalTokens"),
+        tier=reply.get("serviceTier", {}).get("type", "unreported" if "serviceTier" in request else None),
+        guardrail_units=max(1, _paid_units(reply)) if "guardrailConfig" in request else 0,
+    )
 
 
-def _system(prompt: Prompt) -> list[SystemContentBlockTypeDef]:
-    return [{"text": prompt.system}] if prompt.system else []
-
-
-def _joined(pieces: Iterable[str]) -> str:
-    return storable("".join(pieces))
-
-
-def _metered(reply: ConverseResponseTypeDef | ConverseStreamMetadataEventTypeDef, into: Exchange) -> bool:
-    usage, milliseconds = reply.get("usage", {}), reply.get("metrics", {}).get("latencyMs")
-    if "inputTokens" in usage and "outputTokens" in usage:
-        into.usage = Usage(
-            input=usage["inputTokens"],
-            output=usage["outputTokens"],
-            cache_read=usage.get("cacheReadInputTokens", 0),
-            cache_write=usage.get("cacheWriteInputTokens", 0),
-            total=usage.get("totalTokens"),
-        )
-    into.service_latency = None if milliseconds is None else milliseconds / 1000
-    return into.usage is not None
+def _paid_units(reply: Mapping[str, Any]) -> int:
+    trace = reply.get("trace", {}).get("guardrail", {})
+    assessments = [*trace.get("inputAssessment", {}).values(), *chain(*trace.get("outputAssessments", {}).values())]
+    counts = (each.get("invocationMetrics", {}).get("usage", {}) for each in assessments)
+    return sum(units for count in counts for policy, units in count.items() if policy not in _FREE_UNITS)

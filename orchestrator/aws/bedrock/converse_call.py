@@ -46,7 +46,7 @@ def build_request(
 def read_reply(request: Mapping[str, Any], reply: Mapping[str, Any]) -> Said:
     content = reply.get("output", {}).get("message", {}).get("content", ())
     text, stop_reason = "".join(block.get("text") or "" for block in content), reply["stopReason"]
-    if stop_reason == "guardrail_intervened":
+    if stop_reason == "guardrail_intervened" and "guardrailConfig" in request:
         actions = set(_guardrail_actions(reply.get("trace", {}).get("guardrail", {})))
         blocked = ", ".join(sorted(why for action, why in actions if action == "BLOCKED"))
         if blocked or not any(action == "ANONYMIZED" for action, _ in actions):

@@ -1,6 +1,6 @@
 """`candidates`, with their rates and limits."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from typing import Annotated, Literal
 
@@ -28,8 +28,19 @@ class LongPromptRates(TokenRates):
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Rates(TokenRates):
     long_prompts: Annotated[LongPromptRates | None, about("For a model that charges more for them.")] = None
+    flex: Annotated[TokenRates | None, about("Needed to cost a call that the flex tier serves.")] = None
+    priority: Annotated[TokenRates | None, about("Needed to cost a call that the priority tier serves.")] = None
+    guardrail_units: Annotated[
+        Amount | None, about("USD for a million units of a guardrail's policies. Needed to cost a guarded call.")
+    ] = None
     as_of: Annotated[date | None, about("When you looked these up.")] = None
     listed_by: Annotated[Text | None, about("Marks these as list prices, and names their source.")] = None
+
+    def at_tier(self, tier: str | None) -> Rates | None:
+        if tier in (None, "default"):
+            return self
+        own = {"flex": self.flex, "priority": self.priority}.get(tier or "")
+        return replace(self, **asdict(own), long_prompts=None) if own else None
 
     def for_prompt(self, tokens: float) -> TokenRates:
         return self.long_prompts if self.long_prompts and tokens > self.long_prompts.over else self

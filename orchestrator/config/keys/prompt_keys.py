@@ -8,6 +8,14 @@ from msgspec import Meta
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.config.keys.value_types import Amount, Count, Rate, Text, about
 
+PromptVersion = Annotated[
+    str,
+    Meta(
+        pattern=r"^arn:aws[a-z-]*:bedrock:[a-z0-9-]+:\d{12}:prompt/[0-9a-zA-Z]{10}:\d{1,5}$",
+        examples=["arn:aws:bedrock:ap-southeast-2:111122223333:prompt/ABCDEFGHIJ:2"],
+    ),
+]
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ExampleSettings:
@@ -26,7 +34,7 @@ class CatalogueSettings(TableSettings):
 class GuardrailSettings:
     id: Annotated[Text, about("Its id or ARN.")]
     version: Annotated[
-        Annotated[str, Meta(pattern="^[1-9][0-9]{0,7}$")] | Count,
+        Annotated[str, Meta(pattern="^[1-9][0-9]{0,7}$", examples=["3"])] | Count,
         about("A numbered version. The draft can change unseen, so no verdict can be about it."),
     ]
 
@@ -55,6 +63,10 @@ class PromptSettings:
     model_fields: Annotated[dict[str, Any] | None, about("Sent as `additionalModelRequestFields`.")] = None
     structured_output: Annotated[bool | None, about("The harness holds the model to the schema.")] = None
     cache: Annotated[bool | None, about("The harness puts a cache point after the system prompt.")] = None
+    managed: Annotated[
+        PromptVersion | None,
+        about("The ARN of a numbered version in Prompt Management, in place of `system` and `user`."),
+    ] = None
     tool: Annotated[Text | None, about("A Converse toolSpec's JSON file. The answer is the tool's input.")] = None
     tool_choice: Annotated[
         Literal["tool", "any", "auto"] | None, about("By default `tool`, which forces the call. Some models refuse it.")

@@ -16,7 +16,7 @@ lazy import imagesize  # type: ignore[import-untyped]
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import counted
 from orchestrator.config.config import Config, locate
-from orchestrator.records.attachments import Attachment
+from orchestrator.records.attachments import MOST_PHOTO_TOKENS, Attachment
 from orchestrator.records.rows import Row
 
 MOST_BYTES = frozendict(photo=3_750_000, document=4_500_000)
@@ -29,8 +29,8 @@ _IMAGE_STARTS = frozendict(png=rb"\x89PNG", jpeg=rb"\xff\xd8\xff", gif=rb"GIF8",
 _TEXT_FORMATS = ("csv", "html", "txt", "md")
 _PACKED_FORMATS = ("pdf", "doc", "docx", "xls", "xlsx")
 
-# Estimates that err high, for use until Bedrock has counted. Models shrink a large photo before they read it.
-_PIXELS_A_TOKEN, _MOST_PHOTO_TOKENS = 750, 4800
+# Estimates, for use until Bedrock has counted.
+_PIXELS_A_TOKEN = 750
 _PACKED_BYTES_A_TOKEN, _MOST_PACKED_TOKENS = 10, 50_000
 
 
@@ -98,6 +98,10 @@ def content_of(folder: Path, file: Attachment) -> bytes:
         raise InputError(f"In {folder}, {file.path} {error}. Put it back, and run again.") from None
 
 
+def contents_of(folder: Path, files: Iterable[Attachment]) -> list[tuple[str, bytes]]:
+    return [(file.format, content_of(folder, file)) for file in files]
+
+
 def _as_drawn(folder: Path, file: Attachment) -> bytes:
     content, size = _read(folder, file.path, MOST_BYTES[file.kind])
     if size != len(content) or hashlib.sha256(content).hexdigest() != file.sha256:
@@ -125,7 +129,8 @@ def _checked(folder: Path, file: Attachment) -> Attachment:
     if not content:
         raise _UnsendableError("is empty")
     form, tokens = _photo(content) if file.kind == "photo" else _document(file.path, size)
-    return replace(file, sha256=hashlib.sha256(content).hexdigest(), format=form, tokens=tokens)
+    path = (folder / file.path).resolve().relative_to(folder.resolve()).as_posix()
+    return replace(file, path=path, sha256=hashlib.sha256(content).hexdigest(), format=form, tokens=tokens)
 
 
 def _photo(content: bytes) -> tuple[str, int]:
@@ -138,7 +143,7 @@ def _photo(content: bytes) -> tuple[str, int]:
         raise _UnsendableError("is a damaged image")
     if max(width, height) > MOST_PIXELS_A_SIDE:
         raise _UnsendableError(f"is {width:,} by {height:,} pixels, and Bedrock takes {MOST_PIXELS_A_SIDE:,} a side")
-    return form, min(width * height // _PIXELS_A_TOKEN + 1, _MOST_PHOTO_TOKENS)
+    return form, min(width * height // _PIXELS_A_TOKEN + 1, MOST_PHOTO_TOKENS)
 
 
 def _document(path: str, size: int) -> tuple[str, int]:

@@ -1,5 +1,6 @@
 """A candidate's prompts, from its settings and the files that they name."""
 
+import json
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -58,6 +59,8 @@ def prompt_parts(
         examples=prompt.examples.nearest if prompt.examples else None,
         pool=pool,
         aliases=dict(candidate.answer.aliases),
+        turns=candidate.turns,
+        tool=json.dumps(candidate.tool) if candidate.tool else "",
         sends_files=prompt.send_files is not False,
     )
 

@@ -146,7 +146,9 @@ def _demand(demand: Demand) -> str:
 
 
 def _outcomes(operations: Operations) -> str:
-    return ", ".join(f"{count:,} {outcome}" for outcome, count in operations.counts.outcomes.items())
+    outcomes = ", ".join(f"{count:,} {outcome}" for outcome, count in operations.counts.outcomes.items())
+    blocks = ", ".join(f"{count:,} in {category}" for category, count in operations.counts.blocked.items())
+    return f"{outcomes}; blocks: {blocks}" if blocks else outcomes
 
 
 def _pair(spread: Spread | None, show: Callable[[float | None], str], *, mean: bool = False) -> str:

@@ -13,10 +13,11 @@ from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_reques
 from orchestrator.aws.connection import backoff
 from orchestrator.aws.failures import AwsError
 from orchestrator.config.keys.source_keys import HarnessSettings
+from orchestrator.dataset.prompts.attached_files import contents_of, files_folder
 from orchestrator.economics.meter import deciding_attempts, settled_rows
 from orchestrator.economics.tokens import (
     burndown_rate,
-    rough_tokens,
+    rough_prompt_tokens,
     settled_tokens,
     total_input,
 )
@@ -103,7 +104,9 @@ class Caller:
     def _request(self, index: int) -> dict[str, Any]:
         task, category = self.task, self.task.sample.rows[index].category
         arn, run = task.target.profile_arn, self._context.run
-        return converse_request(task.candidate, task.prompts[index], profile_arn=arn, run=run, category=category)
+        prompt = task.prompts[index]
+        files = contents_of(files_folder(self._context.config, self._context.root), prompt.files)
+        return converse_request(task.candidate, prompt, files, profile_arn=arn, run=run, category=category)
 
     def _ask(self, index: int, *, row: str | None) -> Attempt:
         request, prompt, made = self._request(index), self.task.prompts[index], list[Attempt]()
@@ -127,7 +130,7 @@ class Caller:
     def _attempt(
         self, request: dict[str, Any], prompt: Prompt, *, row: str | None, earlier: list[Attempt], waited: float
     ) -> Attempt:
-        rough, candidate = rough_tokens(prompt.joined), self.task.candidate
+        rough, candidate = rough_prompt_tokens(prompt), self.task.candidate
         ratio = self._real_tokens / self._rough_tokens if self._answers else _UNMEASURED_MARGIN
         most = Usage(input=math.ceil(rough * ratio), output=candidate.max_tokens)
         # The burndown can settle a call at more than it reserved.
@@ -171,6 +174,7 @@ class Caller:
             request_id=got.request_id or (error.request_id if error else None),
             text=got.text,
             stop_reason=got.stop_reason,
+            miss=got.miss,
             usage=got.usage,
             service_latency=got.service_latency,
             first_delta=got.first_delta,
@@ -200,7 +204,7 @@ class Caller:
             self._attempts.append(attempt)
             if attempt.fault == "denied":
                 self.failure = self.failure or attempt.error
-            if not attempt.fault:
+            if not (attempt.fault or attempt.blocked):
                 self._rough_tokens += rough
                 self._real_tokens += total_input(used)
                 self._output_tokens += used.output

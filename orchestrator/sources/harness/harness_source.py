@@ -26,7 +26,10 @@ class Harness(Source):
     def fingerprint(self, config: Config, candidate: Candidate, account: str) -> dict[str, str]:
         settings, schema = _settings(config), candidate.answer.schema if candidate.prompt.structured_output else None
         call = [settings.stream, settings.timeout_seconds, bool(candidate.prompt.cache), schema]
-        return model_fingerprint(config, candidate, account) | {"call settings": digest(stated(call))}
+        prompt = candidate.prompt
+        parts = {"guardrail": prompt.guardrail, "service tier": prompt.service_tier, "tool choice": prompt.tool_choice}
+        own = {"call settings": call} | {name: part for name, part in parts.items() if part}
+        return model_fingerprint(config, candidate, account) | {name: digest(stated(own[name])) for name in own}
 
     def spend(self, config: Config, candidate: Candidate, rows: int, tokens: Tokens) -> Spend:
         return estimate_spend(candidate, tokens, calls=rows)
@@ -51,7 +54,7 @@ class Harness(Source):
         replies = {}
         for row, attempt in deciding_attempts(stored.attempts).items():
             if attempt.fault is None:
-                replies[row] = Reply(attempt.text, attempt.stop_reason)
+                replies[row] = Reply(attempt.text, attempt.stop_reason, attempt.miss)
             elif attempt.fault in CANDIDATE_FAULTS:
                 replies[row] = Reply("", failure=attempt.fault.replace("_", " "))
         return replies

@@ -39,7 +39,11 @@ class JudgeJob(JobSource):
         return config.judge and replace(config.judge, usd_per_million=None)
 
     def borrows_answers(self, config: Config, candidate: str) -> bool:
-        return _settings(config).answers == "harness" or candidate not in config.models
+        return (
+            _settings(config).answers == "harness"
+            or bool(config.candidate(candidate).beyond_one_text)
+            or candidate not in config.models
+        )
 
     def metrics(self, config: Config) -> tuple[Metric, ...]:
         custom = _settings(config).custom_metrics

@@ -17,6 +17,9 @@ class ProgrammaticJob(JobSource):
     def runs_models(self, config: Config) -> bool:
         return self.terms(config) is not None
 
+    def serves(self, config: Config, candidate: str) -> bool:
+        return super().serves(config, candidate) and not config.candidate(candidate).beyond_one_text
+
     def terms(self, config: Config) -> ProgrammaticSettings | None:
         return config.settings.jobs.programmatic if config.settings.jobs else None
 

@@ -1,0 +1,1 @@
+"""The parts of a request beyond its two templates."""
