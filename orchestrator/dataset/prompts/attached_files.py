@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-lazy import imagesize  # type: ignore[import-untyped]
+lazy import imagesize
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import counted

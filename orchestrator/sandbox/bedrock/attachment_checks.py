@@ -5,7 +5,7 @@ import hashlib
 import io
 import re
 
-lazy import imagesize  # type: ignore[import-untyped]
+lazy import imagesize
 
 from orchestrator.sandbox.http.wire import Json, invalid
 
