@@ -112,7 +112,15 @@ def _taken_over(
         runs = tuple(run for run in earlier if name in run.manifest.variants)
         own = [piece for piece in wanted.pieces if piece.candidate == name]
         donors = runs[::-1] if options.if_changed else unsettled(runs)
-        pieces += inherit(config, own, donors, into, rows=rows, if_changed=options.if_changed)
+        pieces += inherit(
+            config,
+            own,
+            donors,
+            into,
+            rows=rows,
+            if_changed=options.if_changed,
+            earlier=() if options.afresh else earlier[::-1],
+        )
         continued += unsettled(runs)
     return tuple(pieces), continued
 

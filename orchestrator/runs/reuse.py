@@ -56,17 +56,20 @@ def inherit(
     *,
     rows: Sequence[str],
     if_changed: bool,
+    earlier: Sequence[RunFolder] = (),
 ) -> tuple[Piece, ...]:
     """Copy each piece from the first of `donors` that has it unchanged; with `if_changed`, say why others are new.
 
     A piece that is partly done, failed or damaged is taken too, and carried on from there. So is one whose unscored
-    rows may be what left its candidate INCONCLUSIVE.
+    rows may be what left its candidate INCONCLUSIVE. A free piece comes from any `earlier` run, since reading
+    the same answers again is no further try.
     """
     lenders: dict[str, RunFolder] = {}
     more_answers: set[str] = set()
     result = []
     for piece in pieces:
-        offers = [(run, old) for run in donors if (old := run.manifest.piece(piece.candidate, piece.source))]
+        runs = (*donors, *earlier) if config.source(piece.source).is_free else donors
+        offers = [(run, old) for run in runs if (old := run.manifest.piece(piece.candidate, piece.source))]
         fitting = [(run, old) for run, old in offers if not _changed(piece, run, old, config, if_changed)]
         if borrows := config.source(piece.source).borrows_answers(config, piece.candidate):
             # Its scores belong to one set of answers, so it can come only with those.

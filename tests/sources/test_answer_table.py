@@ -298,3 +298,13 @@ def test_a_further_blank_that_is_an_answer_is_a_change(project, rows):
     answer_file(project, [*answers, (rows[0]["id"], "")])
 
     assert match(project.run("--if-changed"))["hits"] == 20
+
+
+def test_running_the_same_answers_again_is_no_further_try(project):
+    project.rows(predicted(history(written=100), wrong={"written-0"}))
+    bar = criterion({"metric": "match", "at_least": 0.9}, rule="confidence")
+    project.sign(candidates=COLUMN, criterion=bar, sample__size=100, **OFFLINE)
+
+    first, second, third = (match(project.run())["deciding_lower"] for _ in range(3))
+
+    assert first == second == third
