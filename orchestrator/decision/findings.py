@@ -33,7 +33,7 @@ class Findings:
     run: Run
     verdict: Verdict
     summaries: tuple[Summary, ...]
-    constant: ConstantAnswer
+    constant: ConstantAnswer | None
     differences: tuple[Difference, ...]
     agreements: tuple[Agreement, ...]
     comparison: Comparison | None
@@ -66,7 +66,7 @@ def facts_of(run: Run, *, against: Run | None = None) -> Findings:
         run=run,
         verdict=verdict,
         summaries=summaries,
-        constant=best_constant(run.sample, run.config.alias_keys),
+        constant=None if run.config.settings.history.free_text else best_constant(run.sample, run.config.alias_keys),
         differences=tuple(_differences(run, pairs)),
         agreements=tuple(agreements(run)),
         comparison=compare(replace(run, reference=against or run.reference), verdict),

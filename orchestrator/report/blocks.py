@@ -11,7 +11,7 @@ class View:
     """A selection of rows. `show` is "all", "failures", "passes", "unscored" or the name of a `Selection`."""
 
     candidate: str
-    metric: str = "match"
+    metric: str | None = None
     category: str | None = None
     show: str = "all"
 

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime
 
 from orchestrator.common.text import printable
+from orchestrator.config.config import Config
 from orchestrator.decision.checks import sign_of
 from orchestrator.metrics import figures
 from orchestrator.metrics.metric_table import metric_named
@@ -12,7 +13,6 @@ from orchestrator.records.readings import Reading
 from orchestrator.records.verdict import CandidateVerdict, CheckResult
 
 WHOLE = "All traffic"
-BASELINE_NAME = "Baseline"
 ABSENT = "-"
 NOT_MEASURED = "not measured"
 
@@ -23,6 +23,10 @@ def one_line(text: str) -> str:
 
 def meaning(metric: str) -> str:
     return metric_named(metric).meaning
+
+
+def baseline_name(config: Config, *, usual: str = "Baseline") -> str:
+    return config.settings.history.baseline_name or usual
 
 
 def category_name(category: str | None) -> str:

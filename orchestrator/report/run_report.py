@@ -61,8 +61,9 @@ class Scores:
 
     @cached_property
     def leading_metrics(self) -> list[str]:
-        """Those with a floor for each category; failing that, `match`."""
-        return list(dict.fromkeys(metric for _, metric, category in self.checks if category is not None)) or ["match"]
+        """Those with a floor for each category; failing that, the leading one."""
+        floored = dict.fromkeys(metric for _, metric, category in self.checks if category is not None)
+        return list(floored) or [self.findings.run.config.leading_metric]
 
     @cached_property
     def other_metrics(self) -> list[str]:

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.evidence import BASELINE, Answer, Evidence
-from orchestrator.report.phrases import meaning
+from orchestrator.report.phrases import baseline_name, meaning
 from orchestrator.report.sections.mistakes import lacking, selections
 from orchestrator.scoring.scored_run import Run
 
@@ -38,12 +38,14 @@ def _values(findings: Findings) -> Iterator[tuple[str, object]]:
     description = {
         "candidates": run.evaluated,
         "categories": list(categories),
-        "metrics": [_metric(metric) for metric in metrics],
+        "metrics": [_metric(metric) for metric in sorted(metrics, key=lambda m: m != run.config.leading_metric)],
         "ids": list(places),
         "category": [categories[row.category] for row in rows],
         "texts": [row.text for row in rows],
         "truth": [truths.setdefault(row.truth, len(truths)) for row in rows],
         "truths": list(truths),
+        "freeText": run.config.settings.history.free_text,
+        "baseline": baseline_name(run.config, usual="Human baseline"),
         "fields": [list(row.fields.items()) for row in rows] if run.config.settings.history.fields else None,
     }
     yield "data-run", description

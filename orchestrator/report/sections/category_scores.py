@@ -18,7 +18,7 @@ from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Cell, Notes, Section, Table, View, cells, details, section
 from orchestrator.report.phrases import (
     ABSENT,
-    BASELINE_NAME,
+    baseline_name,
     category_name,
     decided_range,
     is_moot,
@@ -85,7 +85,7 @@ def category_table(
         if name == BASELINE:
             return replace(shown, details=(f"{reading.unscored:,} unscored",) if reading.unscored else ())
         bar = check or bars.get(category)
-        by_row = metric if metric_named(metric).kind == "mean" else "match"
+        by_row = metric if metric_named(metric).kind == "mean" else run.config.leading_metric
         return replace(
             _decided(scores, name, reading, check) if check else shown,
             plot=axis.plot(drawn[name, category], bar=bar.threshold if bar else None, baseline=baselines.get(category)),
@@ -101,7 +101,11 @@ def category_table(
         return name, Cell(percent(1 if category is None else float(run.sample.shares[category]), 1)), Cell(rows)
 
     shown = [BASELINE, *names] if (BASELINE, None) in readings else names
-    labels = ("Category", *(() if non_empty else ("Share", "Rows")), *([BASELINE_NAME] if BASELINE in shown else []))
+    labels = (
+        "Category",
+        *(() if non_empty else ("Share", "Rows")),
+        *([baseline_name(run.config)] if BASELINE in shown else []),
+    )
     rows = tuple((*labelled(category), *(cell(name, category) for name in shown)) for category in categories if drawn)
     needs = [f"{check_wording.bar(bar)} {'overall' if c is None else 'in each category'}" for c, bar in bars.items()]
     early = any(check.rows < readings[place].rows for place, check in checks.items())
@@ -224,7 +228,8 @@ def unscored_rows(findings: Findings, *, texts: bool) -> Notes:
         if counts:
             commonest = shortened(max(reasons, key=reasons.__getitem__, default=""), QUOTE_LENGTH)
             why = f" Commonest reason: {commonest}" if texts and commonest else ""
-            lines.append(f"{name or BASELINE_NAME}, unscored: {listed(counts)}.{why}".removesuffix(".") + ".")
+            who = name or baseline_name(run.config)
+            lines.append(f"{who}, unscored: {listed(counts)}.{why}".removesuffix(".") + ".")
     closing = ["An unscored row counts as the worst value for a GO and as the best for a NO-GO."] if lines else []
     return Notes("Unscored rows", (*lines, *closing))
 
@@ -257,15 +262,19 @@ def _name(scores: Scores, category: str | None) -> Cell:
 
 def _comparisons(scores: Scores, *, texts: bool) -> Iterator[str]:
     run, constant = scores.findings.run, scores.findings.constant
+    if constant is None:
+        return
+    named = baseline_name(run.config, usual="The human baseline")
     answer = f" ({shortened('; '.join(constant.items), QUOTE_LENGTH) or 'an empty list'})" if texts else ""
     yield f"The best constant answer{answer} would match {percent(constant.match)}."
     if baseline := scores.summary(BASELINE, "match", None):
-        yield f"The human baseline matches {figures.estimate('match', baseline)} on the same rows."
+        yield f"{named} matches {figures.estimate('match', baseline)} on the same rows."
     elif (stated := stated_baseline(run.config.settings.value, "match")) is not None:
-        yield f"The human baseline is a stated {percent(stated)}, not measured on these rows."
+        yield f"{named} is a stated {percent(stated)}, not measured on these rows."
     found = [s for name in (*run.evaluated, BASELINE) if (s := scores.summary(name, "match", None, non_empty=True))]
     if found:
-        each = ", ".join(f"{s.candidate or 'baseline'} {figures.estimate('match', s)}" for s in found)
+        today = baseline_name(run.config, usual="baseline")
+        each = ", ".join(f"{s.candidate or today} {figures.estimate('match', s)}" for s in found)
         yield f"On the {counted(found[0].rows, 'row')} whose truth is not empty, match is: {each}."
     if known := run.sample.census.second_trips_known:
         trips = run.sample.census.second_trips

@@ -12,7 +12,7 @@ from orchestrator.records.manifest import TrendPoint
 from orchestrator.records.readings import Reading
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Block, Cell, Diff, Notes, Section, Table, View, cells, details, section
-from orchestrator.report.phrases import ABSENT, category_name, day, direction_of, moment
+from orchestrator.report.phrases import ABSENT, baseline_name, category_name, day, direction_of, moment
 from orchestrator.report.row_sets import difference_view, disagreement_name
 from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.money import as_valued
@@ -71,7 +71,7 @@ def paired_blocks(findings: Findings) -> Iterator[Table]:
     """Every pair for all traffic; then, metric by metric, each candidate's pairs by category."""
     wholes = [as_valued(findings, difference) for difference in findings.differences if difference.category is None]
     metrics = list(dict.fromkeys(difference.metric for difference in wholes))
-    pairs = {(d.candidate, d.other): _pair_name(d) for d in wholes}
+    pairs = {(d.candidate, d.other): _pair_name(d, findings) for d in wholes}
     found = {(d.candidate, d.other, d.metric): d for d in wholes}
     axes = {metric: _change_axis([d for d in wholes if d.metric == metric]) for metric in metrics}
     yield Table(
@@ -86,7 +86,7 @@ def paired_blocks(findings: Findings) -> Iterator[Table]:
     for metric in metrics:
         for name in dict.fromkeys(d.candidate for d in wholes if d.metric == metric):
             theirs = [d for d in findings.differences if (d.candidate, d.metric) == (name, metric)]
-            yield _pairs_table(f"{name}: differences in {metric}, by category", theirs)
+            yield _pairs_table(f"{name}: differences in {metric}, by category", theirs, findings)
 
 
 def reference_blocks(findings: Findings, *, texts: bool) -> Iterator[Block]:
@@ -115,7 +115,7 @@ def reference_blocks(findings: Findings, *, texts: bool) -> Iterator[Block]:
 
 
 def reference_lines(findings: Findings) -> Iterator[str]:
-    """The change in `match` for each candidate, and the rows behind each regression check that failed."""
+    """The change in the leading metric for each candidate, and the rows behind each regression check that failed."""
     if (comparison := findings.comparison) is None:
         return
     for change in comparison.candidates:
@@ -123,7 +123,10 @@ def reference_lines(findings: Findings) -> Iterator[str]:
         failed = {(check.metric, check.category) for check in checks if check.regression and check.outcome == "fail"}
         for difference in change.differences:
             metric, category = difference.metric, difference.category
-            if (regressed := (metric, category) in failed) or (metric, category) == ("match", None):
+            if (regressed := (metric, category) in failed) or (metric, category) == (
+                findings.run.config.leading_metric,
+                None,
+            ):
                 moved, bounds = (say(metric, difference, change=True) for say in (figures.estimate, figures.interval))
                 where = "" if category is None else f" in {category}"
                 rows = f" Worse: {listed(list(difference.worse), most=10)}." if regressed and difference.worse else ""
@@ -199,16 +202,18 @@ def _agreement(agreement: Agreement) -> tuple[Cell, ...]:
     )
 
 
-def _pair_name(difference: Difference) -> str:
-    return f"{difference.candidate} minus {difference.other or 'the baseline'}"
+def _pair_name(difference: Difference, findings: Findings) -> str:
+    return (
+        f"{difference.candidate} minus {difference.other or baseline_name(findings.run.config, usual='the baseline')}"
+    )
 
 
 def _change_axis(differences: Sequence[Difference]) -> Axis:
     return Axis.spanning([0, *extent(differences)], steps=10)
 
 
-def _pairs_table(title: str, differences: list[Difference]) -> Table:
-    found = {(_pair_name(difference), difference.category): difference for difference in differences}
+def _pairs_table(title: str, differences: list[Difference], findings: Findings) -> Table:
+    found = {(_pair_name(difference, findings), difference.category): difference for difference in differences}
     names, axis = dict.fromkeys(name for name, _ in found), _change_axis(differences)
     categories = dict.fromkeys(category for _, category in found)
     rows = tuple(

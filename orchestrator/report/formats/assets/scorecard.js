@@ -181,6 +181,7 @@ function answersTo(row, sources) {
 }
 
 function answerParts([text, items, problem, missing, extra]) {
+  if (run().freeText && !problem) return [element("pre", "", text)];
   const read = problem ? element("p", "problem", `Counted as a miss: ${problem}`) : itemList("Answer", items, { missing, extra });
   return [read, element("pre", "", text)];
 }
@@ -229,12 +230,14 @@ function card(row, outcome, view) {
     `head ${metric.rate || outcome === "unscored" ? outcome.replace("unscored", "open") : ""}`,
     link, " ", element("small", "", categories[category[row]]), " ", element("span", "outcome", word), " ", change.mark,
   );
-  const facts = element("div", "", head, element("p", "row-text", texts[row]), itemList("Truth", truths[truth[row]]));
+  const facts = element("div", "", head, element("p", "row-text", texts[row]));
+  if (!run().freeText) facts.append(itemList("Truth", truths[truth[row]]));
+  else if (truths[truth[row]].length) facts.append(element("small", "", "Reference"), element("pre", "", ...truths[truth[row]]));
   for (const [name, value] of fields?.[row] ?? []) facts.append(itemList(name, value ? [value] : []));
   const [today] = answersTo(row, block("baseline").sources);
   if (today?.answer) {
     const [, items, , missing, extra] = today.answer;
-    facts.append(itemList("Human baseline", items, { missing, extra }));
+    facts.append(itemList(run().baseline, items, { missing, extra }));
   }
   const answers = answersTo(row, evidenceOf(view.candidate).sources).map(answerPanel);
   return element("li", "", facts, element("div", "", ...answers, change.panel));
