@@ -24,10 +24,12 @@ class TriedAnswer:
 
 @dataclass(frozen=True, kw_only=True)
 class TriedRow:
+    """`truth` is None where the history has none."""
+
     id: str
     category: str
     text: str
-    truth: tuple[str, ...]
+    truth: tuple[str, ...] | None
     answers: dict[str, TriedAnswer]
 
 

@@ -181,7 +181,7 @@ def _answered(rows: Sequence[Row], tasks: Sequence[Task]) -> list[TriedRow]:
             id=row.id,
             category=row.category,
             text=row.text,
-            truth=row.truth,
+            truth=row.truth if tasks[0].config.settings.history.columns.truth else None,
             answers={name: own[row.id] for name, own in answers.items()},
         )
         for row in rows

@@ -26,6 +26,7 @@ def test_only_the_named_candidate_is_asked_and_spends_a_look_at_the_hold_out(aws
     assert ran.json["candidates"]["cheaper"]["k"] == 1
     assert len(aws.calls(*CALLS)) == 20
     assert [list(look.variants) for look in Evaluation().workspace().looks()] == [["cheaper"]]
+    assert "Left out of this run: larger." in project.cli("report").out
 
 
 def test_picking_candidates_one_at_a_time_shares_alpha(project):

@@ -4,7 +4,8 @@ import pytest
 
 from orchestrator import Evaluation
 from orchestrator.sandbox import Fault, Reply
-from tests.project import BOTH, CALLS, CHEAPER, JUDGED, LARGER, REGION, RIGHT, WRONG, script
+from orchestrator.state.lock import locked
+from tests.project import BOTH, CALLS, CHEAPER, JUDGED, LARGER, REGION, RIGHT, WRONG, history, script
 
 HALVED = {"size": 10, "holdout": 10, "seed": 1, "allocation": "proportional"}
 
@@ -133,3 +134,27 @@ def test_a_function_a_file_and_a_scorer_are_tried_without_aws(aws, project):
     assert row.answers["app"].scores["scorer.short"] == 0.25
     assert row.answers["old"].answer == ("PUMP-9",)
     assert len(aws.requests) == before
+
+
+def test_a_free_text_truth_is_shown_whole_and_an_absent_one_not_at_all(project):
+    reference = "Replace the seal, then check the sleeve for scoring before the pump goes back into service."
+    project.rows([row | {"truth": reference} for row in history(written=20)])
+    project.configure(
+        history__truth_kind="text", history__list_separator=None, prompt__answer_field=None, criterion=None
+    )
+    assert f"Truth: {reference}" in project.cli("try").out
+
+    project.configure(history__truth_kind=None, history__columns__truth=None)
+    shown = project.cli("try").out
+    assert "Truth" not in shown
+    assert "Tried 5 rows." in shown
+    project.run("--explore")
+    assert "no labels to count" in project.cli("mistakes").err
+
+
+def test_it_works_beside_a_run_and_without_the_bucket_once_rows_are_drawn(aws, project):
+    project.cli("sample")
+    project.configure(aws__state="s3", aws__bucket="never-made")
+
+    with locked(Evaluation().workspace()):
+        assert len(ids(project)) == 5

@@ -28,6 +28,7 @@ class TryoutPrinter:
 
     def row(self, row: TriedRow) -> None:
         screen = self._screen
+        truth = ", ".join(row.truth or ()) or "(nothing)"
         table = Table(
             title="",
             columns=("Candidate", "Result", "Answer", "Tokens in, out", "Time", "Reply"),
@@ -38,7 +39,7 @@ class TryoutPrinter:
             [
                 screen.text(f"{row.id} ({row.category})", "bold underline"),
                 *self._prompts(row),
-                *screen.prose(screen.text("Truth:", "bold"), items_name(row.truth)),
+                *(() if row.truth is None else screen.prose(screen.text("Truth:", "bold"), truth)),
                 *table_lines(screen, table, full=True),
                 Text(),
             ]

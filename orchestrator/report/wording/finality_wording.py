@@ -38,6 +38,8 @@ def not_final_sentence(why: NotFinal) -> str:
 def finality_flags(findings: Findings) -> Iterator[tuple[str, str]]:
     """Each a label and its text."""
     verdict, manifest = findings.verdict, findings.run.manifest
+    if left_out := list(findings.run.config.left_out):
+        yield "SOME CANDIDATES", f"Left out of this run: {listed(left_out)}. It says nothing of them."
     if failed := list(_holdout_failures(findings)):
         yield "FAILED THE HOLD-OUT", f"{listed(failed)}."
     if earlier := [f"{name}: {_tries(found)}" for name, found in verdict.candidates.items() if found.earlier]:
