@@ -16,6 +16,7 @@ from typer.testing import CliRunner
 
 from orchestrator import Evaluation, Progress
 from orchestrator.cli import app
+from orchestrator.config.keys.human_keys import HumanSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.schema import json_schema
 from orchestrator.config.settings import Settings
@@ -84,7 +85,11 @@ def methods(owner: type) -> Iterator[str]:
 
 def generated() -> dict[Path, str]:
     references = {
-        "configuration.md": [*keys(Settings, "Every key"), *keys(JudgeSettings, "The judge's file", "judge")],
+        "configuration.md": [
+            *keys(Settings, "Every key"),
+            *keys(JudgeSettings, "The judge's file", "judge"),
+            *keys(HumanSettings, "The human job's file", "human"),
+        ],
         "commands.md": commands(typer.main.get_command(app)),
         "python-api.md": [*methods(Evaluation), *methods(Progress)],
     }

@@ -78,6 +78,10 @@ class _Search:
             self._stack()
         with self._or_left("The bucket and its files"):
             self._files()
+        if human := self.workspace.config.human:
+            self.kept.append(
+                f"The flow definition {human.flow_name}, which is yours, and the rated rows under its S3OutputPath."
+            )
         return Cleanup(
             account=self.aws.identity.account,
             region=self.aws.region,

@@ -42,6 +42,7 @@ def jobs_policy(scope: Scope) -> Json:
                 "*" if scope.config.aws.wide_jobs_role else narrow,
             ),
             _allow("Profiles", "bedrock", "ListInferenceProfiles", "*"),
+            *_work_team(scope),
             *_key(scope),
         ]
     )
@@ -106,6 +107,8 @@ def _running(scope: Scope) -> Iterator[Json]:
     yield _allow("CheckRole", "iam", "GetRole", roles)
     yield _allow("Bucket", "s3", "ListBucket GetBucketLocation", scope.s3(scope.bucket))
     yield _allow("Files", "s3", "GetObject PutObject", f"{scope.folder}*")
+    if human := scope.config.human:
+        yield _allow("CheckFlow", "sagemaker", "DescribeFlowDefinition", human.flow_definition)
     yield from _key(scope)
 
 
@@ -118,6 +121,16 @@ def _request_parts(scope: Scope) -> Iterator[Json]:
         yield _allow("Guardrails", "bedrock", "ApplyGuardrail", [*guardrails, profiles])
     if versions := [prompt.managed for prompt in prompts if prompt.managed]:
         yield _allow("Prompts", "bedrock", "GetPrompt", [*versions, *(arn.rpartition(":")[0] for arn in versions)])
+
+
+def _work_team(scope: Scope) -> Iterator[Json]:
+    if human := scope.config.human:
+        yield _allow("Flow", "sagemaker", "DescribeFlowDefinition StartHumanLoop", human.flow_definition)
+        loops = scope.arn("sagemaker", "human-loop/*")
+        yield _allow("Loops", "sagemaker", "DescribeHumanLoop StopHumanLoop DeleteHumanLoop", loops)
+    if output := scope.flow_output:
+        yield _allow("Ratings", "s3", "GetObject PutObject", scope.s3(f"{output}/*"))
+        yield _allow("RatingsBucket", "s3", "ListBucket GetBucketLocation", scope.s3(output.partition("/")[0]))
 
 
 def _inspecting(scope: Scope) -> Iterator[Json]:

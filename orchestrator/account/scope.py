@@ -25,6 +25,8 @@ class Scope:
     candidates: tuple[str, ...]
     judge: tuple[str, ...]
     logging: Logging | None
+    flow_output: str | None = None
+    """The bucket and folder in which a human job's flow definition keeps its ratings."""
 
     def arn(self, service: str, resource: str) -> str:
         return f"arn:{self.identity.partition}:{service}:{self.config.aws.region}:{self.identity.account}:{resource}"

@@ -13,6 +13,7 @@ from orchestrator.aws.bedrock.profiles import ANYWHERE, base_model, is_applicati
 from orchestrator.aws.buckets import find_bucket
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
+from orchestrator.aws.flow_definitions import get_flow
 from orchestrator.aws.metering.invocation_log import logging_of
 from orchestrator.aws.ownership import all_tags, is_own, resource_name
 from orchestrator.aws.stacks import Stack, deploy_stack, find_stack
@@ -64,6 +65,7 @@ def plan_setup(aws: Aws, config: Config, *, kms: bool = False) -> Setup:
         candidates=_model_arns(aws, config, models, list(config.models.values()), notes),
         judge=_model_arns(aws, config, models, [config.judge.model] if config.judge else [], notes),
         logging=None,
+        flow_output=_flow_output(aws, config, notes),
     )
     with suppress(AwsError):
         scope = replace(scope, logging=logging_of(aws))
@@ -90,6 +92,16 @@ def deploy(aws: Aws, config: Config, setup: Setup) -> Setup:
     key = stack.outputs.get("Key", config.aws.kms_key_arn)
     new_key = {"aws.kms_key_arn": key} if key and key != config.aws.kms_key_arn else {}
     return replace(setup, deployed=True, settings=setup.settings | new_key)
+
+
+def _flow_output(aws: Aws, config: Config, notes: list[str]) -> str | None:
+    try:
+        return get_flow(aws, config.human.flow_name).output if config.human else None
+    except AwsError as error:
+        notes.append(
+            f"The jobs' role lacks the flow definition's output folder. Repeat `setup` once it can be read. {error}"
+        )
+        return None
 
 
 def _own_stack(aws: Aws, config: Config, notes: list[str] | None) -> Stack | None:

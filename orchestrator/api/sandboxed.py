@@ -39,7 +39,11 @@ def sandboxed(
         aws = replace(own, bucket=bucket, role_arn=role, kms_key_arn=None, state="local")
         jobs = config.settings.jobs and replace(config.settings.jobs, poll_seconds=POLL_SECONDS)
         settings = replace(config.settings, aws=aws, jobs=jobs)
-        yield sandbox, replace(workspace, config=replace(config, settings=settings))
+        if human := config.human:
+            output = f"s3://{bucket}/ratings"
+            flow = sandbox.add_work_team(own.region, human.flow_name, output=output, workers=human.workers_per_row)
+            human = replace(human, flow_definition=flow)
+        yield sandbox, replace(workspace, config=replace(config, settings=settings, human=human))
 
 
 def models_only(workspace: Workspace, progress: Progress) -> Workspace:

@@ -14,6 +14,7 @@ from orchestrator.config.keys.aws_keys import AwsSettings
 from orchestrator.config.keys.candidate_keys import CandidateSettings, Rates
 from orchestrator.config.keys.criterion_keys import REVIEW_ROWS
 from orchestrator.config.keys.history_keys import TableSettings
+from orchestrator.config.keys.human_keys import HumanSettings
 from orchestrator.config.keys.prompt_keys import PromptSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.settings import Settings
@@ -127,6 +128,7 @@ class StoredConfig:
     document: Document
     settings: Settings
     judge: JudgeSettings | None
+    human: HumanSettings | None = None
     files: dict[str, str]
     aliases: dict[str, str] = field(default_factory=dict)
     contents: dict[str, Content] = field(default_factory=dict)
@@ -266,6 +268,10 @@ class Config(StoredConfig):
     @cached_property
     def _own_metrics(self) -> dict[str, set[str]]:
         return {source.name: {metric.name for metric in source.metrics(self)} for source in self.sources}
+
+    def awaits_review(self, metric: str) -> bool:
+        """Whether its marks come on a sheet after the run, for some rows. A human job's come within it, for all."""
+        return metric_named(metric).reviewed and metric not in self.row_metrics
 
     def review_rows(self, metric: str) -> int:
         """The least rows that a review must cover for the criterion's checks on it; 0 if there is none."""

@@ -11,6 +11,7 @@ from orchestrator.config.config import Config
 from orchestrator.config.free_text import free_text_problems, why_no_labels
 from orchestrator.config.keys.criterion_keys import Check
 from orchestrator.config.keys.history_keys import HistorySettings
+from orchestrator.config.keys.human_keys import HumanSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.pilot_designs import condition_problems
 from orchestrator.config.request.request_rules import request_problems
@@ -25,6 +26,9 @@ BARS = ("at_least", "at_most", "each_category_at_least", "each_category_at_most"
 
 
 def settings_problems(config: Config) -> Problems:
+    if config.human and any(config.sources_for(name)[0].borrows_answers(config, name) for name in config.models):
+        yield ("jobs", "human"), "rates answers, so it needs `harness` or another source of them."
+        return
     if problems := list(kind_problems(config)):
         yield from problems
         return
@@ -76,6 +80,13 @@ def judge_problems(judge: JudgeSettings, settings: Settings) -> Problems:
             yield ("custom_metrics", index, "instructions"), "must hold {{prediction}}, the answer to judge."
     if judge.answers == "harness" and not settings.harness and any(c.model for c in settings.candidates.values()):
         yield ("answers",), "is harness, but the configuration has no `harness` block."
+
+
+def human_problems(human: HumanSettings) -> Problems:
+    names = [metric.name for metric in human.metrics]
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            yield ("metrics", index, "name"), f'is "{name}", which another metric has.'
 
 
 def _history_problems(history: HistorySettings) -> Problems:
@@ -143,6 +154,8 @@ def _criterion_problems(config: Config) -> Problems:
             yield (*where, "metric"), f'is "{check.metric}", {reason}'
         else:
             yield from _bar_problems(check, where)
+        if check.review_rows and metric_named(check.metric).reviewed and not config.awaits_review(check.metric):
+            yield (*where, "review_rows"), "applies only to an imported review. The human job rates every row."
     if all(check.metric in ("programmatic.Robustness", "job.Robustness") for check in criterion.checks):
         yield ("criterion",), "rests on Robustness alone, which is at its best when every answer is wrong."
     if not any(getattr(check, bar) is not None for check in criterion.checks for bar in BARS):

@@ -11,8 +11,9 @@ from referencing.jsonschema import DRAFT202012, EMPTY_REGISTRY
 
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config, locate
-from orchestrator.config.consistency import judge_problems, settings_problems
+from orchestrator.config.consistency import human_problems, judge_problems, settings_problems
 from orchestrator.config.document import Document, read_text
+from orchestrator.config.keys.human_keys import HumanSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.list_prices import with_list_prices
 from orchestrator.config.request.managed_prompts import FetchPrompt, with_managed_prompts
@@ -56,7 +57,14 @@ def load_config(
         judge_document = Document.read(locate(path.parent, settings.jobs.judge))
         judge = judge_document.settings(JudgeSettings)
         judge_document.refuse(judge_problems(judge, settings))
-    config = Config(document=document, settings=settings, judge=judge, files=files, known_sources=known_sources)
+    human = None
+    if settings.jobs and settings.jobs.human:
+        human_document = Document.read(locate(path.parent, settings.jobs.human))
+        human = human_document.settings(HumanSettings)
+        human_document.refuse(human_problems(human))
+    config = Config(
+        document=document, settings=settings, judge=judge, human=human, files=files, known_sources=known_sources
+    )
     if priced or _limits_cost(settings):
         config = with_list_prices(config)
     document.refuse(settings_problems(config))
@@ -76,6 +84,8 @@ def _named_files(settings: Settings) -> Iterator[tuple[Location, str]]:
                 yield (*where, key), name
     if settings.jobs and settings.jobs.judge:
         yield ("jobs", "judge"), settings.jobs.judge
+    if settings.jobs and settings.jobs.human:
+        yield ("jobs", "human"), settings.jobs.human
     for name, reference in settings.scorers.items():
         yield ("scorers", name), reference.rpartition(":")[0]
 

@@ -89,7 +89,7 @@ def _standing_no_go(measurements: Measurements, past: Past, bars: Sequence[Bar],
         miss
         for miss in _misses(measurements.run, past, past.repeats, bars)
         if miss.result.verdict == "NO-GO"
-        and miss.basis == basis_of(manifest, miss.bar.metric.name)
+        and miss.basis == basis_of(manifest, name := miss.bar.metric.name, measurements.run.config.source_of(name))
         and not (past.reevaluation and miss.look.slice == "working" and _beyond_luck(measurements, miss, alpha))
     ]
     return min(standing, key=lambda miss: (miss.look.slice != "holdout", miss.look.order), default=None)

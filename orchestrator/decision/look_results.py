@@ -41,7 +41,7 @@ def with_finality(verdict: Verdict, manifest: Manifest) -> Verdict:
     return replace(verdict, candidates=candidates, final=final)
 
 
-def basis_of(manifest: Manifest, metric: str) -> str:
+def basis_of(manifest: Manifest, metric: str, source: str) -> str:
     """The hash of what makes a figure mean what it does. A new bar, rule or draw leaves it as it was."""
     terms = manifest.signatures[-1].terms if manifest.signatures else {}
     kind = metric_named(metric).kind
@@ -49,7 +49,7 @@ def basis_of(manifest: Manifest, metric: str) -> str:
         [
             terms.get("history"),
             terms.get("scoring"),
-            terms.get(metric.partition(".")[0]),
+            terms.get(source if metric_named(metric).reviewed else metric.partition(".")[0]),
             terms.get("value") if kind == "money" else None,
             sorted({piece.place for piece in manifest.pieces}) if kind == "p95" else None,
         ]
@@ -65,5 +65,5 @@ def _failures(manifest: Manifest, checks: Sequence[CheckResult]) -> Iterator[Fig
                 category=check.category,
                 regression=check.regression,
                 value=check.best_case,
-                basis=basis_of(manifest, check.metric),
+                basis=basis_of(manifest, check.metric, check.source),
             )

@@ -61,7 +61,7 @@ class Metric:
     """Bedrock computes it, so it is no judge's opinion."""
 
     reviewed: bool = False
-    """People mark it after the run, on some of the rows."""
+    """People mark it, so it is tried once, last. `Config.awaits_review` tells a review's marks from a job's."""
 
     @property
     def worst(self) -> float:

@@ -77,8 +77,7 @@ class Simulation:
         return cls(
             strata=sample.strata,
             counts=tuple(len(rows) for rows in sample.by_category.values()),
-            # A review marks only some of the rows, so the sample's size says nothing of its power.
-            goals=tuple(goal for goal in dict.fromkeys(goals) if not goal.bar.metric.reviewed),
+            goals=tuple(goal for goal in dict.fromkeys(goals) if _is_simulated(goal, config)),
             alphas=planned_alphas(config, sample.strata, k),
             conversion=conversion,
             effect_per_row=assumed_effect_per_row(sample.rows),
@@ -198,3 +197,9 @@ def conversion_of(config: Config, sample: Sample) -> Conversion | None:
     people = baseline_of(config, sample, "match")
     baseline = people.mean(HIGH) if people else exact(value.baseline or 0)
     return Conversion(settings=value, baseline=baseline, second_trips=second_trips_per_week(value, sample.census))
+
+
+def _is_simulated(goal: Goal, config: Config) -> bool:
+    """A review marks only some rows, so the sample's size says nothing of its power. Nor do people mark in waves."""
+    metric = goal.bar.metric
+    return not (metric.reviewed if config.settings.sample.allocation == "waves" else config.awaits_review(metric.name))

@@ -19,6 +19,7 @@ from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
 from orchestrator.preflight.diagnosis import Diagnosis, State, not_checked
 from orchestrator.preflight.residency import check_residency
+from orchestrator.preflight.work_team import check_work_team
 
 _SETUP = "`bedrock-eval setup` makes one."
 
@@ -45,6 +46,8 @@ def preflight(aws: Aws, config: Config, models: Models) -> Iterator[Diagnosis]:
         yield _check_bucket(aws, config, account)
     if config.judge:
         yield _check_judge(aws, config, models, config.judge.model)
+    if config.human:
+        yield check_work_team(aws, config, config.human)
     yield from check_residency(config, models)
 
 

@@ -9,7 +9,9 @@ from orchestrator.common.errors import BusyError, InputError
 from orchestrator.common.files import is_read_only
 from orchestrator.common.wording import listed, money
 from orchestrator.config.config import Candidate, Config
+from orchestrator.config.pilot_designs import pilot_designs
 from orchestrator.decision.earlier_tries import contenders
+from orchestrator.decision.pilot_outcome import pilot_need
 from orchestrator.planning.critique import concerns_of, marking_notes, thin_concerns
 from orchestrator.planning.power import outlook_of
 from orchestrator.planning.spend import JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS, estimate_spend
@@ -57,6 +59,7 @@ def plan_run(
         usd=usd if priced else None,
         expected_usd=_total_usd(expected) if priced and expected else None,
         outlook=outlook,
+        pilots=tuple(map(pilot_need, pilot_designs(config.settings))),
         concerns=(*flaws, *thin_concerns(config, sample), *_money_concerns(config, tokens, usd)),
         notes=(
             *catalogue_gaps(workspace, draw),
@@ -113,10 +116,14 @@ def _tokens(workspace: Workspace, aws: Aws | None, draw: Draw, *, sandbox: bool)
 
 def _purchases(config: Config, rows: int, tokens: Mapping[str, Tokens], mean: MeanRows | None) -> Iterator[Purchase]:
     for candidate in config.candidates:
-        for source in config.sources_for(candidate.name):
+        sources = config.sources_for(candidate.name)
+        # People rate every row, so every row needs its answer.
+        rated = {name for source in sources if source.waits_for_people for name in (source.name, sources[0].name)}
+        for source in sources:
             purchase = partial(_purchase, config, candidate, source.name, tokens[candidate.name])
             expected = purchase(round(mean.jobs if source.runs_as_job else mean.calls)) if mean else None
-            yield replace(purchase(rows), expected=expected)
+            whole = purchase(rows)
+            yield replace(whole, expected=whole if expected and source.name in rated else expected)
 
 
 def _total_usd(purchases: Iterable[Purchase]) -> tuple[float, float]:
@@ -163,6 +170,8 @@ def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
     if config.judge:
         reads, writes = (f"{least:,} to {most:,}" for least, most in (JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS))
         yield f"Bedrock does not report a judge's tokens. Assumed: {reads} of instructions, and {writes} of reply."
+    if human := config.human:
+        yield f"A human job costs {money(human.usd_per_task, 'USD')} a row for each worker, and can take days."
     if config.settings.sample.allocation == "waves" and config.settings.wants_cheapest and len(tokens) > 1:
         yield "Candidates are tried from the cheapest up, and none that is dearer than the first GO is called."
     yield "Costs leave out retries and what a cache or `run --if-changed` would save."

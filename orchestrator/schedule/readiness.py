@@ -50,6 +50,8 @@ def _problems(config: Config, settings: ScheduleSettings) -> Iterator[tuple[Loca
             "is no Bedrock model, and the pipeline has neither your code's environment nor your tables. "
             "Remove it, or schedule `bedrock-eval run` where those are, such as in your CI.",
         )
+    if config.human:
+        yield ("jobs", "human"), "can take days, which a scheduled execution cannot wait for. Repeat `run` from CI."
     for key in ("role_arn", "trigger_role_arn"):
         if getattr(settings, key) is None:
             yield ("schedule",), f"needs `{key}`. `bedrock-eval setup` makes the role."

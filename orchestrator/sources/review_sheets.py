@@ -71,6 +71,8 @@ def export_sheet(run: Run, folder: Path, *, name: str, rows: int, source: str | 
     # Rows that were marked stay in, so that a review cannot be cut down to its better part.
     kept = set(stored.rows if stored and stored.marks else ())
     signed = [review.rows for review in judge_reviews(run.config).values() if review.name == name]
+    if not (signed or run.config.awaits_review(f"human.{name}")):
+        raise InputError(f'"{name}" is rated in the human job. Give the review another --name.')
     kept |= reviewed_rows(run.sample, max(rows, run.config.review_rows(f"human.{name}"), *signed))
     chosen, lines = [row for row in run.sample.rows if row.id in kept], {}
     no_truth = "" if run.config.settings.history.free_text else "(none)"

@@ -2,7 +2,7 @@
 
 from orchestrator.sources import scorers
 from orchestrator.sources.harness import harness_source
-from orchestrator.sources.jobs import judge_job, programmatic_job
+from orchestrator.sources.jobs import human_job, judge_job, programmatic_job
 from orchestrator.sources.source import Source
 from orchestrator.sources.supplied import answer_table, function_source, imported_job
 
@@ -14,6 +14,7 @@ SOURCES: tuple[Source, ...] = (
     function_source.FunctionSource(),
     judge_job.JudgeJob(),
     scorers.Scorers(),
+    human_job.HumanJob(),
 )
 
 

@@ -15,7 +15,7 @@ def compared_metrics(config: Config) -> list[str]:
     """The leading metric, and every other score over the whole sample that the criterion checks."""
     checks = config.settings.criterion.checks if config.settings.criterion else ()
     named = dict.fromkeys([config.leading_metric, *(check.metric for check in checks)])
-    return [name for name in named if metric_named(name).kind == "mean" and not metric_named(name).reviewed]
+    return [name for name in named if metric_named(name).kind == "mean" and not config.awaits_review(name)]
 
 
 def shared_scope(*evidence: Evidence | None) -> frozenset[str] | None:

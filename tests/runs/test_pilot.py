@@ -131,6 +131,19 @@ def test_a_condition_in_words_cannot_be_tested(project, aws):
 @pytest.mark.parametrize(
     ("condition", "words"),
     [
+        (CONDITION, "needs 12 weeks"),
+        (CONDITION | {"comparison_weeks": 4}, "No pilot is long enough"),
+        ({"outcome": "second_trip"}, "a true fall of 21.7%"),  # 310,000 of 22 x 1,250 x 52.
+    ],
+)
+def test_plan_says_how_many_weeks_a_pilot_needs(project, condition, words):
+    project.configure(criterion=criterion(BAR) | {"conditions": [condition]}, value=VALUE)
+    assert words in project.cli("plan", "--offline").out
+
+
+@pytest.mark.parametrize(
+    ("condition", "words"),
+    [
         ({"outcome": "second_trip"}, "needs `rate_today` and `expected_fall` and `cases_per_week`"),
         (CONDITION | {"rate_today": 0.1, "falls_by": 0.4}, "above its `falls_by`"),
         (CONDITION | {"expected_fall": 40}, "must be less than 1"),

@@ -26,10 +26,11 @@ class ProgrammaticSettings:
 class JobSettings:
     programmatic: Annotated[ProgrammaticSettings | None, about("A job scored by Bedrock's formulas.")] = None
     judge: Annotated[Text | None, about("The file that describes the LLM-as-judge job.")] = None
+    human: Annotated[Text | None, about("The file that describes the job that a work team rates.")] = None
     poll_seconds: Annotated[Positive, about("Between looks at running jobs.")] = 30
     per_model: Annotated[Count, about("Jobs at once on one model. Throttling fails a whole job.")] = 1
     relaunches: Annotated[int, Meta(ge=0, le=10), about("Of a job that throttling failed.")] = 2
-    deadline_minutes: Annotated[Positive, about("How long one `run` waits for jobs.")] = 360
+    deadline_minutes: Annotated[Positive, about("How long one `run` waits for jobs, other than human ones.")] = 360
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

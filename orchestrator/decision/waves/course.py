@@ -72,18 +72,22 @@ class _Walk:
     def through_stages(self) -> StopReason:
         """Calls come first, then jobs, then people's marks. A candidate goes on only while all it has tried passes."""
         manifest, sources = self.run.manifest, self.run.config.sources_for(self.candidate)
-        everything = dict.fromkeys((source.name for source in sources), frozenset(r.id for r in self.run.sample.rows))
+        sources = tuple(source for source in sources if not source.waits_for_people)
+        everything = dict.fromkeys((source.name for source in sources), self._all_rows)
         accepted = manifest.accepted and manifest.accepted.candidate == self.candidate and manifest.slice == "working"
         if accepted:
             self._require(everything)
         if manifest.keeps_go == self.candidate:
             self.rows = everything
-            self._try(self.bars, self.alphas)
+            self._try([bar for bar in self.bars if self._source(bar) not in self._people], self.alphas)
+            self._ask_people()
             self.trials = {bar: presumed(trial) for bar, trial in self.trials.items()}
             return "accepted"
         # A judge that people will correct scores every row, so that no score has a say in which rows count.
         corrected = judge_reviews(self.run.config)
-        reviewed = [bar for bar in self.bars if bar.metric.reviewed or bar.metric.name in corrected]
+        reviewed = [
+            bar for bar in self.bars if self.run.config.awaits_review(bar.metric.name) or bar.metric.name in corrected
+        ]
         for jobs in (False, True):
             names = [source.name for source in sources if self._waits_for_jobs(source.name) == jobs]
             bars = [bar for bar in self.bars if self._source(bar) in names and bar not in reviewed]
@@ -99,7 +103,23 @@ class _Walk:
         if reviewed:
             self._use(everything)
             self._try(reviewed, self.alphas)
-        return self._why_not_passed(reviewed, None) or "passed"
+        return self._why_not_passed([*reviewed, *self._ask_people()], None) or "passed"
+
+    def _ask_people(self) -> list[Bar]:
+        """One job on every row, unless a check has failed. Returns the bars that it tried."""
+        if not self._people or any(trial.confident == "fail" for trial in self.trials.values()):
+            return []
+        self._use(dict.fromkeys(self._people, self._all_rows))
+        self._try(bars := [bar for bar in self.bars if self._source(bar) in self._people], self.alphas)
+        return bars
+
+    @property
+    def _people(self) -> list[str]:
+        return [source.name for source in self.run.config.sources_for(self.candidate) if source.waits_for_people]
+
+    @property
+    def _all_rows(self) -> frozenset[str]:
+        return frozenset(row.id for row in self.run.sample.rows)
 
     def _through_waves(self, bars: Sequence[Bar], waves: Sequence[Wave]) -> StopReason | None:
         """None if every bar that waves can settle has passed."""
