@@ -308,3 +308,13 @@ def test_running_the_same_answers_again_is_no_further_try(project):
     first, second, third = (match(project.run())["deciding_lower"] for _ in range(3))
 
     assert first == second == third
+
+
+def test_each_candidates_figures_come_from_its_own_source(project, rows, aws):
+    aws.script = script()
+    project.rows(predicted(rows, wrong={"phone-0"}))
+    project.configure(candidates__current=COLUMN["current"])
+
+    page = (project.folder(project.run("--explore")) / "scorecard.html").read_text()
+
+    assert "harness or table" in page

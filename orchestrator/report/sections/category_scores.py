@@ -126,7 +126,7 @@ def category_table(
                 "Each score is of every row measured. Some checks were decided on fewer." if early else None,
                 f"Where {listed(moot)} had already stopped, there is no pass or fail." if moot and bars else None,
                 None if stated is None else f"The baseline is a stated {percent(stated)}.",
-                f"Source: {run.source_label(run.config.source_of(metric))}.",
+                f"Source: {run.sources_label(metric)}.",
             )
         ),
         axis=(_round_figure(metric, axis.start), _round_figure(metric, axis.end)),
@@ -179,13 +179,10 @@ def every_score(scores: Scores) -> Table:
 
 def unchecked_scores(scores: Scores) -> Table:
     """The scores that were asked for and that no check reads; in an exploratory run, the computed ones too."""
-    run, checked = scores.findings.run, {metric for _, metric, _ in scores.checks}
+    checked = {metric for _, metric, _ in scores.checks}
     names, computed = scores.findings.leaders, {metric.name for metric in computed_metrics()}
     metrics = [m for m in scores.other_metrics if m not in checked and not (checked and m in computed)]
-    rows = tuple(
-        (Cell(metric, details(meaning(metric))), *_wholes(scores, run.config.source_of(metric), metric, names))
-        for metric in metrics
-    )
+    rows = tuple((Cell(metric, details(meaning(metric))), *_wholes(scores, None, metric, names)) for metric in metrics)
     return Table(title="", columns=("Also measured", *names), rows=rows)
 
 
@@ -234,9 +231,12 @@ def unscored_rows(findings: Findings, *, texts: bool) -> Notes:
     return Notes("Unscored rows", (*lines, *closing))
 
 
-def _wholes(scores: Scores, source: str, metric: str, names: Sequence[str]) -> Iterator[Cell]:
+def _wholes(scores: Scores, source: str | None, metric: str, names: Sequence[str]) -> Iterator[Cell]:
+    """Without a `source`, from the one that each candidate's checks read."""
     for name in names:
-        summary = scores.summaries.get((name, source, metric, None, False))
+        summary = (
+            scores.summaries.get((name, source, metric, None, False)) if source else scores.summary(name, metric, None)
+        )
         yield _score(metric, summary) if summary else Cell(ABSENT)
 
 
