@@ -3,7 +3,9 @@
 import json
 import random
 import re
+import shutil
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -167,3 +169,12 @@ def test_a_function_that_asks_for_examples_gets_them_and_is_measured_again_when_
     project.sign(harness=None, prompt__examples={"nearest": 2}, candidates={"larger": {"function": "vote.py:answer"}})
     assert run() < 0.5
     assert run(examples={"nearest": 2}) == 1
+
+
+def test_the_how_to_gives_the_figures_that_it_prints(project, shared):
+    page = (Path(__file__).parents[2] / "docs/improving-a-prompt.md").read_text()
+    for name, language in (("evaluation.yaml", "yaml"), ("vote.py", "python")):
+        project.write(name, re.search(rf"(?s)```{language}\n(.*?)```", page)[1])
+    shutil.copy(shared / "data/excavators_flat.csv", project.root)
+    printed = re.search(r"`match` \| (\S+) \| (\S+) \| (\S+)", page).groups()
+    assert f"400 {' '.join(printed)}" in " ".join(project.cli("run", "--explore").out.split())
