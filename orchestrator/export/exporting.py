@@ -37,7 +37,8 @@ def export_candidate(workspace: Workspace, folder: RunFolder, into: Path, *, nam
     candidate = run.config.candidate(_chosen(findings, name))
     parts = _measured_parts(workspace, run, candidate)
     contents = _contents(run, candidate, parts)
-    export = _described(findings, candidate, parts, lack_of_final_go(workspace, folder, candidate.name, findings.verdict))
+    lack = lack_of_final_go(workspace, folder, candidate.name, findings.verdict.candidates[candidate.name])
+    export = _described(findings, candidate, parts, lack)
     contents["README.md"] = readme(export).encode()
     export = replace(export, files={path: hashlib.sha256(content).hexdigest() for path, content in contents.items()})
     contents = {RECORD: files.as_json(export), **contents}
@@ -65,7 +66,7 @@ def _chosen(findings: Findings, name: str | None) -> str:
             )
     if name not in run.evaluated:
         raise InputError(f'Run {verdict.run} did not evaluate "{name}". {suggestion(name, run.evaluated)}')
-    if name not in run.targets or not run.config.metered_source(name):
+    if not run.config.candidate(name).model or not run.config.metered_source(name):
         raise InputError(
             f"Run {verdict.run} made no Converse call for {name}, so it vouches for none. "
             "Export a candidate that has a `model`, from a run with the `harness`."
@@ -89,7 +90,7 @@ def _contents(run: Run, candidate: Candidate, parts: PromptParts) -> dict[str, b
     """Whatever users wrote goes into data files. No code is generated."""
     modules = shipped_modules(retrieves=candidate.prompt.retrieves)
     call = Call(
-        model=candidate.settings.model,
+        model=candidate.model,
         fixed=fixed_arguments(candidate),
         answer=candidate.answer,
         labels=tuple(sorted(known_labels(run.sample, candidate.answer))),
@@ -118,7 +119,7 @@ def _described(findings: Findings, candidate: Candidate, parts: PromptParts, lac
         not_final=lack,
         signed_by=manifest.signatures[-1].by if manifest.signatures else None,
         variant=manifest.variants[candidate.name],
-        model=candidate.settings.model,
+        model=candidate.model,
         region=manifest.region,
         target=findings.run.targets[candidate.name],
         max_tokens=candidate.max_tokens,

@@ -118,6 +118,7 @@ def _quota(export: Export) -> str:
         )
     limit = export.target.limits.tokens_per_minute
     had = f" The account had {math.floor(limit):,} tokens a minute." if limit is not None else ""
-    return f"Quota to ask for: at least {need.tokens_per_minute:,} tokens and {need.requests_per_minute:,} requests a minute.{had}"
+    wanted = f"{need.tokens_per_minute:,} tokens and {need.requests_per_minute:,} requests"
+    return f"Quota to ask for: at least {wanted} a minute.{had}"
 
 

@@ -9,13 +9,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from orchestrator.aws.bedrock.converse_call import build_request, read_reply
 from orchestrator.common.text import storable
 from orchestrator.dataset.prompts.prompt_writer import PromptParts, PromptWriter
+from orchestrator.records.attachments import Turn
 from orchestrator.records.pool import Pool
 from orchestrator.records.rows import Row
 from orchestrator.metrics.answer_format import AnswerFormat
@@ -50,7 +51,7 @@ def request(
     text: str,
     *,
     context: Mapping[str, str] = frozendict(),
-    turns: Iterable[tuple[str, str]] = (),
+    turns: Iterable[tuple[Literal["user", "assistant"], str]] = (),
     files: Iterable[tuple[str, bytes]] = (),
     date: dt.date | None = None,
     group: str | None = None,
@@ -61,17 +62,19 @@ def request(
     A turn is a role and its text. A file is a format, such as "jpeg" or "pdf", and its bytes; photos go first.
     Past cases are shown only if they are from before `date` (today) and outside `group`.
     """
+    cells = {name: cell.strip() for name, cell in context.items()}
+    said = tuple(Turn(role, words.strip()) for role, words in turns if words.strip())
     with _WRITING:
         call, writer = _call(), _writer()
         if any(case.date for case in call.prompt.pool.cases):
             date = date or dt.datetime.now().astimezone().date()
         else:
             date = None
-        cells = {name: cell.strip() for name, cell in context.items()}
-        prompt = writer.prompt(Row("new", text.strip(), "", (), context=cells, date=date, group=group))
-    said = [(role, words.strip()) for role, words in turns if words.strip()]
+        row = Row("new", text.strip(), "", (), context=cells, date=date, group=group, turns=said)
+        prompt = writer.prompt(row)
     fixed = msgspec.to_builtins(call.fixed)  # A copy, which the caller is free to change.
-    return {"modelId": model_id or call.model, **build_request(fixed, prompt.system, prompt.user, said, files)}
+    sent = files if call.prompt.sends_files else ()
+    return {"modelId": model_id or call.model, **build_request(fixed, prompt.system, prompt.user, prompt.turns, sent)}
 
 
 def read(response: Mapping[str, Any]) -> Answer:

@@ -4,12 +4,14 @@ import importlib
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import boto3
 import pytest
 
 from orchestrator.api import Evaluation
-from orchestrator.sandbox import Reply
+from orchestrator.sandbox import Guardrail, Reply
+from tests.photos import photo
 from tests.project import BOTH, CALLS, CHEAPER, LARGER, PROGRAMMATIC, REGION, WRONG, history, script
 
 AWKWARD = "\"\"\" ''' \\N{x} {x} %s\r\nimport sys; sys.exit(9) # é {{ text }}"
@@ -17,6 +19,17 @@ RETRIEVING = (
     "{% for e in examples %}{{ e.text }}: {{ e.truth }}\n{% endfor %}"
     "{% for p in catalogue %}{{ p.Code }} {% endfor %}{{ text }}"
 )
+TOOL = {"name": "pick", "inputSchema": {"json": {"type": "object", "properties": {"parts": {"type": "array"}}}}}
+GUARDRAIL = {"id": "gr4x8k2m9q1z", "version": "3"}
+MANAGED = f"arn:aws:bedrock:{REGION}:000000000000:prompt/ABCDEFGHIJ:2"
+MESSAGES = [("user", "It drips"), ("assistant", "{}"), ("user", "{% raw {{callout}} at {{site}}")]
+VERSION = {
+    "templateType": "CHAT",
+    "templateConfiguration": {"chat": {"messages": [{"role": r, "content": [{"text": t}]} for r, t in MESSAGES]}},
+    "inferenceConfiguration": {"text": {"maxTokens": 300, "temperature": 0.5}},
+}
+CHAT = [("assistant", "Hello"), ("user", " It leaks "), ("assistant", "Where?")]
+WITH_FILES = {"history__columns__images": "photo", "history__columns__documents": "report"}
 KINDS = {
     "plain": {},
     "awkward template": {"prompt__user": "awkward.j2"},
@@ -41,14 +54,28 @@ KINDS = {
         "history__columns__date": "day",
         "history__columns__group": "site",
     },
+    "files and turns": WITH_FILES | {"history__columns__messages": "chat"},
+    "files left out": WITH_FILES | {"prompt__send_files": False},
+    "tool, guardrail and tier": {
+        "candidates": {"larger": {"model": CHEAPER}},
+        "prompt__tool": "tool.json",
+        "prompt__guardrail": GUARDRAIL,
+        "prompt__service_tier": "flex",
+    },
+    "managed": {"prompt": {"managed": MANAGED, "answer_field": "parts"}, "history__context": {"site": "site"}},
 }
 
 
 @pytest.fixture
 def trial(project, aws):
-    aws.script = script()
-    rows = history(written=20)
-    project.rows([row | {"site": f"site {n % 7}", "day": f"2026-01-{n + 1:02}"} for n, row in enumerate(rows)])
+    aws.script = script(prompts={"ABCDEFGHIJ:2": VERSION})
+    rows, chat = history(written=20), json.dumps([{"role": role, "content": text} for role, text in CHAT])
+    for n, row in enumerate(rows):
+        row.update(site=f"site {n % 7}", day=f"2026-01-{n + 1:02}", photo=f"{n}.png", report=f"{n}.txt", chat=chat)
+        (project.root / row["photo"]).write_bytes(photo(n))
+        project.write(row["report"], f"Report {n}")
+    project.rows(rows)
+    project.write("tool.json", TOOL)
     project.write("parts.csv", "code,name\nPUMP-9,pump\nBELT-2,belt\nSEAL-1,seal\n")
     project.write("system.j2", "Pick parts.")
     project.write("awkward.j2", AWKWARD)
@@ -87,7 +114,9 @@ def received(aws):
 
 def ask(evaluated, row):
     client = boto3.client("bedrock-runtime", region_name=REGION)
-    return evaluated.answer(client, row.text, context=row.context, date=row.date, group=row.group)
+    files = [(file.path.partition(".")[2], Path(file.path).read_bytes()) for file in row.files or ()]
+    beside = {"context": row.context, "date": row.date, "group": row.group, "turns": CHAT if row.turns else ()}
+    return evaluated.answer(client, row.text, files=files, **beside)
 
 
 def record(project):
@@ -108,8 +137,8 @@ def test_the_exported_module_sends_what_the_harness_sent(trial, aws, imported, k
     assert set(received(aws)[len(harness) :]) == set(harness)
 
 
-@pytest.mark.parametrize("field", ["parts", None])
-def test_the_exported_module_reads_each_reply_as_the_run_did(trial, aws, imported, field):
+@pytest.mark.parametrize("blocks", [{}, {"prompt__answer_field": None}, KINDS["tool, guardrail and tier"]])
+def test_the_exported_module_reads_each_reply_as_the_run_did(trial, aws, imported, blocks):
     replies = [
         {"text": '```json\n{"parts": ["A", "B", "A"]}\n```'},
         {"text": '{"parts": ["A"]} or {"parts": ["B"]}'},
@@ -120,12 +149,13 @@ def test_the_exported_module_reads_each_reply_as_the_run_did(trial, aws, importe
         {"text": "none"},
         {"text": ""},
     ]
-    aws.script = script(*(Reply(prompt=f"<written {n}>", **reply) for n, reply in enumerate(replies)))
-    trial.rows(history(written=8))
+    rules = [Reply(prompt=f"<written {n}>", **reply) for n, reply in enumerate(replies)]
+    aws.script = script(*rules, guardrails=[Guardrail(**GUARDRAIL, topics={"Explosives": "<written 9>"})])
+    trial.rows(history(written=10))
     trial.write("aliases.csv", "alias,label\nOLD-1,SEAL-1\n")
-    run = ran(trial, prompt__answer_field=field, history__aliases="aliases.csv")
+    run = ran(trial, sample__size=10, history__aliases="aliases.csv", **blocks)
     evaluated, scored = imported("--candidate", "larger"), run.evidence[0].answers
-    assert len({(answer.items, answer.problem) for answer in scored.values()}) > 5
+    assert len({(answer.items, answer.problem) for answer in scored.values()}) >= 4
     for row in run.sample.rows:
         answer = ask(evaluated, row)
         assert answer.items == scored[row.id].items

@@ -177,4 +177,5 @@ def test_the_how_to_gives_the_figures_that_it_prints(project, shared):
         project.write(name, re.search(rf"(?s)```{language}\n(.*?)```", page)[1])
     shutil.copy(shared / "data/excavators_flat.csv", project.root)
     printed = re.search(r"`match` \| (\S+) \| (\S+) \| (\S+)", page).groups()
-    assert f"400 {' '.join(printed)}" in " ".join(project.cli("run", "--explore").out.split())
+    scores = re.search(r"Traffic covered +100.0% +400 (.*)", project.cli("run", "--explore").out)[1]
+    assert tuple(re.findall(r"\S+%", scores)) == printed
