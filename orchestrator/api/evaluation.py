@@ -46,6 +46,8 @@ lazy from orchestrator.account.setup import Setup, deploy, plan_setup
 lazy from orchestrator.account.supply_checks import check_supplies
 lazy from orchestrator.account.yaml_editing import write_settings
 lazy from orchestrator.api.sandboxed import models_only, sandboxed
+lazy from orchestrator.export.exporting import export_candidate
+lazy from orchestrator.export.handover import Export
 lazy from orchestrator.runs.forecast import plan_run
 lazy from orchestrator.runs.pilot_import import import_pilot
 lazy from orchestrator.runs.rows_to_try import RowChoice
@@ -238,6 +240,12 @@ class Evaluation:
         with self._changing() as workspace:
             conclude_outdated(workspace)
             return acceptance.accept(workspace, workspace.run(run), by=by, candidate=candidate, reason=reason)
+
+    @collecting_rarely()
+    def export(self, folder: str | Path, run: str | None = None, *, candidate: str | None = None) -> Export:
+        """Write the chosen candidate's request as a package for production. One without a GO must be named."""
+        workspace = self._reading()
+        return export_candidate(workspace, workspace.run(run), Path(folder), name=candidate, config=self.path)
 
     @collecting_rarely()
     def export_review(

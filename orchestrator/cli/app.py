@@ -7,6 +7,7 @@ from typer.core import TyperGroup
 
 from orchestrator.cli.commands import (
     account,
+    export,
     piloting,
     planning,
     reporting,
@@ -83,6 +84,7 @@ app.command()(tuning.mistakes)
 app.command()(reporting.report)
 app.command()(reporting.compare)
 app.command()(reporting.accept)
+app.command()(export.export)
 app.command()(piloting.pilot)
 app.add_typer(review.app, name="review")
 app.command()(usage.usage)

@@ -8,7 +8,6 @@ from pathlib import Path
 from orchestrator.aws.bedrock.converse import fixed_arguments
 from orchestrator.common import files
 from orchestrator.common.errors import InputError, suggestion
-from orchestrator.common.labels import label_set
 from orchestrator.config.config import Candidate
 from orchestrator.dataset.prompts.prompt_writer import PromptParts
 from orchestrator.dataset.prompts.rendering import prompt_parts
@@ -96,7 +95,9 @@ def _contents(run: Run, candidate: Candidate, parts: PromptParts) -> dict[str, b
         labels=tuple(sorted(known_labels(run.sample, candidate.answer))),
         prompt=replace(parts, system_name="system.j2", system="", user_name="user.j2", user="", pool=Pool()),
     )
-    package = {name: text.encode() for name, text in (modules | {"system.j2": parts.system, "user.j2": parts.user}).items()}
+    package = {
+        name: text.encode() for name, text in (modules | {"system.j2": parts.system, "user.j2": parts.user}).items()
+    }
     package["request.json"] = files.as_json(call)
     if candidate.prompt.retrieves:
         package[PAST_CASES] = files.as_json(parts.pool)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-
 from orchestrator.common.version import FORMAT, VERSION
 from orchestrator.records.jobs import Target
 from orchestrator.records.rows import Slice
@@ -56,7 +55,7 @@ class Export:
         return " ".join(filter(None, [*sandbox, f"{self.candidate} has {word} in run {self.run}.", self.not_final]))
 
 
-_USE = '''
+_USE = """
 ## Use
 
 With Python 3.15, `pip install -r requirements.txt`, and put `evaluated/` where your code can import it.
@@ -75,11 +74,11 @@ the two halves of the call. `evaluated/__init__.py` says how to pass photos, doc
 
 The run vouches for these files as they are, so change a template in the evaluation and export again.
 `export.json` has the facts above, and each file's SHA-256.
-'''
+"""
 
 
 def readme(export: Export) -> str:
-    names = {name: "..." for name in export.context}
+    names = dict.fromkeys(export.context, "...")
     use = _USE.format(region=export.region, context=f", context={names!r}" if names else "")
     facts = "".join(f"- {escape(fact)}\n" for fact in _facts(export))
     return f"# {escape(export.evaluation)}\n\n**{escape(export.standing)}**\n\n{facts}{use}"
@@ -120,5 +119,3 @@ def _quota(export: Export) -> str:
     had = f" The account had {math.floor(limit):,} tokens a minute." if limit is not None else ""
     wanted = f"{need.tokens_per_minute:,} tokens and {need.requests_per_minute:,} requests"
     return f"Quota to ask for: at least {wanted} a minute.{had}"
-
-

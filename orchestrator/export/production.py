@@ -1,6 +1,6 @@
 """The evaluated request, and the reading of its reply, by the code that was measured.
 
-    answer(boto3.client("bedrock-runtime", region_name=REGION), "The pump leaks").items
+answer(boto3.client("bedrock-runtime", region_name=REGION), "The pump leaks").items
 """
 
 import datetime as dt
@@ -16,10 +16,10 @@ import msgspec
 from orchestrator.aws.bedrock.converse_call import build_request, read_reply
 from orchestrator.common.text import storable
 from orchestrator.dataset.prompts.prompt_writer import PromptParts, PromptWriter
+from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.records.attachments import Turn
 from orchestrator.records.pool import Pool
 from orchestrator.records.rows import Row
-from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.scoring.parsing import parse_reply
 
 _HERE = Path(__file__).parent

@@ -32,7 +32,7 @@ def accept(
     if name not in evaluated:
         raise InputError(f'Run {run.id} did not evaluate "{name}". {suggestion(name, evaluated)}')
     stated = as_typed(reason or "") or None
-    if not stated and (lack := _lack(workspace, run, name, verdict.candidates[name])):
+    if not stated and (lack := lack_of_final_go(workspace, run, name, verdict.candidates[name])):
         raise InputError(
             f"{lack} To accept {name} without a final GO, say why with --reason. Every later report will show it."
         )
@@ -52,9 +52,11 @@ def accept(
     return acceptance
 
 
-def _lack(workspace: Workspace, run: RunFolder, name: str, found: CandidateVerdict) -> str | None:
+def lack_of_final_go(workspace: Workspace, run: RunFolder, name: str, found: CandidateVerdict) -> str | None:
     """What keeps a candidate from having a final GO today."""
     manifest, signature = run.manifest, workspace.signature()
+    if found.verdict is None:
+        return f"Run {run.id} gave no verdict."
     if found.verdict != "GO":
         return f"{name} is {found.verdict} in run {run.id}."
     if failures := [look for look in unknown_failures(workspace, run) if look.failed(manifest.variants[name])]:
