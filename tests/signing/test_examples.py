@@ -13,6 +13,7 @@ from orchestrator.api import Evaluation
 from orchestrator.schedule.publication import members
 from orchestrator.signing.signed_rows import all_prompts, current_draw
 from orchestrator.signing.variants import variants_of
+from orchestrator.stats.series import LOW
 from tests.project import history, script
 
 SHOWING = "{% for example in examples %}{{ example.text }} => {{ example.truth }}\n{% endfor %}Callout: {{ text }}"
@@ -177,5 +178,5 @@ def test_the_how_to_gives_the_figures_that_it_prints(project, shared):
         project.write(name, re.search(rf"(?s)```{language}\n(.*?)```", page)[1])
     shutil.copy(shared / "data/excavators_flat.csv", project.root)
     printed = re.search(r"`match` \| (\S+) \| (\S+) \| (\S+)", page).groups()
-    scores = re.search(r"Traffic covered +100.0% +400 (.*)", project.cli("run", "--explore").out)[1]
-    assert tuple(re.findall(r"\S+%", scores)) == printed
+    run = Evaluation().run(explore=True).findings.run
+    assert tuple(f"{float(run.series(name, 'match').mean(LOW)):.2%}" for name in ("none", "one", "five")) == printed
