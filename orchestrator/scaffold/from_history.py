@@ -130,6 +130,7 @@ def _guesses(found: Survey, pooled: list[str], options: InitOptions) -> list[str
     if history.free_text:
         truth = "The truth is free text" if history.columns.truth else "There is no truth"
         lines.append(f"{truth}, so a final GO needs people's marks on about {REVIEW_ROWS} answers.")
+        lines.append("Chances of a GO are for marks on every row. Fewer settle less: see `review_rows`.")
     else:
         lines.append(f"The truth is {kind}, from {counted(found.labels, 'label')}.")
     if not (found.whole_prompts or history.free_text):

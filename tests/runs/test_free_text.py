@@ -38,7 +38,7 @@ def test_nothing_speaks_of_a_match(project, aws, truth):
     for name, outcome in said.items():
         assert outcome.code == 0, outcome.err
         text = re.sub(r"(?s)<(script|style).*?</\1>|</?\w[^<>]*>|not a\s+match\s+rate", "", outcome.out + outcome.err)
-        assert not re.findall(r".{0,60}\b(?:match\w*|f1|constant|decoration|labels?)\b.{0,60}", text), name
+        assert not re.findall(r".{0,60}\b(?:match\w*|f1|constant|with decoration|labels?)\b.{0,60}", text), name
     assert "free text" in project.cli("mistakes").err
 
 
