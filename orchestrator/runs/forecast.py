@@ -54,7 +54,7 @@ def plan_run(
         sandbox=sandbox,
         slice=side,
         rows={category: len(rows) for category, rows in sample.by_category.items()},
-        tokens=tokens,
+        tokens={name: tokens[name] for name in config.models},
         purchases=purchases,
         usd=usd if priced else None,
         expected_usd=_total_usd(expected) if priced and expected else None,
@@ -172,6 +172,6 @@ def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
         yield f"Bedrock does not report a judge's tokens. Assumed: {reads} of instructions, and {writes} of reply."
     if human := config.human:
         yield f"A human job costs {money(human.usd_per_task, 'USD')} a row for each worker, and can take days."
-    if config.settings.sample.allocation == "waves" and config.settings.wants_cheapest and len(tokens) > 1:
+    if config.settings.sample.allocation == "waves" and config.settings.wants_cheapest and len(config.models) > 1:
         yield "Candidates are tried from the cheapest up, and none that is dearer than the first GO is called."
     yield "Costs leave out retries and what a cache or `run --if-changed` would save."
