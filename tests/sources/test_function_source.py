@@ -57,7 +57,9 @@ def test_it_sees_the_id_text_and_context_and_never_the_truth(project, app):
 
     assert outcome.check("match", candidate="app")["hits"] == 14
     assert len(noted(project)) == 20
-    assert "Case(id='phone-0', text='<phone 0>', context=frozendict({'channel': 'phone'}))" in noted(project)
+    seen = "\n".join(noted(project))
+    assert "id='phone-0', text='<phone 0>', context=frozendict({'channel': 'phone'})" in seen
+    assert "SEAL-1" not in seen
 
 
 @pytest.mark.parametrize(
