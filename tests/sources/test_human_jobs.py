@@ -306,3 +306,12 @@ def test_the_sandbox_stands_in_for_a_work_team_in_another_account(project):
 
     assert waiting.code == 5, waiting.err
     assert "people are rating" in waiting.json["waiting"][0]
+
+
+def test_answers_that_no_bedrock_model_gave_are_rated_too(people, aws):
+    people.rows([row | {"app": "SEAL-1"} for row in history(written=14, phone=6)])
+    people.sign(candidates={"larger": {"answers": {"column": "app"}}}, harness=None, prompt={"user": "user.j2"})
+
+    assert rated(people, aws).code == 0
+
+    assert not aws.calls(*CALLS)

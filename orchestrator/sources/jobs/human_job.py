@@ -38,6 +38,9 @@ class HumanJob(JobSource):
     def serves(self, config: Config, candidate: str) -> bool:
         return config.human is not None
 
+    def needs_aws(self, config: Config) -> bool:
+        return True
+
     def terms(self, config: Config) -> HumanSettings | None:
         """The price is not among them, nor the flow's account, so that one signature serves the sandbox too."""
         return config.human and replace(config.human, flow_definition=config.human.flow_name, usd_per_task=0)

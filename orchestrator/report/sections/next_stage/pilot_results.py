@@ -7,13 +7,10 @@ from orchestrator.common.wording import money, number, percent
 from orchestrator.config.keys.value_keys import ValueSettings
 from orchestrator.config.settings import Settings
 from orchestrator.decision.pilot_outcome import LONGEST
-from orchestrator.records.pilots import ConditionResult, Gain, Pilot, PilotState, PilotValue, Tally
-from orchestrator.records.verdict import Outcome
+from orchestrator.records.pilots import ConditionResult, Gain, Pilot, PilotValue, Tally
 from orchestrator.report.blocks import Cell, Notes, Section, Table, details, section
 from orchestrator.report.run_report import Report
 from orchestrator.report.wording.pilot_wording import required_change
-
-_OUTCOMES: dict[PilotState, Outcome] = {"met": "pass", "not met": "fail", "too early": "open"}
 
 _LIMITS = (
     (
@@ -49,7 +46,7 @@ def _row(result: ConditionResult) -> tuple[Cell, ...]:
         _rate(result.arms.comparison),
         _rate(result.arms.pilot),
         Cell(_with_bounds(result.fall, lambda share: percent(share, 1))),
-        Cell(result.state, outcome=_OUTCOMES[result.state]),
+        Cell(result.state),
     )
 
 
