@@ -4,13 +4,16 @@ import json
 import random
 import re
 import shutil
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
 
 import pytest
 
 from orchestrator.api import Evaluation
+from orchestrator.common.text import digest, stated
 from orchestrator.schedule.publication import members
+from orchestrator.signing.signatures import signed_draw
 from orchestrator.signing.signed_rows import all_prompts, current_draw
 from orchestrator.signing.variants import variants_of
 from orchestrator.stats.series import LOW
@@ -180,3 +183,20 @@ def test_the_how_to_gives_the_figures_that_it_prints(project, shared):
     printed = re.search(r"`match` \| (\S+) \| (\S+) \| (\S+)", page).groups()
     run = Evaluation().run(explore=True).findings.run
     assert tuple(f"{float(run.series(name, 'match').mean(LOW)):.2%}" for name in ("none", "one", "five")) == printed
+
+
+def test_a_signature_that_binds_the_context_as_format_1_did_stands_and_keeps_its_variant(project):
+    project.write("user.j2", "{{ kind }}: {{ text }}")
+    project.sign(history__context={"kind": "category"})
+    workspace = Evaluation().workspace(priced=False)
+    signature = workspace.signature()
+    signature.terms["history"]["context"] = {"kind": "category"}
+    workspace.signature_path.unlink()
+    workspace.add_signature(replace(signature, hash=signature.own_hash))
+    workspace.save_draw(replace(workspace.draw(), context=None), workspace.ledger())
+    (project.root / "history.csv").rename("away.csv")
+    assert opened()[2] == digest([stated(workspace.config.candidate("larger").traits), []])
+    Path("away.csv").rename("history.csv")
+    project.configure(history__context={"kind": "category", "number": "id"})
+    rows = signed_draw(Evaluation().workspace(priced=False)).working.rows
+    assert [row.context for row in rows] == [{"kind": row.category, "number": row.id} for row in rows]
