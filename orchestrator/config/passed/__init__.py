@@ -1,0 +1,1 @@
+"""A configuration that a program passes in, and the functions in it."""
