@@ -12,6 +12,7 @@ from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
 from orchestrator.aws.metering.cloudwatch import Statistic, Window, listed_models, read_metrics
 from orchestrator.common import files
+from orchestrator.common.display import displayed
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
 from orchestrator.metrics.marked_metrics import ROBUSTNESS
@@ -46,6 +47,7 @@ class Metered:
     notes: tuple[str, ...] = ()
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class RunUsage:
     """`discrepancies` has every difference that nothing in the journal explains."""

@@ -48,11 +48,13 @@ class Document:
     """The text of a YAML file, under the name by which messages call it.
 
     `origins` pairs each key that was made from another, such as a candidate from a list, with the one as written.
+    One that was made from a dict is not `written`, and has no lines to point at.
     """
 
     name: str
     text: str
     origins: tuple[tuple[Location, Location], ...] = ()
+    written: bool = True
 
     @classmethod
     def read(cls, path: Path) -> Document:
@@ -104,7 +106,8 @@ class Document:
                 node = node.value[step]
                 line = node.start_mark.line
         dotted = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in where)
-        return f"{self.name}:{line + 1}: {dotted.removeprefix('.') or 'the file'}"
+        path = dotted.removeprefix(".")
+        return f"{self.name}:{line + 1}: {path or 'the file'}" if self.written else f"{self.name}: {path or 'the dict'}"
 
     def _inspect(self, node: Node | None, depth: int, allowance: Iterator[int]) -> None:
         """Values are counted before any is built, because aliases and merges can multiply them."""

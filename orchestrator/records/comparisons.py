@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from orchestrator.common.display import displayed
 from orchestrator.records.readings import Reading
 
 Slowdown = Literal["output", "pace", "first_token", "throttling"]
@@ -77,6 +78,7 @@ class Shift:
     after: float
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class CandidateChange:
     """One candidate against the reference run's `other`.
@@ -107,6 +109,7 @@ class Omission:
     routes: tuple[tuple[str, str], ...] = ()
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
     """A run against an earlier one. `notes` says its `omissions` in words."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from orchestrator.common.display import displayed
+
 HISTORY, REVIEW = "baseline", "human"
 """The sources of the evidence that a run does not buy: people's answers in the history, and their marks."""
 
@@ -30,6 +32,7 @@ class Score:
     note: str = ""
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Evidence:
     """All that one source says of one candidate.

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from orchestrator.common.display import displayed
 from orchestrator.records.rows import Slice
 
 
@@ -53,6 +54,7 @@ class WrongRow:
     points: float
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class CandidateMistakes:
     """Over the rows that it was `asked`. The `points` of its `mistakes` add up to all that it lacks of 100% `match`.
@@ -81,6 +83,7 @@ class DoubtedTruth:
     baseline: bool
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Mistakes:
     """With a `category`, that category is taken for all the traffic."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from orchestrator.common.display import displayed
 from orchestrator.common.version import FORMAT
 
 PilotState = Literal["met", "not met", "too early"]
@@ -69,6 +70,7 @@ class PilotValue:
     annual: Gain
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Pilot:
     """`final_go` says whether the run that the pilot follows has one."""

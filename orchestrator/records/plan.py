@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from orchestrator.common.display import displayed
 from orchestrator.common.version import FORMAT
 from orchestrator.records.pilots import PilotNeed
 from orchestrator.records.rows import Slice
@@ -102,6 +103,7 @@ class Purchase:
     expected: Purchase | None = None
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Plan:
     """A run that reuses nothing. `rows` counts each category's, and `outlook` is None with no check to simulate."""

@@ -9,6 +9,7 @@ from typing import Literal
 
 import msgspec
 
+from orchestrator.common.display import displayed
 from orchestrator.common.version import FORMAT
 from orchestrator.records.attachments import Attachment, Turn
 from orchestrator.records.pool import Example, Pool
@@ -115,6 +116,7 @@ class Census:
         return self.usable / (self.usable + sum(self.left_out.values())) if self.usable else 0.0
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Sample:
     """The rows that one run is measured on: the working sample or the hold-out.
@@ -151,6 +153,7 @@ class Sample:
         return self.rows if category is None else self.by_category[category]
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Draw:
     """Both slices, as drawn in one pass. `recipe` is the hash of the settings that they were drawn with.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Literal
 
+from orchestrator.common.display import displayed
 from orchestrator.common.version import FORMAT
 from orchestrator.records.readings import Operations, Reading, Value
 from orchestrator.records.rows import Slice
@@ -86,6 +87,7 @@ class EarlierTry:
     verdict: Decision | None
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class CandidateVerdict:
     """`reason` names the checks that decided; `doubts` says the `doubt_facts` in words.
@@ -132,6 +134,7 @@ class Choice:
     worth: dict[str, float] = field(default_factory=dict)
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
     """The result of a run. `verdict` is None when none was asked for, or while jobs are `waiting`.

@@ -1,7 +1,6 @@
 """From a run folder to its verdict and reports, offline."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import replace
 
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
@@ -9,22 +8,13 @@ from orchestrator.decision.findings import Findings
 from orchestrator.decision.look_results import results_of
 from orchestrator.decision.pilot_outcome import pilot_of
 from orchestrator.records.pilots import PilotCounts
-from orchestrator.records.verdict import Verdict
 from orchestrator.report.formats.forms import render
+from orchestrator.report.result import Result
 from orchestrator.report.wording.worded_findings import findings_of
 from orchestrator.sources.review_sheets import marks_hash
 from orchestrator.workspace.known_looks import unknown_failures
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
-
-
-@dataclass(frozen=True, kw_only=True)
-class Result:
-    """`findings` is None while a detached run's jobs are still waiting."""
-
-    folder: Path
-    verdict: Verdict
-    findings: Findings | None
 
 
 def conclude(workspace: Workspace, folder: RunFolder) -> Result:

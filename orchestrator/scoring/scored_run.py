@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field, replace
 
+from orchestrator.common.display import displayed
 from orchestrator.config.config import Config
 from orchestrator.metrics.answer_metrics import VALID
 from orchestrator.metrics.metric_table import metric_named
@@ -14,6 +15,7 @@ from orchestrator.records.rows import Sample
 from orchestrator.stats.series import Series
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Run:
     """`failures` says why AWS would not run a candidate. `reference` is the run to compare this one with."""

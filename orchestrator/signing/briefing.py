@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from orchestrator.common.display import displayed
 from orchestrator.planning.critique import concerns_of, marking_notes, thin_concerns
 from orchestrator.planning.gate_power import VisibleDrops, visible_drops
 from orchestrator.planning.power import ErrorRates, error_rates
@@ -13,6 +14,7 @@ from orchestrator.signing.signed_rows import catalogue_gaps, current_draw
 from orchestrator.workspace.workspace import Workspace
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Briefing:
     """`criterion` has a line for the rule, each check and each condition. `notes` are sentences."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.common import files
+from orchestrator.common.display import displayed
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import slug
 from orchestrator.common.version import FORMAT
@@ -32,6 +33,7 @@ from orchestrator.workspace.workspace import Workspace
 REDRAW = "`bedrock-eval sample --redraw` draws again; then sign again."
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Sampled:
     """What `sample` drew or found. It shows how many rows the hold-out has, and none of them.

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from orchestrator.common import files
+from orchestrator.common.display import displayed
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import slug
 from orchestrator.common.version import FORMAT
@@ -25,6 +26,7 @@ class SignatureFile:
     acceptances: tuple[Acceptance, ...] = ()
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Workspace:
     """`signatures/` holds no row's text and belongs in git; `samples/` and `runs/` do hold it."""

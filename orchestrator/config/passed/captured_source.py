@@ -23,7 +23,12 @@ from orchestrator.common.text import digest
 
 type Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
 
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages(), Path(__file__).parents[2])
+_INSTALLED = (
+    sysconfig.get_path("stdlib"),
+    *site.getsitepackages(),
+    site.getusersitepackages(),
+    Path(__file__).parents[2],
+)
 
 
 @dataclass(frozen=True, kw_only=True)
