@@ -20,10 +20,10 @@ lazy from orchestrator.records.plan import Plan
 lazy from orchestrator.records.progress import Progress
 lazy from orchestrator.records.tryouts import RowRequest, TriedRow, Tryout
 lazy from orchestrator.records.verdict import CandidateVerdict, CheckResult, Verdict
-lazy from orchestrator.report.flat_rows import CheckRow, EvidenceRow
+lazy from orchestrator.report.results.flat_rows import CheckRow, EvidenceRow
 lazy from orchestrator.report.formats.forms import Form
-lazy from orchestrator.report.frames import Rows
-lazy from orchestrator.report.result import Result
+lazy from orchestrator.report.results.frames import Rows
+lazy from orchestrator.report.results.result import Result
 lazy from orchestrator.runs.status import RunStatus
 lazy from orchestrator.scaffold.from_history import Written
 lazy from orchestrator.scaffold.questions import Question

@@ -72,7 +72,7 @@ def commands(group: Any, *path: str) -> Iterator[str]:
 
 def methods(owner: type) -> Iterator[str]:
     yield f"\n## `{owner.__name__}`\n\n{inspect.getdoc(owner)}"
-    for name in vars(owner):
+    for name in dict.fromkeys(["__init__", *(name for each in owner.__mro__ for name in vars(each))]):
         method = getattr(owner, name)
         if inspect.isfunction(method) and (name == "__init__" or not name.startswith("_")):
             written = inspect.signature(method, annotation_format=Format.STRING).format(quote_annotation_strings=False)

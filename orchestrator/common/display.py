@@ -57,6 +57,9 @@ def _parts(record: Any) -> Iterator[str]:
         if isinstance(records, dict):
             for key, each in islice(records.items(), MOST_ROWS):
                 yield f"<details>{element('summary', f'{name}: {key}')}{''.join(_parts(each))}</details>"
+        elif any(_holds_records(getattr(records[0], field.name)) for field in fields(records[0])):
+            yield element("h5", f"{name}: {len(records):,}")
+            yield from (f"<hr>{''.join(_parts(each))}" for each in records[:MOST_ROWS])
         else:
             columns = [field.name for field in fields(records[0])]
             rows = ([getattr(each, column, None) for column in columns] for each in records)

@@ -20,8 +20,10 @@ from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import compared_metrics, paired
 from orchestrator.stats.measure import Measure
 from orchestrator.stats.series import Series
+from orchestrator.common.display import displayed
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """`differences` has each candidate against the `BASELINE` and the others: in a crowded field, just the first.

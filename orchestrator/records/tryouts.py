@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+from orchestrator.common.display import displayed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +23,7 @@ class TriedAnswer:
     seconds: float | None
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class TriedRow:
     """`truth` is None where the history has none."""
@@ -33,6 +35,7 @@ class TriedRow:
     answers: dict[str, TriedAnswer]
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Tryout:
     """So few rows support no verdict."""

@@ -9,7 +9,7 @@ from orchestrator.decision.look_results import results_of
 from orchestrator.decision.pilot_outcome import pilot_of
 from orchestrator.records.pilots import PilotCounts
 from orchestrator.report.formats.forms import render
-from orchestrator.report.result import Result
+from orchestrator.report.results.result import Result
 from orchestrator.report.wording.worded_findings import findings_of
 from orchestrator.sources.review_sheets import marks_hash
 from orchestrator.workspace.known_looks import unknown_failures

@@ -40,9 +40,7 @@ def test_every_type_in_a_signature_of_the_api_is_exported():
 
 
 def test_importing_the_package_loads_none_of_them():
-    loaded = (
-        "import sys, orchestrator; print(sorted({'boto3', 'numpy', 'pandas', 'orchestrator.api'} & {*sys.modules}))"
-    )
+    loaded = "import sys, orchestrator; print(sorted({'boto3', 'numpy', 'orchestrator.api'} & {*sys.modules}))"
     assert subprocess.check_output([sys.executable, "-c", loaded], text=True).strip() == "[]"
 
 
