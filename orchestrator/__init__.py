@@ -8,6 +8,7 @@ lazy from orchestrator.account.setup import Setup
 lazy from orchestrator.api.evaluation import Evaluation
 lazy from orchestrator.aws.connection import Aws
 lazy from orchestrator.decision.findings import Findings
+lazy from orchestrator.export.handover import Export
 lazy from orchestrator.preflight.diagnosis import Diagnosis
 lazy from orchestrator.records.cases import Case, Response
 lazy from orchestrator.records.comparisons import Agreement, Comparison, Difference, Summary
@@ -20,8 +21,8 @@ lazy from orchestrator.records.plan import Plan
 lazy from orchestrator.records.progress import Progress
 lazy from orchestrator.records.tryouts import RowRequest, TriedRow, Tryout
 lazy from orchestrator.records.verdict import CandidateVerdict, CheckResult, Verdict
-lazy from orchestrator.report.results.flat_rows import CheckRow, EvidenceRow
 lazy from orchestrator.report.formats.forms import Form
+lazy from orchestrator.report.results.flat_rows import CheckRow, EvidenceRow
 lazy from orchestrator.report.results.frames import Rows
 lazy from orchestrator.report.results.result import Result
 lazy from orchestrator.runs.status import RunStatus
@@ -52,6 +53,7 @@ __all__ = [
     "Evaluation",
     "EvaluationError",
     "EvidenceRow",
+    "Export",
     "Findings",
     "Form",
     "InputError",

@@ -7,7 +7,7 @@ from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
 from orchestrator.records.tryouts import RowRequest, Tryout
 from orchestrator.records.verdict import Verdict
-from orchestrator.runs.conclusion import Result
+from orchestrator.report.results.result import Result
 lazy from orchestrator.scaffold.from_history import Written
 lazy from orchestrator.scaffold.questions import Question
 

@@ -1,31 +1,27 @@
 """The steps of an evaluation, as methods. Each matches the command of the same name."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 lazy import boto3
 
-from orchestrator.api.prompt_versions import prompt_variant
+from orchestrator.api.connecting import Connecting
 from orchestrator.aws.connection import Aws
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.memory import collecting_rarely
 from orchestrator.config.keys.history_keys import TableSettings
-from orchestrator.config.load import load_config
-from orchestrator.dataset.history.aliases import with_aliases
 from orchestrator.decision.findings import Findings
 from orchestrator.preflight.diagnosis import Diagnosis
 from orchestrator.records.manifest import Acceptance, Signature
 from orchestrator.records.mistake_analysis import Mistakes
 from orchestrator.records.pilots import Pilot
 from orchestrator.records.plan import Plan
-from orchestrator.records.progress import Progress
 from orchestrator.records.tryouts import RowRequest, TriedRow, Tryout
 from orchestrator.report.formats.forms import Form, render
-from orchestrator.runs.conclusion import Result, compared, conclude_outdated, findings_in, write_reports
+from orchestrator.report.results.result import Result
+from orchestrator.runs.conclusion import compared, conclude_outdated, findings_in, write_reports
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.review_import import import_sheet
 from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
@@ -34,18 +30,15 @@ from orchestrator.signing import acceptance, signatures
 from orchestrator.signing.signed_rows import Sampled, take_sample
 from orchestrator.sources.review_sheets import export_sheet
 from orchestrator.sources.sheet_files import require_sheet_format, sheet_bytes
-from orchestrator.sources.source_table import SOURCES
 from orchestrator.state import access
 from orchestrator.workspace.outputs import ignore_in_git, require_safe_output
 from orchestrator.workspace.run_folder import RunFolder
-from orchestrator.workspace.workspace import Workspace
 lazy from orchestrator.account.cleanup import Cleanup, Wishes, clean_up
 lazy from orchestrator.account.doctor import diagnose
 lazy from orchestrator.account.run_usage import RunUsage, run_usage
 lazy from orchestrator.account.setup import Setup, deploy, plan_setup
 lazy from orchestrator.account.supply_checks import check_supplies
 lazy from orchestrator.account.yaml_editing import write_settings
-lazy from orchestrator.api.sandboxed import models_only, sandboxed
 lazy from orchestrator.export.exporting import export_candidate
 lazy from orchestrator.export.handover import Export
 lazy from orchestrator.runs.forecast import plan_run
@@ -60,26 +53,13 @@ lazy from orchestrator.schedule.pipeline import Schedule
 lazy from orchestrator.signing.briefing import Briefing, briefing_of
 
 
-class Evaluation:
-    """One evaluation.yaml and the folder around it.
+class Evaluation(Connecting):
+    """One evaluation.yaml and the folder around it; or a dict with the same keys, whose folder is `root`.
 
     AWS is reached through `session`, by default boto3's usual one, or with `sandbox` through a local stand-in.
     The configuration is read afresh by every method. A `run` argument is a run's id, any unique part of it,
     or its folder; by default the latest.
     """
-
-    def __init__(
-        self,
-        config: str | Path = "evaluation.yaml",
-        *,
-        sandbox: bool = False,
-        session: boto3.Session | None = None,
-        progress: Progress | None = None,
-    ) -> None:
-        if sandbox and session:
-            raise InputError("The sandbox brings its own session. Pass `sandbox` or `session`, not both.")
-        self.path = Path(config)
-        self._sandbox, self._session, self._progress = sandbox, session, progress or Progress()
 
     @staticmethod
     def init(
@@ -212,6 +192,13 @@ class Evaluation:
         return findings_in(*self._located(run))
 
     @collecting_rarely()
+    def result(self, run: str | None = None) -> Result:
+        """A finished run as `run` returned it. Nothing is written."""
+        workspace, folder = self._located(run)
+        findings = findings_in(workspace, folder)
+        return Result(folder=folder.path, verdict=findings.verdict, findings=findings)
+
+    @collecting_rarely()
     def report(self, run: str | None = None, *, form: Form = "html") -> str:
         """A finished run as "html", "html-no-text", "markdown", "csv" or "junit"."""
         return render(self.findings(run), form)
@@ -220,8 +207,7 @@ class Evaluation:
     def rewrite_reports(self, run: str | None = None) -> Result:
         """Write a finished run's scorecard.html and decision.md again, in its folder."""
         workspace, folder = self._located(run)
-        findings = findings_in(workspace, folder)
-        write_reports(folder, findings)
+        write_reports(folder, findings := findings_in(workspace, folder))
         return Result(folder=folder.path, verdict=findings.verdict, findings=findings)
 
     @collecting_rarely()
@@ -298,7 +284,7 @@ class Evaluation:
             if not (consent and consent(planned)):
                 return planned
             done = deploy(aws, workspace.config, planned)
-        wanted = bool(done.settings) and not self._sandbox
+        wanted = bool(done.settings) and not self._sandbox and self._settings is None
         return replace(done, written=wanted and write_settings(self.path, done.settings))
 
     def doctor(self) -> list[Diagnosis]:
@@ -332,65 +318,6 @@ class Evaluation:
         """A finished run's folder. Given as a path, it opens without any configuration."""
         return self._located(run)[1]
 
-    def _located(self, run: str | None) -> tuple[Workspace | None, RunFolder]:
-        if run and (Path(run) / "run.json").exists() and RunFolder(Path(run)).whole:
-            return None, RunFolder(Path(run))
-        workspace = self._reading()
-        return workspace, workspace.run(run)
-
-    def workspace(self, *, priced: bool = True) -> Workspace:
-        """The checked configuration, and the files around it. Without `priced`, list prices may be left out."""
-        root = self.path.parent
-        fetch = partial(prompt_variant, root=root, session=self._session, sandbox=self._sandbox)
-        workspace = Workspace(
-            config=with_aliases(load_config(self.path, SOURCES, priced=priced, fetch=fetch), root), root=root
-        )
-        return access.linked(workspace, self._state_connection(workspace))
-
-    @contextmanager
-    def connected(self) -> Iterator[tuple[Workspace, Aws]]:
-        """The workspace and a connection to AWS, or to a sandbox that runs for the length of the block."""
-        with self._connection(self.workspace()) as connection:
-            yield connection
-
-    @contextmanager
-    def _connected_if_needed(self, workspace: Workspace | None = None) -> Iterator[tuple[Workspace, Aws | None]]:
-        workspace = workspace or self._to_be_run()
-        if workspace.config.needs_aws:
-            with self._connection(workspace) as connection:
-                yield connection
-        else:
-            yield workspace, None
-
-    def _to_be_run(self, candidates: Sequence[str] = ()) -> Workspace:
-        workspace = self.workspace().only(candidates)
-        return models_only(workspace, self._progress) if self._sandbox else workspace
-
     def _questions(self, candidates: Sequence[str], choice: RowChoice) -> Questions:
         workspace = self._to_be_run(candidates)
         return questions_for(workspace, self._state_connection(workspace), choice)
-
-    @contextmanager
-    def _connection(self, workspace: Workspace) -> Iterator[tuple[Workspace, Aws]]:
-        if not self._sandbox:
-            yield workspace, Aws(self._session, workspace.config.aws.region)
-            return
-        with sandboxed(workspace) as (sandbox, workspace):
-            region = workspace.config.aws.region
-            yield workspace, Aws(sandbox.session(region), region)
-
-    @contextmanager
-    def _changing(self, *, priced: bool = True) -> Iterator[Workspace]:
-        workspace = self.workspace(priced=priced)
-        with access.changing(workspace, self._state_connection(workspace)):
-            yield workspace
-
-    def _reading(self) -> Workspace:
-        workspace = self.workspace(priced=False)
-        access.refresh(workspace, self._state_connection(workspace))
-        return workspace
-
-    def _state_connection(self, workspace: Workspace) -> Aws | None:
-        """Nothing is sent over it unless the state is kept in S3, which in the sandbox it never is."""
-        aws = workspace.config.settings.aws
-        return Aws(self._session, aws.region) if aws and not self._sandbox else None

@@ -12,7 +12,7 @@ from orchestrator.common.text import printable
 MOST_ROWS = 20
 LONGEST_CELL = 300
 
-_SHORT = reprlib.Repr(maxstring=60, maxother=80)
+_SHORT = reprlib.Repr(maxlevel=1, maxstring=60, maxother=80)
 
 
 def displayed[T](record: type[T]) -> type[T]:

@@ -1,12 +1,13 @@
 """The configuration as the rest of the product sees it: settings, and the small files that they name."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from orchestrator.common.display import displayed
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.labels import Aliases, label_key
 from orchestrator.config.document import Document
@@ -135,11 +136,16 @@ class StoredConfig:
     left_out: dict[str, CandidateSettings] = field(default_factory=dict)
 
 
+@displayed
 @dataclass(frozen=True, kw_only=True)
 class Config(StoredConfig):
-    """A stored configuration, and the sources of evidence that it can call on."""
+    """A stored configuration, and the sources of evidence that it can call on.
+
+    `functions` has those that a program passed in, by the `file.py:name` under which `files` has their source.
+    """
 
     known_sources: tuple[SourceTraits, ...]
+    functions: Mapping[str, Callable[..., Any]] = frozendict()
 
     @classmethod
     def of(cls, stored: StoredConfig, known_sources: tuple[SourceTraits, ...]) -> Self:

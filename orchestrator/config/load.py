@@ -16,6 +16,7 @@ from orchestrator.config.document import Document, read_text
 from orchestrator.config.keys.human_keys import HumanSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.list_prices import with_list_prices
+from orchestrator.config.passed.passed_settings import PassedSettings
 from orchestrator.config.request.managed_prompts import FetchPrompt, with_managed_prompts
 from orchestrator.config.request.request_rules import tool_schema
 from orchestrator.config.schema import Location
@@ -27,20 +28,23 @@ from orchestrator.metrics.operating_metrics import COST
 
 
 def load_config(
-    path: Path, known_sources: tuple[SourceTraits, ...], *, priced: bool = True, fetch: FetchPrompt | None = None
+    given: Path | PassedSettings,
+    known_sources: tuple[SourceTraits, ...],
+    *,
+    priced: bool = True,
+    fetch: FetchPrompt | None = None,
 ) -> Config:
     """The checked configuration. The history and the catalogue are read later, by those who need them.
 
     List prices are slow to load, so without `priced` they are left out, unless a cap or a check needs them.
     Without `fetch`, a managed prompt is left unread.
     """
-    if not path.exists():
-        raise InputError(f"There is no {path}. Name one with --config, or write one with `bedrock-eval init`.")
-    document, settings = expanded(Document.read(path))
-    files = {}
+    passed = _as_passed(given) if isinstance(given, Path) else given
+    document, settings = expanded(passed.document)
+    root, files = passed.root, dict(passed.texts)
     for where, name in _named_files(settings):
         try:
-            files[name] = read_text(locate(path.parent, name))
+            files[name] = passed.texts.get(name) or read_text(locate(root, name))
         except InputError as error:
             raise InputError(f"{document.point_at(*where)}: {error}") from None
         if where[-1] == "answer_schema":
@@ -51,24 +55,36 @@ def load_config(
         settings, managed = with_managed_prompts(settings, fetch)
         files |= managed
     for reference in settings.scorers.values():
-        files |= scorer_files(reference, partial(_text_if_present, path.parent))
+        files |= scorer_files(reference, partial(_text_if_present, passed))
     judge = None
     if settings.jobs and settings.jobs.judge:
-        judge_document = Document.read(locate(path.parent, settings.jobs.judge))
+        judge_document = Document.read(locate(root, settings.jobs.judge))
         judge = judge_document.settings(JudgeSettings)
         judge_document.refuse(judge_problems(judge, settings))
     human = None
     if settings.jobs and settings.jobs.human:
-        human_document = Document.read(locate(path.parent, settings.jobs.human))
+        human_document = Document.read(locate(root, settings.jobs.human))
         human = human_document.settings(HumanSettings)
         human_document.refuse(human_problems(human))
     config = Config(
-        document=document, settings=settings, judge=judge, human=human, files=files, known_sources=known_sources
+        document=document,
+        settings=settings,
+        judge=judge,
+        human=human,
+        files=files,
+        known_sources=known_sources,
+        functions=passed.functions,
     )
     if priced or _limits_cost(settings):
         config = with_list_prices(config)
     document.refuse(settings_problems(config))
     return config
+
+
+def _as_passed(path: Path) -> PassedSettings:
+    if not path.exists():
+        raise InputError(f"There is no {path}. Name one with --config, or write one with `bedrock-eval init`.")
+    return PassedSettings(root=path.parent, document=Document.read(path))
 
 
 def _limits_cost(settings: Settings) -> bool:
@@ -90,8 +106,8 @@ def _named_files(settings: Settings) -> Iterator[tuple[Location, str]]:
         yield ("scorers", name), reference.rpartition(":")[0]
 
 
-def _text_if_present(root: Path, name: str) -> str | None:
-    return read_text(path) if (path := locate(root, name)).is_file() else None
+def _text_if_present(passed: PassedSettings, name: str) -> str | None:
+    return passed.texts.get(name) or (read_text(path) if (path := locate(passed.root, name)).is_file() else None)
 
 
 def _check_schema(name: str, text: str) -> None:

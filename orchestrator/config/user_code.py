@@ -19,7 +19,7 @@ lazy import asyncio
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import digest, storable
-from orchestrator.config.config import locate
+from orchestrator.config.config import Config, locate
 from orchestrator.config.scorer_code import scorer_files
 
 
@@ -27,7 +27,8 @@ from orchestrator.config.scorer_code import scorer_files
 class UserFunction:
     """The file is read once, so the code that is hashed is the code that runs. `where` starts each message.
 
-    `helpers` has the text of each file beside it that it imports.
+    `helpers` has the text of each file beside it that it imports. A function that was `passed` in is called as it is,
+    and `code` is then its captured source.
     """
 
     path: Path
@@ -35,6 +36,14 @@ class UserFunction:
     code: bytes
     where: str
     helpers: Mapping[Path, str] = frozendict()
+    passed: Callable[..., Any] | None = None
+
+    @classmethod
+    def of(cls, reference: str, config: Config, root: Path, *, where: str) -> Self:
+        if (passed := config.functions.get(reference)) is None:
+            return cls.find(reference, root, where=where)
+        file, _, name = reference.rpartition(":")
+        return cls(path=root / file, name=name, code=config.files[file].encode(), where=where, passed=passed)
 
     @classmethod
     def find(cls, reference: str, root: Path, *, where: str) -> Self:
@@ -61,6 +70,14 @@ class UserFunction:
 
     def load(self, *parameters: str) -> Callable[..., Any]:
         """The function, which must take these `parameters`. As for a script, it can import the files beside it."""
+        function = self.passed or self._imported()
+        try:
+            inspect.signature(function).bind(*parameters)
+        except TypeError as error:
+            raise InputError(f"{self.where} is called as {self.name}({', '.join(parameters)}): {error}.") from None
+        return function
+
+    def _imported(self) -> Callable[..., Any]:
         _forget(set(map(str, self.helpers)))
         name = f"_bedrock_eval_{self.hash[:12]}"
         module = module_from_spec(ModuleSpec(name, SourceFileLoader(name, str(self.path))))
@@ -78,10 +95,6 @@ class UserFunction:
             raise InputError(
                 f'{self.where}: {self.path.name} has no function "{self.name}". {suggestion(self.name, names)}'
             )
-        try:
-            inspect.signature(function).bind(*parameters)
-        except TypeError as error:
-            raise InputError(f"{self.where} is called as {self.name}({', '.join(parameters)}): {error}.") from None
         return function
 
 

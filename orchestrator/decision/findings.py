@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from orchestrator.common.display import displayed
 from orchestrator.config.config import Config
 from orchestrator.decision.deciding import decide
 from orchestrator.decision.judge_agreement import agreements
@@ -20,7 +21,6 @@ from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import compared_metrics, paired
 from orchestrator.stats.measure import Measure
 from orchestrator.stats.series import Series
-from orchestrator.common.display import displayed
 
 
 @displayed

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from typing import Any
+
 from orchestrator.common.display import displayed
 
 

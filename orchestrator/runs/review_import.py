@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from orchestrator.common.errors import InputError
-from orchestrator.runs.conclusion import Result, conclude
+from orchestrator.report.results.result import Result
+from orchestrator.runs.conclusion import conclude
 from orchestrator.sources.review_sheets import read_sheet, review_for, save_review, with_marks
 from orchestrator.workspace.workspace import Workspace
 

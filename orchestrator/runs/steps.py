@@ -15,8 +15,9 @@ from orchestrator.preflight.account_checks import require_ready
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt
 from orchestrator.records.verdict import CandidateVerdict
+from orchestrator.report.results.result import Result
 from orchestrator.runs.buying import buy_evidence
-from orchestrator.runs.conclusion import Result, conclude
+from orchestrator.runs.conclusion import conclude
 from orchestrator.runs.gathering import Gathering
 from orchestrator.runs.opening import RunOptions, open_run
 from orchestrator.runs.supplying import supplied

@@ -27,7 +27,7 @@ _INSTALLED = (
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
-    Path(__file__).parents[2],
+    str(Path(__file__).parents[2]),
 )
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from orchestrator.common.display import element, output, table
 from orchestrator.report.blocks import Block, Cell, Notes, Table
 from orchestrator.report.contents import Slot, sections_in
+from orchestrator.report.headline import qualified
+from orchestrator.report.next_step import command_line
 from orchestrator.report.run_report import Report
-from orchestrator.report.sections.headline import qualified
 
 
 def write(report: Report) -> str:
@@ -20,12 +21,14 @@ def write(report: Report) -> str:
 def _headline(report: Report) -> Iterator[str]:
     headline = report.headline
     yield element("h3", f"{'SANDBOX: ' if headline.sandbox else ''}{headline.name}: {headline.summary}")
-    yield element("p", f"{headline.sentence} {headline.recommendation} {headline.trust}")
+    yield element("p", headline.sentence)
     for flag in headline.flags:
         yield element("blockquote", f"{flag.label}. {flag.text}")
     standings = report.leading_standings
-    rows = ((s.name, qualified(s.verdict, s.qualifiers), " ".join((s.reason, *s.caveats))) for s in standings)
+    rows = ((s.name, qualified(s.verdict, s.qualifiers), s.plain) for s in standings)
     yield table(("Candidate", "Verdict", "Why"), rows, total=len(standings))
+    for point in headline.points:
+        yield element("p", f"{point.label} {point.text} {command_line(point.command) if point.command else ''}")
 
 
 def _block(block: Block) -> Iterator[str]:

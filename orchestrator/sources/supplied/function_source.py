@@ -51,7 +51,7 @@ class FunctionSource(SuppliedSource):
     def supplies(self, inputs: Inputs, candidates: Sequence[Candidate]) -> Iterator[tuple[str, Supply]]:
         for candidate in candidates:
             where = inputs.config.document.point_at("candidates", candidate.name, "function")
-            found = UserFunction.find(candidate.settings.function or "", inputs.root, where=where)
+            found = UserFunction.of(candidate.settings.function or "", inputs.config, inputs.root, where=where)
             content = Content(hash=found.hash)
             yield (
                 candidate.name,
