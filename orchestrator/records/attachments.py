@@ -18,6 +18,7 @@ class Attachment:
 
     `likeness` is a hash of its size and its start, which is enough to find copies. Only the files of drawn rows are
     read whole, so only they have a `sha256`, a `format` by Converse's name, and an estimate of their `tokens`.
+    A `thumbnail` is a data URI, and only a run's own copy of the rows has one.
     """
 
     kind: Literal["photo", "document"]
@@ -26,6 +27,7 @@ class Attachment:
     sha256: str = ""
     format: str = ""
     tokens: int = 0
+    thumbnail: str = ""
 
     @property
     def most_tokens(self) -> int:

@@ -11,7 +11,9 @@ from orchestrator.common.errors import EvaluationError, InputError
 from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
 from orchestrator.dataset.history.shortlist import traffic_now
+from orchestrator.dataset.prompts.attached_files import files_folder
 from orchestrator.dataset.prompts.ceilings import list_ceilings
+from orchestrator.dataset.prompts.thumbnails import with_thumbnails
 from orchestrator.records.manifest import Manifest, Piece
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
@@ -91,7 +93,7 @@ def open_run(
     )
     inherit_reviews([run for run in earlier if run.manifest.sample_hash == wanted.sample_hash], folder)
     folder.freeze(config)
-    folder.begin(manifest, sample, prompts, compared_with)
+    folder.begin(manifest, with_thumbnails(files_folder(config, workspace.root), sample), prompts, compared_with)
     # After the folder, so that a run which never began leaves no try behind; and before any call.
     workspace.look_folder.save(manifest.look())
     _announce(workspace, folder, progress)
@@ -213,6 +215,12 @@ def _loaded(reference: RunFolder, wanted: Manifest, config: Config, progress: Pr
 
 def _announce(workspace: Workspace, folder: RunFolder, progress: Progress) -> None:
     progress.note(f"Run {folder.id}{' (SANDBOX)' if folder.manifest.sandbox else ''}.")
+    for candidate in workspace.config.candidates if workspace.config.settings.jobs else ():
+        if parts := candidate.beyond_one_text:
+            progress.note(
+                f"{candidate.name} is sent {listed(parts)}, and a job takes one text. So it has no programmatic job, "
+                "and a judge scores the harness's answers."
+            )
     for piece in folder.manifest.pieces:
         if piece.run != folder.id and folder.piece(piece).has_work:
             progress.note(f"{piece.candidate}, {piece.source}: reusing the evidence of {piece.at:%Y-%m-%d %H:%M} UTC.")

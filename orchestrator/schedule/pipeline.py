@@ -17,7 +17,7 @@ from orchestrator.preflight.account_checks import require_ready
 from orchestrator.schedule import blueprint
 from orchestrator.schedule.bootstrap import REQUIREMENTS
 from orchestrator.schedule.dependencies import pinned_dependencies
-from orchestrator.schedule.publication import members
+from orchestrator.schedule.publication import attachments, members, send_attachments
 from orchestrator.schedule.rates import next_start
 from orchestrator.schedule.readiness import require_runnable, schedule_settings
 from orchestrator.schedule.step import Outcome, last_outcome
@@ -164,8 +164,10 @@ class Schedule:
         require_ready(self._aws, self._config)
         found = members(self._workspace)
         if send:
+            send_attachments(self._workspace, self._storage)
             self._storage.put(f"{self._prefix}published/{ARCHIVE}", zipped({m.name: m.content for m in found}))
-        return [source for member in found for source in member.sources]
+        attached = [file.path for file in attachments(self._workspace)]
+        return [*(source for member in found for source in member.sources), *attached]
 
     def _existing(self) -> Pipeline:
         if (pipeline := self._pipeline()) is None:

@@ -4,15 +4,19 @@ import zipfile
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from orchestrator.aws.storage import Storage
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import digest
 from orchestrator.common.version import VERSION
 from orchestrator.config.config import Candidate, Config, StoredConfig, locate
+from orchestrator.dataset.prompts.attached_files import content_of, files_folder
+from orchestrator.records.attachments import Attachment
 from orchestrator.sources.source_table import SOURCES
 from orchestrator.workspace.workspace import Workspace
 
 _CONFIG, _VERSION = "config.json", "VERSION"
+_FILES = "attached"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +62,31 @@ def unpack(archive: Path, root: Path) -> Workspace:
                 "`bedrock-eval schedule update` brings both to one version."
             )
         opened.extractall(root)
-    return Workspace(config=_PublishedConfig.of(files.load(root / _CONFIG, StoredConfig), SOURCES), root=root)
+    stored = files.load(root / _CONFIG, StoredConfig)
+    if (history := stored.settings.history).columns.images or history.columns.documents:
+        stored = replace(stored, settings=replace(stored.settings, history=replace(history, files_folder=_FILES)))
+    return Workspace(config=_PublishedConfig.of(stored, SOURCES), root=root)
+
+
+def attachments(workspace: Workspace) -> list[Attachment]:
+    """The working rows' photos and documents. They go beside the archive, one at a time, each under its hash."""
+    draw = workspace.draw()
+    return list(dict.fromkeys(file for row in (draw.working.rows if draw else ()) for file in row.files or ()))
+
+
+def send_attachments(workspace: Workspace, storage: Storage) -> None:
+    folder = files_folder(workspace.config, workspace.root)
+    for file in attachments(workspace):
+        storage.put(_key(storage, file), content_of(folder, file))
+
+
+def fetch_attachments(workspace: Workspace, storage: Storage) -> None:
+    for file in attachments(workspace):
+        files.write_whole(workspace.root / _FILES / file.path, storage.get(_key(storage, file)))
+
+
+def _key(storage: Storage, file: Attachment) -> str:
+    return f"{storage.prefix}schedule/{_FILES}/{file.sha256}"
 
 
 def _lies_within(path: str) -> bool:

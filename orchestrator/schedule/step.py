@@ -23,7 +23,7 @@ from orchestrator.report.wording.model_wording import retirement_line
 from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.steps import run_evaluation
 from orchestrator.schedule.blueprint import OUTCOME
-from orchestrator.schedule.publication import unpack
+from orchestrator.schedule.publication import fetch_attachments, unpack
 from orchestrator.schedule.readiness import require_chosen
 from orchestrator.state import access
 from orchestrator.workspace.run_folder import RunFolder
@@ -94,6 +94,7 @@ def _execute(published: Path, work: Path, output: Path) -> None:
     workspace = access.linked(workspace, aws)
     access.refresh(workspace, aws)
     require_chosen(workspace, sandbox=aws.identity.sandbox)
+    fetch_attachments(workspace, Storage.of(aws, workspace.config))
     result = run_evaluation(workspace, aws, RunOptions(if_changed=True), _Log())
     outcome = outcome_of(result.verdict)
     if outcome.verdict not in ("GO", NOT_FINAL, "NO-GO", "INCONCLUSIVE"):

@@ -10,6 +10,7 @@ import pytest
 from orchestrator import Evaluation
 from orchestrator.sandbox import Fault, Reply
 from orchestrator.schedule import publication, step
+from tests.photos import photo
 from tests.project import BOTH, BUCKET, CALLS, LARGER, REGION, WRONG, history, script
 
 
@@ -56,6 +57,19 @@ def test_a_publication_holds_no_history_and_counts_as_no_change(scheduled, aws, 
     with zipfile.ZipFile(published) as opened:
         tables = [opened.read(name) for name in opened.namelist() if name.endswith(".csv")]
     assert tables == [(scheduled.root.parent / "parts.csv").read_bytes()]
+
+
+def test_an_execution_sends_the_photos_that_were_signed(scheduled, aws, archive, execute):
+    (scheduled.root.parent / "a.png").write_bytes(photo())
+    scheduled.rows([row | {"photo": scheduled.root.parent / "a.png"} for row in history(written=14, phone=6)])
+    scheduled.configure(history__columns__images="photo", history__files_folder="..")
+    scheduled.cli("sample", "--redraw")
+    scheduled.sign()
+    published = archive()
+    (scheduled.root.parent / "a.png").unlink()
+
+    assert execute(published)["verdict"] == "GO"
+    assert "image" in aws.calls(*CALLS)[0].params["messages"][0]["content"][0]
 
 
 def test_several_candidates_need_an_acceptance_which_then_decides(scheduled, aws, archive, execute):

@@ -22,6 +22,8 @@ def write(report: Report) -> str:
     explorable = report.texts and bool(report.findings.run.evaluated)
     style, script = _asset("scorecard.css"), _asset("scorecard.js") if explorable else ""
     scripts = f"; script-src {_hash(script)}" if script else ""
+    pictured = any(file.thumbnail for row in report.findings.run.sample.rows for file in row.files or ())
+    images = "; img-src data:" if explorable and pictured else ""
     return _template().render(
         headline=report.headline,
         standings=[(s, s.check and report.scores.view(s.name, s.check)) for s in report.leading_standings],
@@ -29,7 +31,7 @@ def write(report: Report) -> str:
         beside_rows=sections_in(report, Slot.PAGE_ROWS),
         appendix=sections_in(report, Slot.PAGE_APPENDIX),
         texts=report.texts,
-        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}{scripts}",
+        policy=f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}{scripts}{images}",
         style=Markup(style),
         script=Markup(script),
         data={key: Markup(block) for key, block in data_blocks(report.findings).items()} if explorable else {},

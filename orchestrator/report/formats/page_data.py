@@ -44,6 +44,11 @@ def _values(findings: Findings) -> Iterator[tuple[str, object]]:
         "texts": [row.text for row in rows],
         "truth": [truths.setdefault(row.truth, len(truths)) for row in rows],
         "truths": list(truths),
+        "attached": {
+            at: {"turns": row.turns or (), "files": [[file.path, file.thumbnail] for file in row.files or ()]}
+            for at, row in enumerate(rows)
+            if row.turns or row.files
+        },
         "freeText": run.config.settings.history.free_text,
         "baseline": baseline_name(run.config, usual="Human baseline"),
         "fields": [list(row.fields.items()) for row in rows] if run.config.settings.history.fields else None,

@@ -115,7 +115,7 @@ function scoresIn(view) {
 function searchFor(words, sources) {
   const pattern = new RegExp(words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i");
   const holds = (text) => pattern.test(text);
-  const { ids, texts, truth, truths } = run();
+  const { ids, truth, truths } = run();
   const inTruth = truths.map((items) => items.some(holds));
   const wordsOf = ([text, items, problem, missing, extra]) => [
     text, ...items, problem ?? "", ...missing.map((item) => `missing ${item}`), ...extra.map((item) => `extra ${item}`),
@@ -217,8 +217,23 @@ function answerPanel({ answer, labels, scores }) {
   return panel;
 }
 
+/** A row's text, after its earlier turns and before its files. A file with no thumbnail is shown by its path. */
+function caseOf(row) {
+  const { texts, attached } = run();
+  const { turns = [], files = [] } = attached[row] ?? {};
+  const shownFiles = files.map(([path, source]) => {
+    if (!source.startsWith("data:image/")) return element("span", "item", path);
+    return Object.assign(element("img", ""), { src: source, width: 160, alt: path, title: path });
+  });
+  return [
+    ...turns.map(([role, text]) => element("p", "explanation", element("b", "", `${role}: `), text)),
+    element("p", "row-text", texts[row]),
+    ...(files.length ? [element("p", "", ...shownFiles)] : []),
+  ];
+}
+
 function card(row, outcome, view) {
-  const { ids, texts, truth, truths, fields, category, categories } = run();
+  const { ids, truth, truths, fields, category, categories } = run();
   const { metric, values } = scoresIn(view);
   const word = metric.rate || outcome === "unscored" ? outcome : `${metric.name} ${scoreText(metric, values[row])}`;
   const change = changeIn(row, view);
@@ -230,7 +245,7 @@ function card(row, outcome, view) {
     `head ${metric.rate || outcome === "unscored" ? outcome.replace("unscored", "open") : ""}`,
     link, " ", element("small", "", categories[category[row]]), " ", element("span", "outcome", word), " ", change.mark,
   );
-  const facts = element("div", "", head, element("p", "row-text", texts[row]));
+  const facts = element("div", "", head, ...caseOf(row));
   if (!run().freeText) facts.append(itemList("Truth", truths[truth[row]]));
   else if (truths[truth[row]].length) facts.append(element("small", "", "Reference"), element("pre", "", ...truths[truth[row]]));
   for (const [name, value] of fields?.[row] ?? []) facts.append(itemList(name, value ? [value] : []));
