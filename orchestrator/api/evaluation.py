@@ -28,7 +28,7 @@ from orchestrator.runs.status import RunStatus, live_status, recorded_status, ru
 from orchestrator.runs.steps import run_evaluation
 from orchestrator.signing import acceptance, signatures
 from orchestrator.signing.signed_rows import Sampled, take_sample
-from orchestrator.sources.review_sheets import export_sheet
+from orchestrator.sources.review_sheets import export_sheet, next_review
 from orchestrator.sources.sheet_files import require_sheet_format, sheet_bytes
 from orchestrator.state import access
 from orchestrator.workspace.outputs import ignore_in_git, require_safe_output
@@ -239,11 +239,14 @@ class Evaluation(Connecting):
         sheet: str | Path,
         run: str | None = None,
         *,
-        name: str = "correct",
+        name: str | None = None,
         rows: int = 100,
         source: str | None = None,
-    ) -> None:
-        """Write a blind sheet with every candidate's answers to about `rows` rows, as .csv, .tsv or .xlsx."""
+    ) -> str:
+        """Write a blind sheet with every candidate's answers to about `rows` rows, as .csv, .tsv or .xlsx.
+
+        Returns the review's name: by default "correct", or that of the next review that a judge's score needs.
+        """
         path = Path(sheet)
         require_safe_output(path, self.path)
         require_sheet_format(path)
@@ -251,10 +254,13 @@ class Evaluation(Connecting):
             raise InputError(f"{sheet} exists and may hold marks. Name another file, or move it first.")
         with self._changing() as workspace:
             folder = workspace.run(run)
-            lines = export_sheet(folder.load(), folder.reviews_path, name=name, rows=rows, source=source)
+            loaded = folder.load()
+            name = next_review(loaded) if name is None else name
+            lines = export_sheet(loaded, folder.reviews_path, name=name, rows=rows, source=source)
             conclude_outdated(workspace)
         files.write_whole(path, sheet_bytes(lines, path))
         ignore_in_git(path, workspace.root)
+        return name
 
     @collecting_rarely()
     def import_review(self, sheet: str | Path, *, encoding: str = "utf-8") -> Result:
