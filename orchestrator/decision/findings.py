@@ -89,11 +89,12 @@ def _summaries(run: Run) -> Iterator[Summary]:
     """Every metric of every source. Where some truths are empty, the others are also summed up alone."""
     sample = run.sample
     has_items = {row.id: float(bool(row.truth)) for row in sample.rows}
-    non_empty = Series.of(sample, has_items) if set(has_items.values()) == {0, 1} else None
+    some_empty = set(has_items.values()) == {0, 1}
     computed = {metric.name for metric in computed_metrics()}
     for evidence in run.evidence:
         if evidence.candidate in run.failures:
             continue
+        non_empty = Series.of(sample, has_items, scope=evidence.scope) if some_empty else None
         for metric in evidence.scores:
             whole = run.series(evidence.candidate, metric, evidence.source)
             for category in (None, *sample.shares):
