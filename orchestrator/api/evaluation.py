@@ -43,9 +43,9 @@ lazy from orchestrator.export.exporting import export_candidate
 lazy from orchestrator.export.handover import Export
 lazy from orchestrator.runs.forecast import plan_run
 lazy from orchestrator.runs.pilot_import import import_pilot
-lazy from orchestrator.runs.rows_to_try import RowChoice
-lazy from orchestrator.runs.run_mistakes import latest_working_run, mistakes_of
-lazy from orchestrator.runs.trying import Questions, questions_for, requests_for, try_out
+lazy from orchestrator.runs.tuning.rows_to_try import RowChoice
+lazy from orchestrator.runs.tuning.run_mistakes import latest_working_run, mistakes_of
+lazy from orchestrator.runs.tuning.trying import Questions, questions_for, requests_for, try_out
 lazy from orchestrator.scaffold.from_history import Written
 lazy from orchestrator.scaffold.initialising import initialise
 lazy from orchestrator.scaffold.questions import Question

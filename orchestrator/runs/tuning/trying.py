@@ -27,9 +27,9 @@ from orchestrator.records.tryouts import RowRequest, TriedAnswer, TriedRow, Tryo
 from orchestrator.runs.gathering import Gathering
 from orchestrator.runs.opening import blank_manifest
 from orchestrator.runs.reuse import new_pieces
-from orchestrator.runs.rows_to_try import RowChoice, rows_to_try
 from orchestrator.runs.supplying import supplied
 from orchestrator.runs.tasks import Tasks
+from orchestrator.runs.tuning.rows_to_try import RowChoice, rows_to_try
 from orchestrator.signing.signed_rows import all_prompts, current_draw
 from orchestrator.sources.budget import Budget
 from orchestrator.sources.source import RunContext, Task

@@ -8,7 +8,7 @@ from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.wording import listed
 from orchestrator.decision.waves.wave_sizes import RowOrder
 from orchestrator.records.rows import Draw, Sample
-from orchestrator.runs.run_mistakes import latest_working_run
+from orchestrator.runs.tuning.run_mistakes import latest_working_run
 from orchestrator.scoring.mistake_counts import mistakes_in
 from orchestrator.workspace.workspace import Workspace
 

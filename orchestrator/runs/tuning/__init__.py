@@ -1,0 +1,1 @@
+"""The loop in which a prompt is improved: `try` and `mistakes`."""
