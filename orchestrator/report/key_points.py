@@ -39,6 +39,7 @@ class KeyPoint:
 def key_points(findings: Findings) -> Iterator[KeyPoint]:
     step = next_step(findings)
     points = (
+        KeyPoint("Which model?", _model(findings)),
         KeyPoint("Is it final?", _finality(findings), brief=True),
         KeyPoint("How sure?", _certainty(findings), brief=not findings.verdict.confirmed),
         KeyPoint("What next?", step.text, step.command, brief=True),
@@ -52,6 +53,11 @@ def key_points(findings: Findings) -> Iterator[KeyPoint]:
 
 def _leader(findings: Findings) -> CandidateVerdict:
     return findings.verdict.candidates[findings.ranking[0]]
+
+
+def _model(findings: Findings) -> str:
+    name = findings.ranking[0]
+    return findings.run.config.settings.candidates[name].label if findings.verdict.verdict == "GO" else ""
 
 
 def _finality(findings: Findings) -> str:

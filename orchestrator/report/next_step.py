@@ -24,15 +24,14 @@ def command_line(arguments: Sequence[str]) -> str:
 
 def next_step(findings: Findings) -> NextStep:
     verdict = findings.verdict
-    name = findings.ranking[0]
-    result = verdict.candidates[name]
+    result = verdict.candidates[findings.ranking[0]]
     run = ("run", "--sandbox") if verdict.sandbox else ("run",)
     if result.verdict == "NOT-EVALUATED" or verdict.exit_code == 1:
         return NextStep("Mend what kept a candidate from running, and run again.", (*run, "--if-changed"))
     if verdict.verdict is None:
         return NextStep("For a verdict, agree on the bar, and run again.", ("sign", "--by", "NAME"))
     if verdict.verdict == "NO-GO":
-        return NextStep("See what went wrong, then try another prompt or model.", ("report", verdict.run))
+        return NextStep("See what went wrong, then try another prompt or model.", ("mistakes", verdict.run))
     if verdict.verdict == "INCONCLUSIVE":
         return _to_settle(result, run, verdict.run)
     if result.not_final:
@@ -40,14 +39,15 @@ def next_step(findings: Findings) -> NextStep:
     criterion = findings.run.config.settings.criterion
     pilot = " Conditions were also agreed for the next stage." if criterion and criterion.conditions else ""
     if verdict.accepted:
-        return NextStep(f"Keep {name}, and test it again from time to time.{pilot}", (*run, "--if-changed"))
-    return NextStep(f"Whoever decides can now accept {name}.{pilot}", ("accept", verdict.run, "--by", "NAME"))
+        return NextStep(f"Keep it, and test it again from time to time.{pilot}", (*run, "--if-changed"))
+    return NextStep(f"Whoever decides can now accept it for use.{pilot}", ("accept", verdict.run, "--by", "NAME"))
 
 
 def _to_make_final(findings: Findings, result: CandidateVerdict, run: tuple[str, ...]) -> NextStep:
     if result.not_final in ("holdout_not_passed", "changed_since_accepted"):
         cases = counted(findings.run.manifest.holdout_rows, "held-back case")
-        return NextStep(f"Run the last test, on up to {cases}.", (*run, "--holdout"))
+        chosen = ("--candidate", findings.ranking[0]) if len(findings.verdict.candidates) > 1 else ()
+        return NextStep(f"Run the last test, on up to {cases}.", (*run, "--holdout", *chosen))
     if result.not_final == "could_be_luck":
         return NextStep("Improve it clearly, or plan a test on more cases.", ("plan",))
     return NextStep("Have people mark some of the answers.", ("review", "export", findings.verdict.run))

@@ -37,7 +37,8 @@ def test_the_demo_shows_a_candidate_that_is_fine_overall_and_fails_one_category(
     assert done.code == 0
     assert "SANDBOX" in done.out
     assert "cheaper: NO-GO" in done.out
-    assert "Fails 1 of 13 checks: match in phone" in done.out
+    assert 'For "phone" cases, the share of right answers is' in done.out
+    assert len(done.out.splitlines()) < 24
     assert verdict.count("<failure") == 1
 
 

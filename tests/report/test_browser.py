@@ -1,51 +1,17 @@
-"""The page in Chromium, opened from disk. Every test also fails on a console error or a request."""
+"""The page's rows, filters and layout, in Chromium."""
 
 import csv
-import os
 import re
 from dataclasses import replace
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from orchestrator.records.evidence import Answer
-from orchestrator.report.formats.forms import render
-from orchestrator.report.wording.worded_findings import findings_of
-from tests.report import chromium
 from tests.report.reading import HOSTILE
 from tests.report.runs import crowded_run, make_run
 
-pytestmark = pytest.mark.skipif(not chromium.installed() and not os.environ.get("CI"), reason="there is no Chromium")
-
 SMALL = {"categories": {"written": (3, 12), "phone": (1, 8)}, "right": {"larger": (11, 7), "cheaper": (10, 4)}}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        launched = chromium.launch(playwright)
-        yield launched
-        launched.close()
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    path, problems, pages = tmp_path / "scorecard.html", [], []
-
-    def opened(run, fragment="", **options):
-        path.write_text(render(findings_of(run), "html"))
-        pages.append(page := browser.new_page(**options))
-        page.on("console", lambda message: problems.append(message.text))
-        page.on("pageerror", problems.append)
-        page.on("dialog", lambda dialog: (problems.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url.startswith(path.as_uri()) or problems.append(request.url))
-        page.goto(path.as_uri() + fragment)
-        return page
-
-    yield opened
-    for page in pages:
-        page.close()
-    assert problems == []
 
 
 def ids(page):

@@ -1,15 +1,18 @@
 """The scorecard and the comparison in a terminal."""
 
 import re
+import shlex
 from dataclasses import replace
 
 import pytest
 from rich.cells import cell_len
 
-from orchestrator.report.formats.terminal import print_comparison
+from orchestrator.report.formats.terminal import print_comparison, print_verdict
 from orchestrator.report.wording.worded_findings import findings_of
+from tests.project import script
 from tests.report.reading import printed, squeezed
 from tests.report.runs import crowded_run, make_run
+from tests.report.verdicts import VERDICTS
 
 SMALL = {"categories": {"written": (3, 12), "phone": (1, 8)}, "right": {"larger": (12, 8)}}
 
@@ -24,6 +27,56 @@ def test_the_default_scorecard_is_short_and_ends_with_the_verdict():
     assert len(lines) <= 80
     assert lines[-1].startswith("SANDBOX GO (final)")
     assert re.search(r"phone transcript +9\.0% +28 +85\.71% pass +71\.43% FAIL", "\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    ("kind", "opening", "command"),
+    [
+        ("final GO", "GO (final):", "accept run-2 --by NAME"),
+        ("GO not final", "GO (not final):", "run --holdout --candidate larger"),
+        ("NO-GO", "NO-GO:", "mistakes run-2"),
+        ("INCONCLUSIVE", "INCONCLUSIVE:", "plan"),
+    ],
+)
+def test_after_a_run_the_verdict_its_reason_and_the_next_command_fit_one_screen(kind, opening, command):
+    shown = printed(findings_of(VERDICTS[kind]()), print_verdict)
+    lines = shown.splitlines()
+    assert len(lines) <= 20
+    assert lines[0].startswith(opening)
+    assert "the bar is at least" in squeezed(shown)
+    assert lines[-1] == f"  bedrock-eval {command}"
+
+
+def test_flags_that_would_overflow_the_screen_are_only_named():
+    categories = {f"{word} " * 60: (1, 4) for word in ("first", "second", "third")}
+    moved = dict(zip(categories, (0.8, 0.1, 0.1), strict=True))
+    run = make_run(categories=categories, right={"only": (4, 4, 4)}, traffic_now=moved, sandbox=True)
+    shown = printed(findings_of(run), print_verdict)
+    assert len(shown.splitlines()) <= 20
+    assert "Read in the report: SANDBOX, TRAFFIC HAS MOVED" in shown
+
+
+def test_the_command_that_a_run_suggests_can_be_pasted(project, aws):
+    aws.script = script()
+    project.sign()
+    (project.root / "evaluation.yaml").rename(project.root / "my trial.yaml")
+    lines = project.cli("run", "--config", "my trial.yaml").out.splitlines()
+    assert len(lines) < 24
+    _, *arguments = shlex.split(next(line for line in lines if line.startswith("  bedrock-eval")))
+    assert "NAME accepted larger" in project.cli(*arguments).out
+
+
+def test_an_only_category_is_not_a_twin_of_all_traffic_and_its_floor_still_shows():
+    criterion = {"rule": "estimate", "checks": [{"metric": "match", "at_least": 0.5, "each_category_at_least": 0.9}]}
+    run = make_run(categories={"all": (1, 10)}, right={"a": (8,), "b": (9,)}, settings={"criterion": criterion})
+    shown = printed(findings_of(run), width=200, full=True)
+    assert not re.search("^all ", shown, re.MULTILINE)
+    assert re.search(r"^All traffic +100\.0% +10 +80\.00% FAIL", shown, re.MULTILINE)
+
+
+def test_a_count_of_failing_categories_does_not_read_as_a_count_within_one():
+    run = make_run(categories={"written": (1, 10), "pooled": (1, 10)}, right={"only": (5, 2)})
+    assert "in pooled; 2 of 2 categories fail" in printed(findings_of(run), width=200, full=True)
 
 
 def test_five_candidates_and_fourteen_categories_share_one_table_at_eighty_columns(crowded):

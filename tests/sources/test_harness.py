@@ -60,7 +60,8 @@ def test_candidates_take_turns_row_by_row(project, aws):
 def test_candidates_that_differ_in_two_things_are_pointed_out(project, aws):
     project.sign(candidates={**BOTH, "cheaper": {**BOTH["cheaper"], "prompt": {"max_tokens": 50}}})
 
-    assert "differ in more than one thing: model and max_tokens" in " ".join(project.cli("run").out.split())
+    project.run()
+    assert "differ in more than one thing: model and max_tokens" in " ".join(project.cli("report").out.split())
 
 
 def test_structured_output_sends_a_reduced_schema_after_a_warm_up_and_validates_with_the_whole(project, aws):

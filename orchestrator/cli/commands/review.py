@@ -40,5 +40,5 @@ def import_sheet(
     It exits as `run` would with the new verdict.
     """
     result = evaluation(config).import_review(sheet, encoding=encoding)
-    print_result(result)
+    print_result(result, config)
     raise typer.Exit(result.verdict.exit_code)

@@ -38,7 +38,7 @@ def demo(
     if subject.workspace().signature() is None:
         subject.sign(by="Demo")
     result = watched_run(subject.path, sandbox=True, holdout=True, all_rows=True)
-    print_result(result)
+    print_result(result, subject.path)
     raise typer.Exit(result.verdict.exit_code)
 
 

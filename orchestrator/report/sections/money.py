@@ -92,9 +92,10 @@ def _leading_values(findings: Findings) -> dict[str, Value]:
 def _money_column(value: Value) -> dict[str, Cell]:
     worth, currency, annual = value.from_match, value.currency, _deciding(value)
     lift = Cell(
-        figures.estimate("match", worth.lift, change=True), details(figures.interval("match", worth.lift, change=True))
+        figures.estimate("match", worth.lift, change=True),
+        details(figures.interval("match", worth.lift, change=True), f"over {percent(worth.baseline)}"),
     )
-    column = {f"Lift over the {percent(worth.baseline)} baseline": lift}
+    column = {"Lift over the baseline": lift}
     column["Value a year, the lower of two" if value.from_missing else "Value a year"] = _annual(annual, currency)
     if value.investment and annual.estimate is not None:
         left, more = annual.estimate - value.investment, " or more" if annual.unscored else ""

@@ -68,7 +68,8 @@ def plain_result(result: CandidateVerdict, currency: str) -> tuple[str, CheckRes
 
 def _measured(check: CheckResult, currency: str) -> str:
     subject = plain_subject(check.metric)
-    subject = f"{subject[0].upper()}{subject[1:]}" if check.category is None else f"In {check.category}, {subject}"
+    whole = check.category in (None, "all")
+    subject = f"{subject[0].upper()}{subject[1:]}" if whole else f'For "{check.category}" cases, {subject}'
     if check.regression:
         said = {"pass": "is no worse than", "fail": "is worse than", "open": "is not yet shown to be as good as"}
         return f"{subject} {said[check.outcome]} in the run that it is compared with."
