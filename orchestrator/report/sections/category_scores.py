@@ -107,7 +107,8 @@ def category_table(
         *([baseline_name(run.config)] if BASELINE in shown else []),
     )
     rows = tuple((*labelled(category), *(cell(name, category) for name in shown)) for category in categories if drawn)
-    needs = [f"{check_wording.bar(bar)} {'overall' if c is None else 'in each category'}" for c, bar in bars.items()]
+    ordered = sorted(bars.values(), key=lambda bar: bar.category is not None)
+    needs = [f"{check_wording.bar(b)} {'overall' if b.category is None else 'in each category'}" for b in ordered]
     early = any(check.rows < readings[place].rows for place, check in checks.items())
     moot = [
         n
@@ -149,7 +150,8 @@ def _drawn(reading: Reading, check: CheckResult | None) -> Reading:
 def _decided(scores: Scores, name: str, reading: Reading, check: CheckResult) -> Cell:
     metric, bounds, links = check.metric, decided_range(check), {}
     if check.rows != reading.rows:
-        bounds = ": ".join(details(f"decided on {row_count(metric, check)}", bounds))
+        verb = "last tried" if check.outcome == "open" else "decided"
+        bounds = ": ".join(details(f"{verb} on {counted(check.rows, 'row')}", bounds))
         links = {bounds: view} if (view := scores.view(name, check)) else {}
     shown = details(_count(metric, reading), bounds, check.note)
     return Cell(figures.estimate(metric, reading), shown, outcome=check.outcome, links=frozendict(links))
