@@ -87,6 +87,7 @@ def operations_detail(findings: Findings) -> Iterator[Table]:
                 _usd(part.cost.mean if part.cost else None),
             )
             for part in operations.performance
+            if part.category is None or len(findings.run.sample.shares) > 1
         )
         yield Table(
             title=f"{name}: tokens, time and cost by category",

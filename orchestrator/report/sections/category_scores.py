@@ -190,8 +190,9 @@ def unchecked_scores(scores: Scores) -> Table:
 
 def settling_rows(findings: Findings) -> Table:
     needs = {name: result.more_rows for name, result in findings.verdict.candidates.items() if result.more_rows}
+    several = len(findings.run.sample.shares) > 1
     rows = tuple(
-        cells(category, *(f"{need.get(category, 0):,}" for need in needs.values()))
+        cells(category if several else category_name(None), *(f"{need.get(category, 0):,}" for need in needs.values()))
         for category in findings.run.sample.shares
         if needs
     )

@@ -55,13 +55,14 @@ def judge_blocks(findings: Findings) -> Iterator[Block]:
             f"answers, and false fails of the right ones. {JUDGE_LIMIT}"
         ),
     )
+    several = len(findings.run.sample.shares) > 1
     for whole in wholes:
         key = (whole.candidate, whole.metric, whole.against)
         parts = [a for a in findings.agreements if (a.candidate, a.metric, a.against) == key and a is not whole]
         yield Table(
             title=f"{whole.candidate}: {whole.metric} against {whole.against}, by category",
             columns=("Category", *columns),
-            rows=tuple((Cell(category_name(part.category)), *_agreement(part)) for part in parts),
+            rows=tuple((Cell(category_name(a.category)), *_agreement(a)) for a in (parts if several else [whole])),
             note=f"They disagree on {_ids(whole.disagreements)}." if whole.disagreements else "",
             folded=True,
         )
