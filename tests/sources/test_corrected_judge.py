@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from orchestrator.sandbox import Reply, Score
-from tests.project import JUDGED, WRONG, Outcome, criterion, history, script
+from tests.project import JUDGE, JUDGED, WRONG, Outcome, criterion, history, script
 
 JUDGE_ALONE = {"metric": "judge.Correctness", "at_least": 0.7, "review_rows": 30}
 
@@ -96,3 +96,12 @@ def test_sign_warns_of_too_few_marks(project):
 
     assert "30 marks cannot clear every bar on judge.Correctness" in said
     assert "A GO is final only once people have marked about 30 rows" in said
+
+
+def test_export_writes_the_sheet_that_the_judge_needs(project, aws):
+    aws.script = script(scores=[Score(result=0)])
+    project.write("judge.yaml", {"model": JUDGE, "metrics": ["Builtin.Harmfulness"]})
+    project.sign(harness=None, jobs=JUDGED, criterion=criterion({"metric": "judge.Harmfulness", "at_most": 0.1}))
+    project.run()
+
+    assert 'for "Harmfulness"' in " ".join(project.cli("review", "export").out.split())

@@ -17,7 +17,10 @@ def export_sheet(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="CSV, TSV or xlsx.")] = Path(
         "review.csv"
     ),
-    name: Annotated[str, typer.Option(metavar="WORD", help="Checks will call the marks human.WORD.")] = "correct",
+    name: Annotated[
+        str | None,
+        typer.Option(metavar="WORD", help="The marks are human.WORD. By default correct, or what the judge needs."),
+    ] = None,
     rows: Annotated[int, typer.Option(min=1, help="About how many rows. Each has every candidate's answer.")] = 100,
     source: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose answers, such as harness. By default the judge's.")
@@ -25,8 +28,11 @@ def export_sheet(
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Write a shuffled, stratified sheet that names no candidate and shows no score."""
-    evaluation(config).export_review(output, run, name=name, rows=rows, source=source)
-    say(f"Wrote {output}. Put yes, no or partly in its `mark` column, then: bedrock-eval review import {output}")
+    name = evaluation(config).export_review(output, run, name=name, rows=rows, source=source)
+    say(
+        f'Wrote {output}. Put yes, no or partly in its `mark` column, for "{name}", '
+        f"then: bedrock-eval review import {output}"
+    )
 
 
 @app.command("import")
