@@ -5,11 +5,22 @@ from collections.abc import Iterator
 
 from orchestrator.config.config import Candidate
 from orchestrator.decision.measurements import Measurements
-from orchestrator.records.comparisons import CandidateChange, Comparison, Difference, Omission, Shift, Slowdown
+from orchestrator.metrics.metric_table import metric_named
+from orchestrator.records.comparisons import (
+    CandidateChange,
+    Comparison,
+    Difference,
+    Omission,
+    Shift,
+    Slowdown,
+    UnpairedChange,
+)
 from orchestrator.records.readings import Operations
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import compared_metrics, paired
+from orchestrator.stats.measure import Measure
+from orchestrator.stats.unpaired import at_one_mix, unpaired_change
 
 NOTICEABLE = 0.1
 """The relative change in an operational figure that is worth naming as a cause."""
@@ -32,7 +43,10 @@ def compare(run: Run, verdict: Verdict) -> Comparison | None:
     omissions, changes = [], []
     if unpaired := run.why_unpaired():
         omissions.append(Omission(kind="scores", why=unpaired))
-    metrics = [] if unpaired else compared_metrics(run.config)
+    metrics = compared_metrics(run.config) if run.manifest.sandbox == reference.manifest.sandbox else []
+    if unpaired and metrics:
+        lone = sorted(run.sample.shares.keys() ^ reference.sample.shares.keys())
+        omissions += [Omission(kind="category", subject=category) for category in lone]
     omissions += [Omission(kind="metric", subject=m, why=why) for m in metrics if (why := run.why_incomparable(m))]
     metrics = [metric for metric in metrics if not run.why_incomparable(metric)]
     for name in run.evaluated:
@@ -57,7 +71,8 @@ def compare(run: Run, verdict: Verdict) -> Comparison | None:
                 prompt_diff=_prompt_diff(old, new),
                 traits=_changed_traits(old, new),
                 context_changed=_context_changed(run, old, new),
-                differences=tuple(_differences(run, name, other, metrics)),
+                differences=() if unpaired else tuple(_differences(run, name, other, metrics)),
+                unpaired=tuple(_unpaired_changes(run, reference, name, other, metrics)) if unpaired else (),
                 shifts=tuple(shifts.values()),
                 slowdowns=_slowdowns(shifts),
             )
@@ -77,6 +92,24 @@ def _differences(run: Run, name: str, other: str, metrics: list[str]) -> Iterato
     for metric in metrics:
         if found := run.find(name, metric):
             yield from paired(run.sample, metric, found, run.reference_evidence(name, metric), other=other)
+
+
+def _unpaired_changes(run: Run, reference: Run, name: str, other: str, metrics: list[str]) -> Iterator[UnpairedChange]:
+    for metric in (m for m in metrics if run.find(name, m) and reference.find(other, m)):
+        wholes = at_one_mix(run.series(name, metric), reference.series(other, metric))
+        higher_is_better = metric_named(metric).higher_is_better
+        for category in (None, *wholes[0].shares) if wholes[0].rows else ():
+            now, before = (whole.only(category) for whole in wholes)
+            change = unpaired_change(now, before).figures(higher_is_better=higher_is_better)
+            rose, fell = change["lower"] > 0, change["upper"] < 0
+            yield UnpairedChange(
+                metric=metric,
+                category=category,
+                before=Measure.mean(before).reading(higher_is_better=higher_is_better),
+                now=Measure.mean(now).reading(higher_is_better=higher_is_better),
+                shown=None if rose == fell else "better" if rose == higher_is_better else "worse",
+                **change,
+            )
 
 
 def _prompt_diff(old: Candidate, new: Candidate) -> str:

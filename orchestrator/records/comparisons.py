@@ -42,6 +42,17 @@ class Difference(Reading):
 
 
 @dataclass(frozen=True, kw_only=True)
+class UnpairedChange(Reading):
+    """`now` minus `before`, which were measured on different rows. `shown` is None if the bounds hold zero."""
+
+    metric: str
+    category: str | None
+    before: Reading
+    now: Reading
+    shown: Literal["better", "worse"] | None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Confound:
     """Two candidates whose difference cannot be put down to one thing."""
 
@@ -84,7 +95,7 @@ class CandidateChange:
     """One candidate against the reference run's `other`.
 
     `traits` has each changed setting, before and after. `slowdowns` is None unless its calls are slower.
-    `settings` and `cause` say the same in words.
+    `settings` and `cause` say the same in words. On different samples, `unpaired` stands in for `differences`.
     """
 
     candidate: str
@@ -93,6 +104,7 @@ class CandidateChange:
     traits: dict[str, tuple[object, object]]
     context_changed: bool
     differences: tuple[Difference, ...]
+    unpaired: tuple[UnpairedChange, ...] = ()
     shifts: tuple[Shift, ...]
     slowdowns: tuple[Slowdown, ...] | None
     settings: tuple[str, ...] = ()
@@ -103,7 +115,7 @@ class CandidateChange:
 class Omission:
     """What could not be compared. For times, `routes` has each run's place and Region, the earlier first."""
 
-    kind: Literal["scores", "metric", "candidate", "times"]
+    kind: Literal["scores", "metric", "category", "candidate", "times"]
     subject: str = ""
     why: str = ""
     routes: tuple[tuple[str, str], ...] = ()

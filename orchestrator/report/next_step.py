@@ -33,7 +33,7 @@ def next_step(findings: Findings) -> NextStep:
     if verdict.verdict == "NO-GO":
         return NextStep("See what went wrong, then try another prompt or model.", ("mistakes", verdict.run))
     if verdict.verdict == "INCONCLUSIVE":
-        return _to_settle(result, run, verdict.run)
+        return _to_move_gate(findings) or _to_settle(result, run, verdict.run)
     if result.not_final:
         return _to_make_final(findings, result, run)
     criterion = findings.run.config.settings.criterion
@@ -51,6 +51,25 @@ def _to_make_final(findings: Findings, result: CandidateVerdict, run: tuple[str,
     if result.not_final == "could_be_luck":
         return NextStep("Improve it clearly, or plan a test on more cases.", ("plan",))
     return NextStep("Have people mark some of the answers.", ("review", "export", findings.verdict.run))
+
+
+def _to_move_gate(findings: Findings) -> NextStep | None:
+    """After a redraw, no number of rows settles a regression check: someone must accept a run on the new ones."""
+    verdict, comparison = findings.verdict, findings.comparison
+    name = verdict.accepted or findings.ranking[0]
+    unsettled = [check for check in verdict.candidates[name].checks if check.outcome != "pass"]
+    if not comparison or comparison.paired or not unsettled or not all(check.regression for check in unsettled):
+        return None
+    changes = [each for change in comparison.candidates if change.candidate == name for each in change.unpaired]
+    why = "Only the regression checks are open, since they need the accepted run's rows."
+    if not changes or any(change.shown == "worse" for change in changes):
+        found = f"{name} does worse than it did on those" if changes else "The two runs' scores cannot be compared"
+        return NextStep(f"{why} {found}, so look before you accept this run.", ("compare", verdict.run))
+    return NextStep(
+        f"{why} `compare` shows no clear drop, but can miss a small one. If its bounds will do, accept this run as "
+        "the new reference; `run --if-changed` then decides from the same answers.",
+        ("accept", verdict.run, "--candidate", name, "--by", "NAME", "--reason", "New sample"),
+    )
 
 
 def _to_settle(result: CandidateVerdict, run: tuple[str, ...], run_id: str) -> NextStep:

@@ -34,7 +34,13 @@ def _line(change: UnpairedChange) -> tuple[Cell, ...]:
         return Cell(figures.estimate(change.metric, reading), details(figures.row_count(reading)))
 
     bounds = figures.interval(change.metric, change, change=True)
-    return Cell(category_name(change.category)), level(change.before), level(change.now), Cell(_moved(change)), Cell(bounds)
+    return (
+        Cell(category_name(change.category)),
+        level(change.before),
+        level(change.now),
+        Cell(_moved(change)),
+        Cell(bounds),
+    )
 
 
 def _moved(change: UnpairedChange) -> str:

@@ -136,7 +136,8 @@ def test_runs_on_different_samples_are_not_shown_as_paired():
     run = make_run(**SMALL, reference=make_run(**SMALL, run="run-1", sample_hash="another"))
     shown = squeezed(printed(findings_of(run), print_comparison))
     assert "not compared row by row: run run-1 was on a different sample" in shown
-    assert " pts" not in shown
+    assert "change in match, on different rows" in shown
+    assert "Rows worse" not in shown
 
 
 def test_a_first_run_has_nothing_to_be_compared_with():

@@ -16,7 +16,9 @@ def redraw(project, *, wrong):
     project.sign(candidates={"app": {"function": "app.py:answer"}}, harness=None, criterion=gated, sample__size=60)
     project.run()
     assert project.cli("accept", "latest", "--by", "Service manager").code == 0
-    project.rows([row | {"id": f"new-{row['id']}", "text": f"new {row['text']}"} for row in history(written=60, phone=30)])
+    project.rows(
+        [row | {"id": f"new-{row['id']}", "text": f"new {row['text']}"} for row in history(written=60, phone=30)]
+    )
     project.configure(sample__size=90)
     project.cli("sample", "--redraw")
     project.sign()

@@ -17,6 +17,7 @@ from orchestrator.report.row_sets import difference_view, disagreement_name
 from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.money import as_valued
 from orchestrator.report.sections.next_stage.limits import JUDGE_LIMIT
+from orchestrator.report.unpaired_changes import unpaired_lines, unpaired_tables
 from orchestrator.report.wording.check_wording import currency_of
 
 LISTED_ROWS = 40
@@ -107,6 +108,7 @@ def reference_blocks(findings: Findings, *, texts: bool) -> Iterator[Block]:
         for metric in dict.fromkeys(difference.metric for difference in change.differences):
             differences = [difference for difference in change.differences if difference.metric == metric]
             yield _since_table(f"{name}: change in {metric} on the same rows", differences, comparison.reference)
+        yield from unpaired_tables(name, change)
         yield Table(
             title=f"{name}: operations",
             columns=("Figure", "Before", "Now", "Change"),
@@ -132,6 +134,7 @@ def reference_lines(findings: Findings) -> Iterator[str]:
                 where = "" if category is None else f" in {category}"
                 rows = f" Worse: {listed(list(difference.worse), most=10)}." if regressed and difference.worse else ""
                 yield f"{change.candidate} since run {comparison.reference}: {metric}{where} {moved} ({bounds}).{rows}"
+        yield from unpaired_lines(change, findings.run.config.leading_metric, comparison.reference)
         if change.cause:
             yield f"{change.candidate}: {change.cause}"
     yield from comparison.notes

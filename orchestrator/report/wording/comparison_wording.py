@@ -42,6 +42,8 @@ def _note(omission: Omission, reference: str) -> str:
             return f"Scores are not compared row by row: {omission.why}."
         case "metric":
             return f"{omission.subject} is not compared: {omission.why}."
+        case "category":
+            return f"{omission.subject} is not compared: only one of the two samples has that category."
         case "candidate":
             return f"{omission.subject} was not evaluated in run {reference}."
         case "times":
