@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import msgspec
@@ -59,15 +60,18 @@ class _Design:
     part: float
     _known: dict[int, Simulation] = field(default_factory=dict, init=False)
 
-    @property
+    @cached_property
     def pooled(self) -> list[str]:
+        """Pooling everything would leave no floor at all, so then smaller categories keep theirs."""
+        pooled = self._rarer_than(LEAST_CATEGORY_ROWS)
+        return self._rarer_than(LEAST_CATEGORY_ROWS / 2) if len(pooled) == len(self.found.traffic) else pooled
+
+    def _rarer_than(self, rows: float) -> list[str]:
         """The categories too rare to judge alone, and the next rarest too, until together they are not."""
-        supply, pooled = self._supply, list[str]()
+        supply, pooled, cases = self._supply, list[str](), LEAST_CATEGORY_SHARE * self.found.cases
         for name in sorted(supply, key=supply.__getitem__):
-            rare = (
-                supply[name] < LEAST_CATEGORY_ROWS or self.found.traffic[name] < LEAST_CATEGORY_SHARE * self.found.cases
-            )
-            if rare or (pooled and sum(map(supply.__getitem__, pooled)) < LEAST_CATEGORY_ROWS):
+            rare = supply[name] < rows or self.found.traffic[name] < cases
+            if rare or (pooled and sum(map(supply.__getitem__, pooled)) < rows):
                 pooled.append(name)
         return sorted(pooled, key=canonical) if len(pooled) > 1 else []
 
@@ -75,6 +79,7 @@ class _Design:
     def rows(self) -> int:
         return min(math.floor(self.found.texts * self.part), sum(stratum.available for stratum in self._strata))
 
+    @cached_property
     def need(self) -> int:
         simulation = self._simulation(self.rows)
         size = need_of(self._config, simulation, comfortable(simulation, {}), "confidence", allocation="waves").size
@@ -82,7 +87,10 @@ class _Design:
 
     def cap(self, match: float) -> int:
         """Repeated texts tell less than their number, so a history that has many needs more than `need`."""
-        size = min(self.need(), self.rows)
+        enough = self._simulation(self.rows)
+        if not enough.reaches(POWER, comfortable(enough, {"match": match}), "confidence"):
+            return self.rows
+        size = min(self.need, self.rows)
         while size < self.rows and self._has_repeats and self.chance_of_go(size, match) < POWER:
             size = min(20 * math.ceil(size * GROWTH / 20), self.rows)
         return size
@@ -116,11 +124,11 @@ class _Design:
             alphas=planned_alphas(config, strata),
         )
 
-    @property
+    @cached_property
     def _supply(self) -> dict[str, float]:
         return {name: self.found.labelled[name] * self.part for name in self.found.traffic}
 
-    @property
+    @cached_property
     def _strata(self) -> tuple[Stratum, ...]:
         traffic, supply, pooled = self.found.traffic, self._supply, set(self.pooled)
         groups = [[name] for name in traffic if name not in pooled] + ([list(pooled)] if pooled else [])
@@ -129,7 +137,7 @@ class _Design:
             for place, names in enumerate(groups)
         )
 
-    @property
+    @cached_property
     def _config(self) -> Config:
         floor = FLOOR if self.found.history.columns.category and not self.found.history.free_text else None
         settings = {
@@ -173,5 +181,5 @@ def _shortfall(design: _Design, size: int, good: float, power: float) -> Iterato
         + (f"One that is right {percent(enough, 0)} of the time usually does" if enough else "No model can get a GO")
         + ", and a poor one is still ruled out."
     )
-    cases = max(math.ceil(design.need() / SIDE), design.found.cases + 1)
+    cases = max(math.ceil(design.need / SIDE), design.found.cases + 1)
     yield f"To settle more, export at least {cases:,} cases, pool more categories, or name fewer candidates."

@@ -30,9 +30,9 @@ def runs(project):
 
 
 def within(old, new):
-    """`new`, less any key that a later version has added."""
+    """`new`, less any key that a later version has added. A step's working may be reworded, and its result may not."""
     if isinstance(old, dict):
-        return {key: within(value, new[key]) for key, value in old.items()}
+        return {key: value if key == "working" else within(value, new[key]) for key, value in old.items()}
     if isinstance(old, list):
         return [within(*pair) for pair in zip(old, new, strict=True)]
     return pytest.approx(new) if isinstance(new, float) else new
