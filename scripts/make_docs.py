@@ -20,6 +20,7 @@ from orchestrator.config.keys.human_keys import HumanSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.schema import json_schema
 from orchestrator.config.settings import Settings
+from orchestrator.metrics.metric_table import FAMILIES, METRICS
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARKER = "<!-- Below this line, scripts/make_docs.py writes. -->\n"
@@ -60,6 +61,16 @@ def keys(settings: type, root_title: str, prefix: str = "") -> Iterator[str]:
             yield f"| `{key}` | {kind(rule, f'{path}.{key}'.lstrip('.'))} | {needed} | {rule['description']} |"
 
 
+def metrics() -> Iterator[str]:
+    yield "\n## Every metric\n"
+    yield "| Name | Meaning | Better | Unit | Needs |\n|---|---|---|---|---|"
+    for metric in (*METRICS, *(family("NAME") for family in FAMILIES.values())):
+        better = "higher" if metric.higher_is_better else "lower"
+        unit = f"0 to {metric.top:g}" if metric.unit in ("rate", "score") else metric.unit
+        needs = ", ".join(f"`{key}`" for key in metric.needs) + (" or a function" if metric.of_any_call else "")
+        yield f"| `{metric.name}` | {metric.meaning} | {better} | {unit} | {needs} |"
+
+
 def commands(group: Any, *path: str) -> Iterator[str]:
     """Each command's own --help."""
     for name, command in group.commands.items():
@@ -90,6 +101,7 @@ def generated() -> dict[Path, str]:
             *keys(JudgeSettings, "The judge's file", "judge"),
             *keys(HumanSettings, "The human job's file", "human"),
         ],
+        "metrics.md": metrics(),
         "commands.md": commands(typer.main.get_command(app)),
         "python-api.md": [*methods(Evaluation), *methods(Progress)],
     }

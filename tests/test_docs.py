@@ -6,6 +6,10 @@ import shlex
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
+
+from orchestrator.sandbox import Reply
+from tests.project import WRONG, history, script
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -28,13 +32,30 @@ def test_the_generated_references_are_up_to_date():
     assert [page.name for page, text in generated.items() if page.read_text() != text] == []
 
 
-def test_the_whole_evaluation_runs_as_written(starter):
-    for line in example("commands.md", "sh").splitlines():
-        done = starter.cli(*shlex.split(line, comments=True)[1:])
-        assert done.code == (6 if "exits 6" in line else 0), f"{line}\n{done.err}"
+def test_the_tutorial_and_the_readme_show_what_the_commands_print(starter):
+    refreshed = runpy.run_path(str(ROOT / "scripts/make_tutorial.py"))["refreshed"]()
 
-    assert "reusing the evidence" in starter.cli("run", "--sandbox", "--if-changed").err
-    assert "<testsuite" in Path("checks.xml").read_text()
+    for page, text in refreshed.items():
+        assert page.read_text() == text, "run scripts/make_tutorial.py"
+        assert "--holdout\nSANDBOX GO (final)" in text
+
+
+def test_the_readme_starts_with_commands_that_the_tutorial_runs():
+    commands = [shlex.join(shlex.split(line, comments=True)) for line in example("../README.md", "sh").splitlines()]
+    tutorial = re.findall(r"^\$ (.*)", (ROOT / "docs/tutorial.md").read_text(), re.MULTILINE)
+
+    for command in commands:
+        assert any(shlex.join(shlex.split(step)).startswith(command) for step in tutorial), command
+
+
+def test_the_search_for_the_cheapest_model_stops_at_the_first_that_passes(project, aws):
+    aws.script = script(Reply(model="nova-micro", text=WRONG))
+    project.rows(history(written=300))
+    settings = YAML(typ="safe").load(example("cheapest-model.md", "yaml"))
+    project.sign(**settings, sample__size=120, sample__holdout=None, aws__region="us-east-1")
+
+    verdicts = {name: candidate["verdict"] for name, candidate in project.run().json["candidates"].items()}
+    assert verdicts == {"sweep-nova-micro": "NO-GO", "sweep-nova-lite": "GO", "sweep-nova-pro": "NOT-NEEDED"}
 
 
 def test_the_python_example_prints_the_floor_that_the_cheaper_model_fails(starter, capsys):

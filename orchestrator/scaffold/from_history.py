@@ -135,7 +135,7 @@ def _guesses(found: Survey, pooled: list[str], options: InitOptions) -> list[str
         lines.append(f"The truth is {kind}, from {counted(found.labels, 'label')}.")
     if not (found.whole_prompts or history.free_text):
         listed = "the labels" if found.labels <= MAX_LABELS else f"the {NEAREST_LABELS} likeliest labels for its text"
-        lines.append(f"A prompt lists {listed}, taken at each draw from rows that are not held out.")
+        lines.append(f"A prompt lists {listed}, taken at each draw from rows outside the hold-out.")
     if found.blanks:
         lines.append(f"{found.blanks:,} of {counted(found.cases, 'case')} lack a truth, and are left out.")
     if pooled:

@@ -238,7 +238,7 @@ def test_a_change_to_a_file_that_it_imports_is_seen_and_run(project, app):
 
 
 def test_the_manuals_example_runs_as_written(project, app):
-    page = (Path(__file__).parents[2] / "docs/candidates.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/your-application.md").read_text()
     code, settings = (re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1] for language in ("python", "yaml"))
     project.rows([row | {"text": f"{row['text']} leaks"} for row in history(written=14)] + history(phone=6))
     project.write("app.py", code)

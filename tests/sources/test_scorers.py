@@ -157,7 +157,7 @@ def test_whether_a_scorer_reads_the_truth_is_known_without_running_it(texts, exp
 
 
 def test_the_manuals_scorer_runs_and_takes_under_ten_lines(project, aws):
-    page = (Path(__file__).parents[2] / "docs/scorers.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/free-text.md").read_text()
     code, settings = (re.search(rf"(?s)```{language}\n(.*?)```", page)[1] for language in ("python", "yaml"))
     aws.script = script(Reply(prompt="<phone 0>", text=f"{RIGHT} {'and so on ' * 20}"))
     project.write("scorers.py", code)

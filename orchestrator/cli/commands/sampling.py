@@ -49,7 +49,8 @@ def sign(by: ByOption, config: ConfigOption = DEFAULT_CONFIG) -> None:
     signature = subject.sign(by=by)
     briefing = subject.briefing()
     say(f"Signed by {signature.by} at {signature.at:%Y-%m-%d %H:%M} UTC, in {briefing.signature_path}.")
-    say(f"It fixes {briefing.working_rows:,} working rows, {briefing.holdout_rows:,} held out, and this criterion:")
+    holdout = f"a hold-out of {briefing.holdout_rows:,}" if briefing.holdout_rows else "no hold-out"
+    say(f"It fixes a working sample of {briefing.working_rows:,} rows, {holdout}, and this criterion:")
     for line in briefing.criterion:
         say(f"  {line}")
     for sentence in (*briefing.error_rates.sentences, *briefing.notes):
@@ -75,7 +76,7 @@ def _print_sample(sampled: Sampled) -> None:
         for stratum in working.strata
     ]
     rows.append(("Total", "100.0%", census.usable, len(working.rows), sum(sampled.holdout_rows.values())))
-    print_table(("Category", "Traffic", "Usable", "Sample", "Hold-out"), rows)
+    print_table(("Category", "Traffic", "Usable", "Working sample", "Hold-out"), rows)
     say()
     for warning in (*(thin.message for thin in sampled.thin), *sampled.gaps, *sampled.warnings):
         say(warning)

@@ -103,11 +103,11 @@ def init(
         pad_short_rows=pad_short_rows,
     )
     lines = [f"Wrote {path}" for path in written.paths]
-    steps = "`bedrock-eval sign --by NAME`, then `bedrock-eval run --sandbox`"
     if history:
         lines += ["", "Guessed, and marked CHECK in evaluation.yaml:", *written.guesses, ""]
-        steps = "`bedrock-eval setup`, `bedrock-eval sign --by NAME`, then `bedrock-eval run`"
-    say("\n".join([*lines, f"Next, in that folder: {steps}."]))
+    lines.append("Next, in that folder: `bedrock-eval sign --by NAME`, then `bedrock-eval run --sandbox`.")
+    lines.append("For real models, run `bedrock-eval setup` first, and leave out --sandbox.")
+    say("\n".join(lines))
 
 
 def _on_a_terminal() -> bool:
