@@ -26,7 +26,7 @@ from orchestrator.report.sections.next_stage import limits, pilot_results
 
 
 class Slot(Flag):
-    """Where a section is shown. With the headline, `DECISION` is the one- or two-page decision document."""
+    """Where a section is shown. With the headline, `DECISION` is the printed decision document."""
 
     PAGE = auto()
     PAGE_ROWS = auto()

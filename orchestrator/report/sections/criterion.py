@@ -25,6 +25,8 @@ from orchestrator.report.run_report import Report, Scores
 from orchestrator.report.sections.category_scores import unchecked_scores
 from orchestrator.report.wording import check_wording
 
+_IN_WAVES = "Each figure is from the rows that its check needed. A check that was not needed has no pass or fail."
+
 
 def checks_section(report: Report) -> Section:
     title = "Against the criterion" if report.findings.verdict.verdict else "For all traffic"
@@ -56,7 +58,8 @@ def checks_table(scores: Scores, names: Sequence[str]) -> Table:
         signs = bar.replace("at least ", ">=").replace("at most ", "<=")
         results = (_result(scores, name, checks[name], currency) if name in checks else Cell(ABSENT) for name in names)
         rows.append((Cell(label, details(about)), Cell(bar, short=signs), *results))
-    return Table(title="", columns=("Check", "Needs", *names), rows=tuple(rows), labels=2, key=" ".join(_key(findings)))
+    key_text, note = " ".join(_key(findings)), _IN_WAVES if findings.run.in_waves else ""
+    return Table(title="", columns=("Check", "Needs", *names), rows=tuple(rows), labels=2, key=key_text, note=note)
 
 
 def _key(findings: Findings) -> Iterator[str]:
@@ -65,8 +68,6 @@ def _key(findings: Findings) -> Iterator[str]:
         yield "Unsettled: the confidence rule, which is stricter than those bounds, would leave it open."
     else:
         yield "With each figure: its gap to the bar, and the range that decided it."
-    if findings.run.in_waves:
-        yield "Each check stopped once it was settled, so its figure is from the rows that it needed."
     if kept := findings.run.manifest.keeps_go:
         yield f"{kept} was accepted, so it passes unless the whole range misses the bar."
 
