@@ -28,7 +28,7 @@ ROWS_TO_READ = 2
 def print_mistakes(mistakes: Mistakes, console: Console, *, full: bool = False) -> None:
     """With `full`, every mistake, label and wrong row."""
     layout, most = Layout(console, full=False), None if full else MOST_LINES
-    rows = "the hold-out" if mistakes.slice == "holdout" else "the working rows"
+    rows = "the hold-out" if mistakes.slice == "holdout" else "the working sample"
     within = f" in {mistakes.category}, taken as all the traffic" if mistakes.category is not None else ""
     lines = layout.prose(f"{'SANDBOX run' if mistakes.sandbox else 'Run'} {mistakes.run}, on {rows}{within}.")
     if mistakes.slice == "holdout":

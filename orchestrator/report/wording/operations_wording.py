@@ -100,7 +100,7 @@ def _settled_step(quota: Quota, inputs: QuotaInputs, candidate: CandidateSetting
 
 def _notes(operations: Operations) -> Iterator[str]:
     if len(operations.places) > 1:
-        yield f"These times were taken from more than one place: {listed(list(operations.places))}."
+        yield f"These times were taken on more than one machine: {listed(list(operations.places))}."
     if broken := operations.counts.broken_off:
         yield f"{counted(broken, 'attempt')} broke off without a token count, and may be billed."
     if zeros := operations.counts.zero_tokens:

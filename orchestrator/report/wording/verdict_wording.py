@@ -99,7 +99,8 @@ def _doubt(doubt: Doubt, result: CandidateVerdict) -> str:
         case "judge_errors":
             return f"The judge's {'false passes' if result.verdict == 'GO' else 'false fails'} could overturn {checks}."
         case "common_text":
-            return f"A very common text in {listed(list(doubt.categories))} is on only one side of the hold-out."
+            where = listed(list(doubt.categories))
+            return f"A very common text in {where} is in only one of the working sample and the hold-out."
         case "other_variants":
             return f"These rows have already been used to try {counted(doubt.count, 'other variant')}."
 
