@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from orchestrator.common.text import counted
 from orchestrator.decision.findings import Findings
@@ -23,31 +23,37 @@ def command_line(arguments: Sequence[str]) -> str:
 
 
 def next_step(findings: Findings) -> NextStep:
+    step = _step(findings)
+    if findings.verdict.sandbox and step.command[0] == "run":
+        return replace(step, command=(*step.command, "--sandbox"))
+    return step
+
+
+def _step(findings: Findings) -> NextStep:
     verdict = findings.verdict
     result = verdict.candidates[findings.ranking[0]]
-    run = ("run", "--sandbox") if verdict.sandbox else ("run",)
     if result.verdict == "NOT-EVALUATED" or verdict.exit_code == 1:
-        return NextStep("Mend what kept a candidate from running, and run again.", (*run, "--if-changed"))
+        return NextStep("Mend what kept a candidate from running, and run again.", ("run", "--if-changed"))
     if verdict.verdict is None:
         return NextStep("For a verdict, agree on the bar, and run again.", ("sign", "--by", "NAME"))
     if verdict.verdict == "NO-GO":
         return NextStep("See what went wrong, then try another prompt or model.", ("mistakes", verdict.run))
     if verdict.verdict == "INCONCLUSIVE":
-        return _to_move_gate(findings) or _to_settle(result, run, verdict.run)
+        return _to_move_gate(findings) or _to_settle(result, verdict.run)
     if result.not_final:
-        return _to_make_final(findings, result, run)
+        return _to_make_final(findings, result)
     criterion = findings.run.config.settings.criterion
     pilot = " Conditions were also agreed for the next stage." if criterion and criterion.conditions else ""
     if verdict.accepted:
-        return NextStep(f"Keep it, and test it again from time to time.{pilot}", (*run, "--if-changed"))
+        return NextStep(f"Keep it, and test it again from time to time.{pilot}", ("run", "--if-changed"))
     return NextStep(f"Whoever decides can now accept it for use.{pilot}", ("accept", verdict.run, "--by", "NAME"))
 
 
-def _to_make_final(findings: Findings, result: CandidateVerdict, run: tuple[str, ...]) -> NextStep:
+def _to_make_final(findings: Findings, result: CandidateVerdict) -> NextStep:
     if result.not_final in ("holdout_not_passed", "changed_since_accepted"):
         cases = counted(findings.run.manifest.holdout_rows, "held-back case")
         chosen = ("--candidate", findings.ranking[0]) if len(findings.verdict.candidates) > 1 else ()
-        return NextStep(f"Run the last test, on up to {cases}.", (*run, "--holdout", *chosen))
+        return NextStep(f"Run the last test, on up to {cases}.", ("run", "--holdout", *chosen))
     if result.not_final == "could_be_luck":
         return NextStep("Improve it clearly, or plan a test on more cases.", ("plan",))
     return NextStep("Have people mark some of the answers.", ("review", "export", findings.verdict.run))
@@ -72,12 +78,12 @@ def _to_move_gate(findings: Findings) -> NextStep | None:
     )
 
 
-def _to_settle(result: CandidateVerdict, run: tuple[str, ...], run_id: str) -> NextStep:
+def _to_settle(result: CandidateVerdict, run: str) -> NextStep:
     unsettled = [check for check in result.checks if check.outcome == "open"]
     if result.stop and result.stop.reason == "unfinished":
-        return NextStep("Finish the test.", (*run, "--if-changed"))
+        return NextStep("Finish the test.", ("run", "--if-changed"))
     if unsettled and all(metric_named(check.metric).reviewed for check in unsettled):
-        return NextStep("Have people mark the answers.", ("review", "export", run_id))
+        return NextStep("Have people mark the answers.", ("review", "export", run))
     if any(check.unscored or (check.note and check.rows) for check in unsettled):
-        return NextStep("See what left it unsettled, mend that, and run again.", ("report", run_id))
+        return NextStep("See what left it unsettled, mend that, and run again.", ("report", run))
     return NextStep("Improve the prompt or the model, or plan a test on more cases.", ("plan",))
