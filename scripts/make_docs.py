@@ -3,6 +3,7 @@
 In a page, what follows the marker line is generated and what precedes it is written by hand.
 """
 
+import dataclasses
 import inspect
 import json
 import re
@@ -21,6 +22,7 @@ from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.schema import json_schema
 from orchestrator.config.settings import Settings
 from orchestrator.metrics.metric_table import FAMILIES, METRICS
+from orchestrator.sandbox import Sandbox, script
 
 DOCS = Path(__file__).parents[1] / "docs"
 MARKER = "<!-- Below this line, scripts/make_docs.py writes. -->\n"
@@ -94,6 +96,19 @@ def methods(owner: type) -> Iterator[str]:
                 yield f"\n### `{name}`\n\n`{name}{signature}`\n\n{inspect.getdoc(method)}"
 
 
+def script_fields() -> Iterator[str]:
+    """A table for each class of a sandbox script, without the fields that it inherits."""
+    for kind in filter(dataclasses.is_dataclass, vars(script).values()):
+        yield f"\n### `{kind.__name__}`\n\n{inspect.getdoc(kind)}\n"
+        yield "| Field | Type | Default | Note |\n|---|---|---|---|"
+        written = inspect.get_annotations(kind, format=Format.STRING)
+        for field in dataclasses.fields(kind):
+            if field.name in written:
+                default = "" if field.default in (dataclasses.MISSING, None, (), "") else json.dumps(field.default)
+                shape = written[field.name].removesuffix(" | None").replace("|", "or")
+                yield f"| `{field.name}` | `{shape}` | {default} | {field.doc or ''} |"
+
+
 def generated() -> dict[Path, str]:
     references = {
         "configuration.md": [
@@ -102,6 +117,7 @@ def generated() -> dict[Path, str]:
             *keys(HumanSettings, "The human job's file", "human"),
         ],
         "metrics.md": metrics(),
+        "sandbox.md": [*script_fields(), *methods(Sandbox)],
         "commands.md": commands(typer.main.get_command(app)),
         "python-api.md": [*methods(Evaluation), *methods(Progress)],
     }

@@ -42,7 +42,7 @@ MIXED_FAULTS: tuple[FaultKind, ...] = (
 
 @dataclass(frozen=True, kw_only=True)
 class Rule:
-    """Selects by substrings of the base model id and of the prompt; an empty one selects all.
+    """What every rule has. It selects by substrings of the base model id and prompt; "" selects all.
 
     Of what it selects, a rule lets the first `after` go by, then acts on a seeded share `rate`,
     at most `times` times. The counts start again when the script is assigned.
@@ -138,8 +138,9 @@ class RowFault(Rule):
 class Quota:
     """Limits on each matching model for one sliding window. A limit left out is not enforced.
 
-    Service Quotas lists them scaled to a minute, as an applied value, only as a default, or not
-    at all. `tokens_per_day` is listed, and enforced only at zero.
+    A call reserves its input plus `maxTokens`, then settles at its input plus its output times `burndown`.
+    A limit of 0 also fails jobs. Service Quotas lists them scaled to a minute, as an applied value,
+    only as a default, or not at all. `tokens_per_day` is listed, and enforced only at zero.
     """
 
     model: str = ""
@@ -154,7 +155,7 @@ class Quota:
 
 @dataclass(frozen=True, kw_only=True)
 class Guardrail:
-    """It blocks a prompt or reply that holds the phrase of one of its `topics`, and hides `masks` in a reply."""
+    """A guardrail that blocks a prompt or reply with the phrase of one of its `topics`, and hides `masks`."""
 
     id: str
     version: str = "1"
@@ -164,54 +165,50 @@ class Guardrail:
 
 @dataclass(frozen=True, kw_only=True)
 class Script:
-    """Everything awkward. The fields that list models hold substrings of base model ids.
+    """All that a sandbox is told to do. The fields that list models hold substrings of base model ids."""
 
-    Without `guardrails`, every guardrail exists and blocks nothing. `prompts` has the variant of each managed prompt,
-    by `ID:version`.
-    """
-
-    seed: int = 0
+    seed: int = field(default=0, doc="Seeds every `rate`, mix and shuffle.")
     replies: Sequence[Reply] = ()
     faults: Sequence[Fault] = ()
     model_faults: Sequence[ModelFault] = ()
-    quotas: Sequence[Quota] = ()
-    delay: float | None = None
-    count_tokens: bool = True
-    cache_minimum_tokens: int = 0
-    guardrails: Sequence[Guardrail] | None = None
-    prompts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    quotas: Sequence[Quota] = field(default=(), doc="Without one, generous values are listed and none is enforced.")
+    delay: float | None = field(default=None, doc="Seconds for a call. By default 2 or 4 ms, by model.")
+    count_tokens: bool = field(default=True, doc="Whether CountTokens is served. It takes base ids.")
+    cache_minimum_tokens: int = field(default=0, doc="A shorter prefix is not cached.")
+    guardrails: Sequence[Guardrail] | None = field(default=None, doc="By default all exist, and block nothing.")
+    prompts: Mapping[str, Mapping[str, Any]] = field(default_factory=dict, doc="GetPrompt's variants, by `ID:version`.")
 
-    jobs: Sequence[Job] = ()
-    scores: Sequence[Score] = ()
+    jobs: Sequence[Job] = field(default=(), doc="A job's results and duration are fixed when it is created.")
+    scores: Sequence[Score] = field(default=(), doc="For supplied answers, `model` selects by the job's source label.")
     row_faults: Sequence[RowFault] = ()
     job_seconds: float = 0.2
-    fail_concurrent_jobs: bool = False
+    fail_concurrent_jobs: bool = field(default=False, doc="Throttling fails a job that shares a model with another.")
     most_running_jobs: int = 20
-    jobs_need_wide_role: bool = False
+    jobs_need_wide_role: bool = field(default=False, doc="A job's role needs `InvokeModel` on `*`.")
 
     reject_temperature: Sequence[str] = ("opus-4-7", "opus-4-8", "opus-5", "sonnet-5")
     reject_forced_tool: Sequence[str] = ("fable-5-1", "fable-5-2", "opus-5-5", "sonnet-5-5", "llama")
     reject_tiers: Sequence[str] = ("claude", "gpt-5", "gpt-6", "grok")
     reject_images: Sequence[str] = ("nova-micro", "llama3-1", "mistral-large")
-    legacy_models: Sequence[str] = ("claude-v2", "claude-instant")
-    unknown_models: Sequence[str] = ()
-    unentitled_models: Sequence[str] = ()
-    unsubscribed_models: Sequence[str] = ()
-    profile_only_models: Sequence[str] = ()
+    legacy_models: Sequence[str] = field(default=("claude-v2", "claude-instant"), doc="Refused as Legacy.")
+    unknown_models: Sequence[str] = field(default=(), doc="Do not exist.")
+    unentitled_models: Sequence[str] = field(default=(), doc="Are not available to the account.")
+    unsubscribed_models: Sequence[str] = field(default=(), doc="Lack a Marketplace agreement.")
+    profile_only_models: Sequence[str] = field(default=(), doc="Have no on-demand throughput.")
 
-    today: str | None = None
-    new_account: bool = False
-    retention_mode: str = "inherit"
-    denied_regions: Sequence[str] = ()
-    cross_model_tokens_per_day: int | None = None
+    today: str | None = field(default=None, doc="The day on which lifecycles are read. By default the catalogue's.")
+    new_account: bool = field(default=False, doc="Refuses Legacy models, and Anthropic's for want of the form.")
+    retention_mode: str = field(default="inherit", doc="Fable needs `aws_review`.")
+    denied_regions: Sequence[str] = field(default=(), doc="A service control policy denies these.")
+    cross_model_tokens_per_day: int | None = field(default=None, doc="Listed in Service Quotas.")
 
-    account: str = ACCOUNT
-    profiles: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    page_size: int | None = None
-    empty_first_page: bool = False
-    metric_offsets: Mapping[str, float] = field(default_factory=dict)
-    bill_arrived: bool = True
-    cost_tags_active: bool = True
+    account: str = field(default=ACCOUNT, doc="The caller's. Call `provision` again for a role in it.")
+    profiles: Mapping[str, Sequence[str]] = field(default_factory=dict, doc="Existing profiles' model ARNs, by ARN.")
+    page_size: int | None = field(default=None, doc="Small pages from the sandbox's own list calls, and S3's.")
+    empty_first_page: bool = field(default=False, doc="From the sandbox's own list calls.")
+    metric_offsets: Mapping[str, float] = field(default_factory=dict, doc="Added to a CloudWatch metric's Sum.")
+    bill_arrived: bool = field(default=True, doc="False gives no costs.")
+    cost_tags_active: bool = field(default=True, doc="False leaves all spend untagged.")
 
     @classmethod
     def read(cls, path: Path) -> Script:
