@@ -14,6 +14,7 @@ from orchestrator.dataset.prompts.attached_files import files_folder, require_un
 from orchestrator.dataset.prompts.ceilings import excerpt_notes
 from orchestrator.dataset.prompts.earlier_turns import require_innocent_turns
 from orchestrator.dataset.prompts.job_datasets import bare_prompt, dataset_parts
+from orchestrator.dataset.prompts.leaked_labels import require_no_held_out_labels
 from orchestrator.dataset.prompts.pasted_rows import require_none_pasted
 from orchestrator.dataset.prompts.prompt_writer import PromptWriter
 from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak, with_examples
@@ -141,6 +142,7 @@ def all_prompts(workspace: Workspace, draw: Draw, side: Slice) -> dict[str, tupl
     require_unchanged(files_folder(workspace.config, workspace.root), draw.sample(side).rows)
     if side == "holdout":
         require_unseen_holdout(workspace, draw)
+        require_no_held_out_labels(workspace.config, workspace.root, draw)
     rendered: dict[object, tuple[Prompt, ...]] = {}
     prompts, context, sample = {}, workspace.config.settings.history.context, draw.sample(side)
     for candidate in workspace.config.model_candidates:
