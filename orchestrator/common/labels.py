@@ -17,6 +17,11 @@ _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cc}](?<![\s\x1c
 _FRACTION_AFTER_DIGIT = regex.compile(r"(?<=\d)(?=\p{Decomposition_Type=Fraction})")
 _SMALL_DIGITS_AFTER_DIGIT = regex.compile(r"(?<=\d)(\p{No}+)")
 _POINT_ZERO = regex.compile(r"-?(?:0|[1-9][0-9]*)\.0")
+_GROUPED = regex.compile(
+    r"(?P<whole>-?[1-9][0-9]{0,2}(?P<mark>[,. '\u2019])(?:[0-9]{3}(?P=mark)|(?<=,)[0-9]{2},)*[0-9]{3})"
+    r"(?P<rest>(?!(?P=mark))[.,][0-9]+)?"
+)
+_ZERO_CENTS = regex.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00")
 _TYPOGRAPHY = {
     "'": "\u2018\u2019\u201a\u201b\u2032\u2035\u2039\u203a\u02b9\u02bb\u02bc\u00b4",
     '"': "\u201c\u201d\u201e\u201f\u2033\u2036\u00ab\u00bb\u02ba\u301d\u301e",
@@ -48,6 +53,18 @@ def visible(text: str) -> str:
 def without_point_zero(label: str) -> str:
     """1234 for 1234.0: a whole number that has been through a float. 4.10, 4.00 and 007.0 have not."""
     return label[:-2] if label.endswith(".0") and _POINT_ZERO.fullmatch(label) else label
+
+
+def plain_number(label: str) -> str:
+    """1230 for 1,230, 1.230, 1 230 and 1230.00. Any of them may be a code instead, which only the user knows."""
+    if found := _GROUPED.fullmatch(label):
+        label = found["whole"].replace(found["mark"], "") + (found["rest"] or "")
+    return label[:-3] if label.endswith("00") and _ZERO_CENTS.fullmatch(label) else label
+
+
+def likeness_key(name: str) -> str:
+    """Equal for names that differ only in typography or a closing mark."""
+    return label_key(name).rstrip(".,;: \u3002")
 
 
 def label_set(labels: Iterable[str], aliases: Aliases = NO_ALIASES) -> frozenset[str]:

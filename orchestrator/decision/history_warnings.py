@@ -1,18 +1,16 @@
 """What the whole history showed at the draw that bears on every score."""
 
-import re
 from collections.abc import Iterable, Iterator
 
-from orchestrator.common.labels import label_key
+from orchestrator.common.labels import label_key, likeness_key, plain_number
 from orchestrator.common.text import counted
 from orchestrator.common.wording import percent
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.records.rows import Sample
 
-_FORMATTED_NUMBER = re.compile(r"[1-9]\d{0,2}(?:[,. ']\d{3})+|\d+[.,]00")
-
 
 def history_warnings(history: HistorySettings, sample: Sample) -> Iterator[str]:
+    """A new draw refuses look-alike categories and formatted numbers, but a format 1 sample may have them."""
     census = sample.census
     if conflicts := census.conflicts:
         advice = "" if history.combine_rows else " If a case has a row for each label, set `history.combine_rows`."
@@ -34,10 +32,10 @@ def history_warnings(history: HistorySettings, sample: Sample) -> Iterator[str]:
     labels = sorted({label for row in sample.rows for label in row.truth})
     if not history.aliases and (pair := _look_alikes({label_key(label): label for label in labels}.values())):
         yield f"The labels {pair} are scored apart. If they are one, mend the history or use `history.aliases`."
-    if number := next(filter(_FORMATTED_NUMBER.fullmatch, labels), None):
+    if not history.number_labels and (number := next((n for n in labels if plain_number(n) != n), None)):
         yield (
             f'Truths are compared as text, so only an answer written as "{number}" matches that label. If a '
-            "spreadsheet has formatted the numbers, export them plain."
+            "spreadsheet has formatted the numbers, set `history.number_labels: plain`."
         )
 
 
@@ -45,6 +43,6 @@ def _look_alikes(names: Iterable[str]) -> str | None:
     """Two names that differ only in typography or a closing mark, in quotes."""
     seen: dict[str, str] = {}
     for name in names:
-        if (other := seen.setdefault(label_key(name).rstrip(".,;: "), name)) != name:
+        if (other := seen.setdefault(likeness_key(name), name)) != name:
             return f'"{other[:80]}" and "{name[:80]}"'
     return None

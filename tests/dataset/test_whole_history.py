@@ -106,18 +106,9 @@ def test_side_file_ids_that_reach_no_row_are_counted(project):
     assert 'has 1 id that the history lacks, such as "2-Jan", and gives no category to 18' in project.cli("sample").out
 
 
-@pytest.mark.parametrize(
-    ("cell", "warning"),
-    [
-        ({"category": "written."}, 'The categories "written" and "written." are judged apart'),
-        ({"category": "\uff57ritten"}, "are judged apart"),
-        ({"truth": "SEAL-1."}, 'The labels "SEAL-1" and "SEAL-1." are scored apart'),
-        ({"truth": "1,230"}, 'only an answer written as "1,230"'),
-        ({"truth": "1\u00a0230"}, 'only an answer written as "1 230"'),
-    ],
-)
-def test_a_spelling_that_may_be_a_slip_is_named(project, cell, warning):
+def test_a_label_that_may_be_a_slip_is_named(project):
+    warning = 'The labels "SEAL-1" and "SEAL-1." are scored apart'
     assert warning not in project.cli("sample").out
     first, *rest = history(written=14, phone=6)
-    project.rows([first | cell, *rest])
+    project.rows([first | {"truth": "SEAL-1."}, *rest])
     assert warning in project.cli("sample").out

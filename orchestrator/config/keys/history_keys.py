@@ -83,6 +83,10 @@ class HistorySettings(TableSettings):
     truth_field: Annotated[Text | None, about("The answer's key, where each truth is a JSON object.")] = None
     list_separator: Annotated[Text | None, about("Between items. Without it, the truth is one label.")] = None
     combine_rows: Annotated[bool | None, about("Rows that share an id are one case, with all their truths.")] = None
+    number_labels: Annotated[
+        Literal["plain", "as_written"] | None,
+        about("Whether a label such as `1,230` is the number 1230, or a code. Needed if there is one."),
+    ] = None
     blank_truth: Annotated[
         Literal["empty_list", "unlabelled"] | None, about("What a blank truth means. Needed if there is one.")
     ] = None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from orchestrator.common.labels import without_point_zero
+from orchestrator.common.labels import plain_number, without_point_zero
 from orchestrator.common.text import as_list, canonical
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.dataset.history.written_lists import format_1_list, written_list, written_object
@@ -17,7 +17,7 @@ FLAGS = {
     **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), False),
 }
 
-_DECIMAL = re.compile(r"-?\d*\.\d+")
+DECIMAL = re.compile(r"-?\d*\.\d+")
 _OBJECTS = re.compile(r"""\[\s*\{\s*['"]""")
 
 ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
@@ -75,7 +75,7 @@ class Cells:
         if self._history.columns.truth is None:
             return ()
         if (items := self._items(cell)) is not None:
-            self._truths_have_decimals |= "." in cell and any(map(_DECIMAL.fullmatch, self.whole(items)))
+            self._truths_have_decimals |= "." in cell and any(map(DECIMAL.fullmatch, self.whole(items)))
             return items
         if self._history.blank_truth is None:
             choices = "`unlabelled` to leave such rows out of the sample"
@@ -115,8 +115,11 @@ class Cells:
             raise CellError(f"{cell[:80]} is a list. Set `history.list_separator`, as answers are lists too.")
         items: dict[str, str] = {}
         for item in listed if listed is not None else cell.split(separator) if separator else [cell]:
-            if (key := canonical(item)) not in self._missing:
-                items.setdefault(key, " ".join(item.split()))
+            label = " ".join(item.split())
+            if self._history.number_labels == "plain":
+                label = plain_number(label)
+            if (key := canonical(label)) not in self._missing:
+                items.setdefault(key, label)
         if not items and listed != []:
             return None
         return as_list(tuple(items.values())) if separator else tuple(items.values())

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
-from functools import lru_cache, partial
+from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from orchestrator.dataset.history.combining import combined_rows
 from orchestrator.dataset.history.content_ids import ContentIds
 from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.history.lowest_tickets import NO_TICKET, LowestTickets, likely_need
+from orchestrator.dataset.history.slips import Slips
 from orchestrator.dataset.history.truth_tally import TruthTally
 from orchestrator.dataset.prompts.attached_files import files_folder, glanced_at, paths_in
 from orchestrator.dataset.prompts.earlier_turns import turns_before
@@ -27,6 +28,7 @@ from orchestrator.records.attachments import Attachment
 from orchestrator.records.rows import Row
 
 _ATTACHED = ("images", "documents", "messages")
+_REMEMBERED = 50_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +54,9 @@ class Scan:
         self.set_aside = Counter[str]()
         self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
         self.truths = TruthTally(config.alias_keys)
+        self.slips = Slips(config, table.name)
+        self._places: dict[str, tuple[Spelling, LowestTickets, array[int]]] = {}
+        self._truth_hashes: dict[str, int] = {}
         self._table, self._keeping = table, keeping
         self._source = combined_rows(table, history, read, dates, self.set_aside) if history.combine_rows else table
         self._dates, self._since = dates, config.settings.sample.since
@@ -83,7 +88,7 @@ class Scan:
         trip_at, date_at = self._at.get("second_trip"), self._at.get("date")
         is_blank, longest_blank = self._read.is_blank, self._read.longest_blank
         category, ticket, barred, trips = self._category, self._ticket, self._keeping.barred, self.second_trips
-        place, truth_hash = lru_cache(maxsize=50_000)(self._place), lru_cache(maxsize=50_000)(self._truth_hash)
+        places, truth_hashes = self._places, self._truth_hashes
         second_trip = self._read.second_trip
         shown_at = [*self._context_at.values(), *self._attached_at]
         context = itemgetter(*shown_at) if shown_at else None
@@ -98,8 +103,8 @@ class Scan:
                 if date_at is not None and (reason := self._out_of_period(cells[date_at])):
                     self._set_aside(reason, cells, ids)
                     continue
-                spelling, shortlist, pairs = place(category(cells))
-                truth = truth_hash(cells[truth_at])
+                spelling, shortlist, pairs = places.get(cell := category(cells)) or self._place(number, cell)
+                truth = truth_hashes.get(cell := cells[truth_at]) or self._truth_hash(number, cell)
                 spelling.rows += 1
                 if trip_at is not None:
                     trips[second_trip(cells[trip_at])] += 1
@@ -167,11 +172,12 @@ class Scan:
             return None
         return "before `sample.since`" if day else "undated"
 
-    def _place(self, category: str) -> tuple[Spelling, LowestTickets, array[int]]:
+    def _place(self, line: int, category: str) -> tuple[Spelling, LowestTickets, array[int]]:
         """Where a row of this category is counted, kept and tallied."""
         spelling = self.tally.spelling(category)
         shortlist = self._shortlists.setdefault(spelling.stratum, LowestTickets(self._keeping.most, self._allowance))
-        return spelling, shortlist, self.truths.pairs[spelling.stratum]
+        self.slips.note_category(line, spelling)
+        return _remembered(self._places, category, (spelling, shortlist, self.truths.pairs[spelling.stratum]))
 
     def _allowance(self, entries: Sequence[bytes]) -> int:
         most = self._keeping.most
@@ -179,10 +185,13 @@ class Scan:
             return most
         return likely_need(entries, keep=most, strata=len(self._shortlists), rows=self._usable)
 
-    def _truth_hash(self, cell: str) -> int | None:
+    def _truth_hash(self, line: int, cell: str) -> int | None:
         """None where the row is unlabelled. Free texts are not told apart: two wordings are no conflict."""
-        truth = self._read.truth(cell)
-        return None if truth is None else self.truths.hash_of(() if self._free_text else truth)
+        if (truth := self._read.truth(cell)) is None:
+            return None
+        labels = () if self._free_text else truth
+        self.slips.note_truth(line, self._read.whole(labels))
+        return _remembered(self._truth_hashes, cell, self.truths.hash_of(labels))
 
     def _answers(
         self, mended: Callable[[Items], Items], cells: Sequence[str] | dict[int, str]
@@ -214,6 +223,12 @@ class Scan:
             *(glanced_at(self._folder, "photo", path) for path in paths_in(cells.get("images", ""))),
             *(glanced_at(self._folder, "document", path) for path in paths_in(cells.get("documents", ""))),
         )
+
+
+def _remembered[T](readings: dict[str, T], cell: str, reading: T) -> T:
+    if len(readings) < _REMEMBERED:
+        readings[cell] = reading
+    return reading
 
 
 def _bad_id(row_id: str) -> str:

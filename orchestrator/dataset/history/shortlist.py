@@ -18,6 +18,7 @@ from orchestrator.dataset.history.categories import CategoryCounts
 from orchestrator.dataset.history.cells import Cells
 from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.history.scan import Keeping, Scan
+from orchestrator.dataset.history.slips import Slips
 from orchestrator.dataset.history.truth_tally import TruthTally
 from orchestrator.dataset.sampling.ledger_marks import Spare
 from orchestrator.dataset.sampling.seeded_hashes import lottery
@@ -33,6 +34,7 @@ class History:
     census: Census
     tally: CategoryCounts
     truths: TruthTally
+    slips: Slips
     rows: Callable[[str], Iterator[Row]]
 
 
@@ -52,7 +54,7 @@ def read_history(config: Config, root: Path, keeping: Keeping, *, as_format_1: b
         if scan.cut_short(stratum):
             yield from islice(unsparing().rows(stratum), given, None)
 
-    return History(census=census, tally=scan.tally, truths=scan.truths, rows=rows)
+    return History(census=census, tally=scan.tally, truths=scan.truths, slips=scan.slips, rows=rows)
 
 
 def _scan(config: Config, root: Path, keeping: Keeping, *, as_format_1: bool) -> tuple[Scan, Census]:

@@ -86,6 +86,8 @@ def draw_sample(
             if (room := room - (mark(row) not in claimed)) == 0:
                 break
         same_every_time += shortlist[fixed]
+    if not as_format_1:
+        history.slips.refuse(shortlist)
     rows, ledger = draw_rows(config, strata, shortlist, with_others(ledger, others, shortlist), rates=rates, mark=mark)
     rows = {side: with_checked_files(files_folder(config, root), rows[side]) for side in SIDES}
     if ledger.holdout:
