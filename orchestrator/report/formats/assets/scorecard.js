@@ -115,7 +115,7 @@ function scoresIn(view) {
 function searchFor(words, sources) {
   const pattern = new RegExp(words.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+"), "i");
   const holds = (text) => pattern.test(text);
-  const { ids, truth, truths } = run();
+  const { ids, texts, truth, truths } = run();
   const inTruth = truths.map((items) => items.some(holds));
   const wordsOf = ([text, items, problem, missing, extra]) => [
     text, ...items, problem ?? "", ...missing.map((item) => `missing ${item}`), ...extra.map((item) => `extra ${item}`),
