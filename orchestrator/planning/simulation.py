@@ -64,6 +64,7 @@ class Simulation:
     effect_per_row: float = 0
     draws: int = DRAWS
     _known: dict[object, PassRates] = field(default_factory=dict, init=False, compare=False)
+    _floors: dict[object, tuple[Flags, Flags]] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of(cls, config: Config, sample: Sample, *, k: int | None = None) -> Self:
@@ -126,14 +127,14 @@ class Simulation:
 
     def outcomes(self, goal: Goal, good: Array, rule: Rule, random: np.random.Generator) -> tuple[Flags, Flags]:
         """The samples in which a goal passes, and those in which it fails. In the rest it is open."""
-        counts, level, everything = self._counts, float(goal.level), list(self.columns.values())
+        counts, level = self._counts, float(goal.level)
         if goal.bar.category is not None:
-            # One category has few possible counts, so each is bounded once.
             column = self.columns[goal.bar.category]
-            distinct, which = np.unique(good[:, column], return_inverse=True)
-            sums = distinct[:, None]
-            passed, failed = self._settle(sums, sums, [column], level, rule)
+            which = good[:, column].astype(int)
+            passed, failed = self._floor_outcomes(column, level, rule, least := int(which.min()), int(which.max()))
+            which -= least
             return passed[which] & (counts[column] >= LEAST_ROWS), failed[which]
+        everything = list(self.columns.values())
         if goal.bar.metric.kind == "money" and self.people and self.conversion:
             both = random.binomial(good.astype(int), self.people)
             lost = random.binomial((counts - good).astype(int), self.people)
@@ -149,6 +150,13 @@ class Simulation:
             passed, failed = self._settle(good, good, everything, level, rule)
         judged = all(rows >= LEAST_ROWS or s.exempt for s, rows in zip(self.strata, self.counts, strict=True))
         return passed & judged, failed
+
+    def _floor_outcomes(self, column: int, level: float, rule: Rule, least: int, most: int) -> tuple[Flags, Flags]:
+        """For each count of good rows from `least` to `most`. Categories that are alike are bounded once."""
+        if (key := (self.counts[column], self.strata[column].repeats, level, rule, least, most)) not in self._floors:
+            sums = np.arange(least, most + 1.0)[:, None]
+            self._floors[key] = self._settle(sums, sums, [column], level, rule)
+        return self._floors[key]
 
     def _settle(
         self, sums: Array, squares: Array, columns: list[int], level: Array | float, rule: Rule

@@ -13,6 +13,7 @@ from orchestrator.report.results.result import Result
 from orchestrator.report.wording.worded_findings import findings_of
 from orchestrator.sources.review_sheets import marks_hash
 from orchestrator.workspace.known_looks import unknown_failures
+from orchestrator.workspace.reference import as_reference
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
@@ -61,7 +62,10 @@ def write_reports(folder: RunFolder, findings: Findings) -> None:
 
 def compared(workspace: Workspace, run: RunFolder, against: RunFolder | None) -> Findings:
     """A run's findings, compared with another run: by default the accepted one, else the one before."""
-    return findings_of(run.load(), against=(against or _default_reference(workspace, run)).load())
+    other = against or _default_reference(workspace, run)
+    # A folder keeps what it has read. This copy is dropped first, so two whole runs are never held at once.
+    reference = as_reference(RunFolder(other.path, workspace.fetch_run).load())
+    return findings_of(run.load(), against=reference)
 
 
 def _default_reference(workspace: Workspace, run: RunFolder) -> RunFolder:

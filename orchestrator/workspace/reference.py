@@ -1,6 +1,6 @@
 """What a run keeps of the run that it is compared with: the scores that checks read, and the measurements."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 import msgspec
@@ -10,6 +10,7 @@ from orchestrator.config.config import Config, StoredConfig
 from orchestrator.records.calls import Attempt
 from orchestrator.records.evidence import Evidence, Score
 from orchestrator.records.jobs import Job, Target
+from orchestrator.records.likeness import cluster_numbers
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Row, Sample
 from orchestrator.scoring.scored_run import Run
@@ -28,17 +29,20 @@ class _ReferenceFile:
     failures: dict[str, str] = field(default_factory=dict)
 
 
-def save_reference(path: Path, run: Run) -> None:
-    """Without any row's text, truth or answer."""
+def as_reference(run: Run) -> Run:
+    """Without any row's text, truth or answer. Rows that were alike stay so, since bounds allow for that."""
+    numbers = cluster_numbers(run.sample.rows)
     rows = tuple(Row(row.id, "", row.category, ()) for row in run.sample.rows)
+    if numbers:
+        rows = tuple(replace(row, text=str(numbers[row.id][0]), group=str(numbers[row.id][1])) for row in rows)
     evidence = []
     for found in run.evidence:
         read = [metric for metric in found.scores if run.config.source_of(metric, found.candidate) == found.source]
         scores = {metric: {row: Score(value) for row, value in found.values(metric).items()} for metric in read}
         evidence.append(replace(found, answers={}, scores=scores))
-    stored = _ReferenceFile(
+    return Run(
         manifest=replace(run.manifest, looks=(), trend=()),
-        config=run.config.stored(),
+        config=run.config,
         sample=replace(run.sample, rows=rows),
         evidence=tuple(evidence),
         attempts={name: tuple(replace(a, text="") for a in made) for name, made in run.attempts.items()},
@@ -46,7 +50,12 @@ def save_reference(path: Path, run: Run) -> None:
         jobs=run.jobs,
         failures=run.failures,
     )
-    files.write_whole(path, msgspec.json.encode(stored))
+
+
+def save_reference(path: Path, run: Run) -> None:
+    kept = as_reference(run)
+    parts = {part.name: getattr(kept, part.name) for part in fields(_ReferenceFile)} | {"config": run.config.stored()}
+    files.write_whole(path, msgspec.json.encode(_ReferenceFile(**parts)))
 
 
 def load_reference(path: Path) -> Run | None:

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from workload import COMMAND, REGION, Timing, timed, write_evaluation
+from workload import COMMAND, CRITERION, REGION, Timing, timed, write_evaluation
 
 from orchestrator.sandbox import Reply, Sandbox, Script
 
@@ -17,13 +17,22 @@ SIZES = (1_000, 10_000)
 MODELS = ("nova-micro", "nova-lite", "nova-pro", "titan-text-lite", "titan-text-express")
 BUCKET = "benchmark"
 POLL_SECONDS = 1
+CONDITION = {
+    "outcome": "second_trip",
+    "expected_fall": 0.4,
+    "cases_per_week": 200,
+    "comparison_weeks": 26,
+    "rate_today": 0.2,
+}
 
 STEPS = {
     "sample": ("sample", "sample()"),
     "plan": ("plan --offline", "plan(offline=True)"),
     "sign": ("sign --by Benchmark", "sign(by='Benchmark')"),
     "doctor": ("doctor", "doctor()"),
+    "try": ("try", "try_rows()"),
     "run": ("run", None),
+    "mistakes": ("mistakes", "mistakes()"),
     "usage": ("usage", "usage()"),
     "run --if-changed": ("run --if-changed", "run(if_changed=True)"),
     "status": ("status", "status()"),
@@ -32,6 +41,8 @@ STEPS = {
     "compare": ("compare", "compare()"),
     "review export": ("review export", "export_review('api.csv')"),
     "accept": ("accept latest --by Benchmark", "accept(by='Benchmark')"),
+    "export": ("export -o exported", "export('exported-by-api')"),
+    "pilot": ("pilot pilot.csv", "pilot('pilot.csv')"),
     "setup": ("setup", "setup()"),
     "cleanup": ("cleanup", "cleanup()"),
 }
@@ -39,6 +50,13 @@ STEPS = {
 
 def api(call: str) -> list[str]:
     return [sys.executable, "-c", f"from orchestrator import Evaluation; Evaluation().{call}"]
+
+
+def write_pilot(path: Path, cases: int) -> None:
+    """A case on each line. Second trips fall from one in five to one in fifty, so the condition is met."""
+    arms = {"comparison": 5, "pilot": 50}
+    lines = (f"{arm}-{n},{arm},{'no' if n % gap else 'yes'}\n" for arm, gap in arms.items() for n in range(cases // 2))
+    path.write_text("".join(["id,arm,second_trip\n", *lines]))
 
 
 def measure(folder: Path, rows: int) -> dict[str, list[Timing]]:
@@ -53,9 +71,11 @@ def measure(folder: Path, rows: int) -> dict[str, list[Timing]]:
             harness={},
             jobs={"programmatic": {}, "judge": "judge.yaml", "poll_seconds": POLL_SECONDS},
             quota={"peak_calls_per_minute": 1, "tokens_per_minute": 1e9},
+            criterion=CRITERION | {"conditions": [CONDITION]},
         )
         judge = {"model": "amazon.nova-pro-v1:0", "metrics": ["Builtin.Correctness"]}
         (folder / "judge.yaml").write_text(json.dumps(judge))
+        write_pilot(folder / "pilot.csv", rows)
         timings = {}
         for name, (arguments, call) in STEPS.items():
             timings[name] = [timed([*COMMAND, *arguments.split()], folder, sandbox.url)]

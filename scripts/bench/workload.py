@@ -13,6 +13,7 @@ HERE = Path(__file__).parent
 COMMAND = [sys.executable, "-m", "orchestrator"]
 MODEL = "amazon.nova-lite-v1:0"
 REGION = "us-east-1"
+CRITERION = {"rule": "estimate", "checks": [{"metric": "match", "at_least": 0.5, "each_category_at_least": 0.5}]}
 WORDS = ("pump", "seal", "leak", "bearing", "noise", "shaft", "hot", "flow", "low", "valve", "site", "again")
 
 # A child's peak memory starts at its parent's, so a small process stands between the two.
@@ -52,10 +53,7 @@ def write_evaluation(folder: Path, *, rows: int, characters: int, **blocks: obje
         "sample": {"size": rows},
         "prompt": {"user": "user.j2", "answer_field": "parts", "max_tokens": 100},
         "candidates": {"only": {"model": MODEL}},
-        "criterion": {
-            "rule": "estimate",
-            "checks": [{"metric": "match", "at_least": 0.5, "each_category_at_least": 0.5}],
-        },
+        "criterion": CRITERION,
         **blocks,
     }
     for name, content in {"evaluation.yaml": json.dumps(settings), "prompts.json": json.dumps(texts)}.items():

@@ -5,11 +5,13 @@ import re
 import subprocess
 import sys
 from annotationlib import Format
+from dataclasses import replace
 
 import pytest
 
 import orchestrator
 from orchestrator import Evaluation, InputError, Result
+from orchestrator.report.results.flat_rows import evidence_rows
 from orchestrator.report.wording.worded_findings import findings_of
 from tests.project import RIGHT, WRONG, history
 from tests.report.runs import sized_run
@@ -79,3 +81,9 @@ def test_rows_need_neither_library(evaluation, monkeypatch):
     assert sum(row.scores["match"] for row in rows) == 14
     with pytest.raises(InputError, match="pip install polars"):
         rows.to_polars()
+
+
+def test_the_weights_of_a_source_that_was_asked_about_some_rows_still_sum_to_one():
+    run = sized_run(200)
+    some = replace(run.evidence[0], scope=frozenset(row.id for row in run.sample.rows[::2]))
+    assert sum(row.weight for row in evidence_rows(run, some)) == pytest.approx(1)

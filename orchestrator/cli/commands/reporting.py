@@ -20,7 +20,7 @@ from orchestrator.cli.console import (
 )
 lazy from orchestrator.common.errors import InputError
 lazy from orchestrator.common.files import is_read_only, write_whole
-lazy from orchestrator.report.formats.forms import Form
+lazy from orchestrator.report.formats.forms import Form, render_parts
 lazy from orchestrator.report.formats.terminal import print_comparison, print_scorecard
 lazy from orchestrator.workspace.outputs import require_safe_output
 
@@ -60,11 +60,12 @@ def report(
     if form is Format.TEXT:
         _print_and_rewrite(config, run, full=full)
         return
-    content = evaluation(config).report(run, form=cast("Form", form.value)).encode()
+    content = map(str.encode, render_parts(evaluation(config).findings(run), cast("Form", form.value)))
     if output:
         write_whole(output, content)
     else:
-        typer.echo(content, nl=False)
+        for part in content:
+            typer.echo(part, nl=False)
 
 
 def _print_and_rewrite(config: Path, run: str | None, *, full: bool) -> None:

@@ -2,13 +2,13 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import batched
 
 from orchestrator.common.text import as_cell, printable
-from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.ranking import is_crowded
-from orchestrator.economics.tokens import total_input
 from orchestrator.records.evidence import Evidence
+from orchestrator.report.results.flat_rows import evidence_rows, usable_evidence
 from orchestrator.report.run_report import Report
 from orchestrator.report.wording.price_wording import list_price_note, rates_origin
 from orchestrator.scoring.scored_run import Run
@@ -19,11 +19,14 @@ Line = dict[str, str | float | None]
 _DESCRIPTION = ("run", "sandbox", "row", "category", "weight", "text", "truth", "candidate", "source")
 _ANSWER = ("answer", "items", "problem")
 _METERED = ("latency_seconds", "first_token_seconds", "input_tokens", "output_tokens", "cost_usd")
+_AS_THEY_ARE = ("row", "category", "weight", "text", "candidate", "source", "answer", "problem", *_METERED)
+_LINES_A_PART = 200
 
 
-def write(report: Report) -> str:
+def parts(report: Report) -> Iterator[str]:
+    """A few lines at a time, since the whole repeats each row's text for every candidate and source."""
     run = report.findings.run
-    evidence = [found for found in run.evidence if found.candidate not in run.failures]
+    evidence = usable_evidence(run)
     metrics = dict.fromkeys(metric for found in evidence for metric in found.scores)
     noted = {m for found in evidence for m, scores in found.scores.items() if any(s.note for s in scores.values())}
     notes = [f"{metric} note" for metric in metrics if metric in noted]
@@ -37,15 +40,11 @@ def write(report: Report) -> str:
     history = run.config.settings.history
     meaningless = {"items": history.free_text, "truth": not history.columns.truth}
     columns = [column for column in columns if not meaningless.get(column)]
-    sheet = io.StringIO()
-    # Quoted throughout, so that no guess at the separator can split a text into a cell that is a formula.
-    writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow(map(_inert, columns))
+    yield _written([columns])
     for found in evidence:
         shared = _about_candidate(report, found.candidate)
-        lines = (line | shared for line in _lines(run, found))
-        writer.writerows([_inert(line.get(column)) for column in columns] for line in lines)
-    return sheet.getvalue()
+        for lines in batched(_lines(run, found), _LINES_A_PART, strict=False):
+            yield _written(map((line | shared).get, columns) for line in lines)
 
 
 def _about_candidate(report: Report, name: str) -> Line:
@@ -61,44 +60,25 @@ def _about_candidate(report: Report, name: str) -> Line:
 
 
 def _lines(run: Run, evidence: Evidence) -> Iterator[Line]:
-    sample, separator = run.sample, run.config.settings.history.list_separator or ";"
-    metered = _metered(run, evidence.candidate) if evidence is run.metered(evidence.candidate) else {}
-    coverage, periods = sample.census.coverage, periods_of(sample.rows)
-    for row in sample.rows:
-        if evidence.scope is not None and row.id not in evidence.scope:
-            continue
-        line: Line = {
-            "run": run.manifest.run,
-            "sandbox": "SANDBOX" if run.manifest.sandbox else "",
-            "row": row.id,
-            "category": row.category,
-            "weight": float(sample.shares[row.category]) / len(sample.by_category[row.category]),
-            "text": row.text,
-            "truth": separator.join(row.truth),
-            "candidate": evidence.candidate,
-            "source": evidence.source,
-            "history_covered": coverage,
-        }
+    separator, periods = run.config.settings.history.list_separator or ";", periods_of(run.sample.rows)
+    shared: Line = {
+        "run": run.manifest.run,
+        "sandbox": "SANDBOX" if run.manifest.sandbox else "",
+        "history_covered": run.sample.census.coverage,
+    }
+    for row in evidence_rows(run, evidence):
+        line: Line = {**shared, **row.scores, **row.notes, **{column: getattr(row, column) for column in _AS_THEY_ARE}}
+        line |= {"truth": separator.join(row.truth), "items": None if row.items is None else separator.join(row.items)}
         if row.date:
             line |= {"date": str(row.date), "period": next(str(p) for p in periods if p.first <= row.date)}
-        if answer := evidence.answers.get(row.id):
-            line |= {"answer": answer.text, "items": separator.join(answer.items), "problem": answer.problem}
-        for metric, scores in evidence.scores.items():
-            if score := scores.get(row.id):
-                line |= {metric: score.value, f"{metric} note": score.note}
-        yield line | metered.get(row.id, {})
+        yield line
 
 
-def _metered(run: Run, candidate: str) -> dict[str, Line]:
-    if not run.attempts.get(candidate):
-        return {}
-    meter, lines = Measurements(run, candidate).meter, {}
-    for row, attempt in meter.answered.items():
-        usage = meter.usage.get(row)
-        counted = (total_input(usage), usage.output, meter.cost(usage)) if usage else (None, None, None)
-        line: Line = dict(zip(_METERED, (attempt.elapsed, attempt.first_token, *counted), strict=True))
-        lines[row] = line
-    return lines
+def _written(lines: Iterable[Iterable[str | float | None]]) -> str:
+    sheet = io.StringIO()
+    # Quoted throughout, so that no guess at the separator can split a text into a cell that is a formula.
+    csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(map(_inert, each) for each in lines)
+    return sheet.getvalue()
 
 
 def _inert(value: str | float | None) -> str | float | None:
