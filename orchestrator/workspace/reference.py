@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -54,7 +55,8 @@ def as_reference(run: Run) -> Run:
 
 def save_reference(path: Path, run: Run) -> None:
     kept = as_reference(run)
-    parts = {part.name: getattr(kept, part.name) for part in fields(_ReferenceFile)} | {"config": run.config.stored()}
+    parts: dict[str, Any] = {part.name: getattr(kept, part.name) for part in fields(_ReferenceFile)}
+    parts["config"] = run.config.stored()
     files.write_whole(path, msgspec.json.encode(_ReferenceFile(**parts)))
 
 
