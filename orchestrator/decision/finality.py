@@ -1,7 +1,7 @@
 """What earlier tries do to a candidate's verdict: a NO-GO that stands, and whether a GO is final."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -11,6 +11,7 @@ from orchestrator.decision.earlier_tries import Try, contenders, looks_of, tries
 from orchestrator.decision.look_results import basis_of
 from orchestrator.decision.measurements import Measurements
 from orchestrator.records.looks import Look, LookResult
+from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import CandidateVerdict, EarlierTry, NotFinal
 from orchestrator.scoring.scored_run import Run
@@ -60,9 +61,27 @@ def with_earlier_tries(measurements: Measurements, criterion: Criterion, own: Ca
     if own.verdict != "GO":
         return own
     not_final = _why_not_final(measurements, past, bars, own, alpha)
-    if not (not_final or past.reevaluation) and None in measurements.corrections.values():
+    judge_accepted = past.reevaluation and not run.manifest.accepted_on_other_terms
+    if not (not_final or judge_accepted) and None in measurements.corrections.values():
         not_final = "judge_unchecked"
     return replace(own, final=not_final is None, not_final=not_final)
+
+
+def standing_drop(manifest: Manifest, looks: Iterable[Look], candidate: str) -> Look | None:
+    """For a hold-out run: where this variant fell below the accepted run, unless it has had a GO there since.
+
+    The accepted run is on the working rows, so the hold-out cannot clear that.
+    """
+    if manifest.slice != "holdout" or manifest.accepted is None:
+        return None
+    drop = None
+    for look in (look for look in looks if (look.slice, look.acceptance) == ("working", manifest.accepted.hash)):
+        for result in (found for n, found in look.results.items() if look.variants[n] == manifest.variants[candidate]):
+            if any(figure.regression for figure in result.figures):
+                drop = look
+            elif result.verdict == "GO":
+                drop = None
+    return drop
 
 
 def _past(run: Run, candidate: str) -> Past:
@@ -118,6 +137,8 @@ def _why_not_final(
     measurements: Measurements, past: Past, bars: Sequence[Bar], own: CandidateVerdict, alpha: float
 ) -> NotFinal | None:
     manifest = measurements.run.manifest
+    if standing_drop(manifest, manifest.looks, measurements.candidate):
+        return "regressed"
     if past.reevaluation or _has_passed(past, "holdout" if manifest.holdout_rows else "working"):
         return None
     if manifest.slice == "working" and manifest.holdout_rows:

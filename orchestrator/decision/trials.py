@@ -25,6 +25,7 @@ class Trial:
     thin: tuple[str, ...] = ()
     recent_miss: RecentMiss | None = None
     wave: int | None = None
+    presumed: bool = False
 
     def outcome(self, rule: Rule) -> Outcome:
         return self.estimated if rule == "estimate" else self.confident
@@ -47,6 +48,7 @@ class Trial:
             thin=self.thin,
             recent_miss=self.recent_miss,
             wave=self.wave,
+            presumed=self.presumed,
             deciding_lower=lower,
             deciding_upper=upper,
             **self.measure.figures(higher_is_better=bar.metric.higher_is_better),
@@ -65,8 +67,8 @@ class Trial:
 
 def bars_and_alphas(measurements: Measurements, criterion: Criterion) -> tuple[list[Bar], Alphas]:
     """The bars that apply to a candidate, and the error rates that it is held to."""
-    run, gated = measurements.run, _gated(measurements)
-    bars = [bar for bar in bars_of(criterion, run.sample.strata) if gated or not bar.regression]
+    run = measurements.run
+    bars = [bar for bar in bars_of(criterion, run.sample.strata) if not bar.regression or _gated(measurements, bar)]
     return bars, Alphas.of(criterion, bars, earlier_tries.contenders(run.manifest, measurements.candidate))
 
 
@@ -98,7 +100,7 @@ def presumed(trial: Trial) -> Trial:
     unscored = measure.high - measure.low if measure.high != measure.low else 0
     lower, upper = measure.interval(trial.alphas.no_go)
     at_worst = upper - unscored if bar.metric.higher_is_better else lower + unscored
-    return replace(trial, confident="pass") if bar.cleared_by(at_worst) else trial
+    return replace(trial, confident="pass", presumed=True) if bar.cleared_by(at_worst) else trial
 
 
 def untried(measurements: Measurements, bar: Bar, alphas: Alphas) -> Trial:
@@ -108,8 +110,15 @@ def untried(measurements: Measurements, bar: Bar, alphas: Alphas) -> Trial:
     return Trial(measurements=measurements, bar=bar, measure=measure, alphas=alphas, estimated="open", confident="open")
 
 
-def _gated(measurements: Measurements) -> bool:
-    """A candidate's first run has nothing to regress from. After `accept`, the gate never lapses."""
-    run = measurements.run
-    accepted = run.manifest.accepted and run.manifest.slice == "working"
-    return bool(accepted or (not run.why_unpaired() and run.counterpart(measurements.candidate)))
+def _gated(measurements: Measurements, bar: Bar) -> bool:
+    """A first run has nothing to regress from, nor has a score that waves stopped short of.
+
+    After `accept`, the gate never lapses.
+    """
+    run, metric = measurements.run, bar.metric.name
+    if run.manifest.accepted and run.manifest.slice == "working":
+        return True
+    if run.reference is None or run.why_unpaired() or not run.counterpart(measurements.candidate):
+        return False
+    measured = run.reference_evidence(measurements.candidate, metric) is not None
+    return measured or not run.reference.in_waves or bool(run.why_incomparable(metric))

@@ -141,8 +141,8 @@ class Manifest:
         """Format 1 left it out of the acceptance, but has it in the look of the run that was accepted."""
         if (accepted := self.accepted) is None:
             return None
-        looks = (look for look in self.looks if look.run == accepted.run)
-        return accepted.variant or next((look.variants.get(accepted.candidate) for look in looks), None)
+        look = self.accepted_look
+        return accepted.variant or (look.variants.get(accepted.candidate) if look else None)
 
     @property
     def reevaluated(self) -> str | None:
@@ -152,12 +152,26 @@ class Manifest:
         return self.accepted.candidate if self.variants[self.accepted.candidate] == self.accepted_variant else None
 
     @property
+    def accepted_look(self) -> Look | None:
+        return next((look for look in self.looks if self.accepted and look.run == self.accepted.run), None)
+
+    @property
+    def accepted_on_other_terms(self) -> bool:
+        """Format 1 did not record a look's terms."""
+        return (look := self.accepted_look) is not None and look.terms not in ("", self.look().terms)
+
+    @property
     def keeps_go(self) -> str | None:
-        """The re-evaluated candidate, if it was accepted on a final GO under the terms that are signed now."""
-        if not (self.reevaluated and self.accepted and self.signatures) or self.accepted.reason:
+        """The re-evaluated candidate, if it was accepted on a final GO under the terms that are signed now.
+
+        After a NO-GO it has none to keep, until it earns another.
+        """
+        name, first = self.reevaluated, self.accepted_look
+        if not (name and first and self.accepted) or self.accepted.reason or first.terms != self.look().terms:
             return None
-        decided = (self.accepted.run, digest(self.signatures[-1].terms))
-        return self.reevaluated if any((look.run, look.terms) == decided for look in self.looks) else None
+        later = (look for look in self.looks if look.acceptance == self.accepted.hash and look.reevaluated)
+        verdicts = [first.verdict_of(name), *(v for look in later if (v := look.verdict_of(name)) in ("GO", "NO-GO"))]
+        return name if verdicts[-1] == "GO" else None
 
     def look(self) -> Look:
         signature = self.signatures[-1] if self.signatures else None

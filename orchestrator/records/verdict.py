@@ -17,7 +17,7 @@ Outcome = Literal["pass", "fail", "open"]
 Direction = Literal["at_least", "at_most"]
 Decision = Literal["GO", "NO-GO", "INCONCLUSIVE", "NOT-EVALUATED", "NOT-NEEDED"]
 StopReason = Literal["passed", "failed", "out_of_reach", "out_of_rows", "left_open", "accepted", "unfinished"]
-NotFinal = Literal["holdout_not_passed", "changed_since_accepted", "could_be_luck", "judge_unchecked"]
+NotFinal = Literal["holdout_not_passed", "changed_since_accepted", "could_be_luck", "judge_unchecked", "regressed"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,6 +35,7 @@ class CheckResult(Reading):
     A `regression` check reads the paired change from the reference run. `thin` categories have too few scored rows.
     Under `confidence`, the `deciding_` bounds are those that were held against the bar, with their corrections.
     Under waves, the figures are those of the `wave` at which it was last tried.
+    A `presumed` pass is an accepted candidate's: the bar is shown to be neither met nor missed.
     """
 
     metric: str
@@ -49,6 +50,7 @@ class CheckResult(Reading):
     thin: tuple[str, ...] = ()
     recent_miss: RecentMiss | None = None
     wave: int | None = None
+    presumed: bool = False
     deciding_lower: float | None = None
     deciding_upper: float | None = None
 

@@ -54,6 +54,8 @@ def _to_make_final(findings: Findings, result: CandidateVerdict) -> NextStep:
         cases = counted(findings.run.manifest.holdout_rows, "held-back case")
         chosen = ("--candidate", findings.ranking[0]) if len(findings.verdict.candidates) > 1 else ()
         return NextStep(f"Run the last test, on up to {cases}.", ("run", "--holdout", *chosen))
+    if result.not_final == "regressed":
+        return NextStep("Mend the drop from the accepted run, and test it on the working rows again.", ("run",))
     if result.not_final == "could_be_luck":
         return NextStep("Improve it clearly, or plan a test on more cases.", ("plan",))
     return NextStep("Have people mark some of the answers.", ("review", "export", findings.verdict.run))

@@ -29,6 +29,9 @@ def unsettled_runs(earlier: Sequence[RunFolder], now: datetime, *, if_changed: b
             return True
         if is_undelivered(run.path) or gaps_to_fill(run, however_often=if_changed):
             return True
+        # Marks can fail the cheapest candidate after its run, and so call for one that it had spared.
+        if any(found.stop and found.stop.reason == "unfinished" for found in verdict.candidates.values()):
+            return True
         recent = all(now - piece.at < RETRY_WITHIN for piece in run.manifest.pieces)
         return recent and bool(run.failures()) and not verdict.accepted
 

@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.decision.deciding import decide
+from orchestrator.decision.finality import standing_drop
 from orchestrator.records.manifest import Acceptance
-from orchestrator.records.verdict import CandidateVerdict
+from orchestrator.records.verdict import CandidateVerdict, Verdict
 from orchestrator.signing.signatures import as_typed, signer
-from orchestrator.workspace.known_looks import unknown_failures
+from orchestrator.workspace.known_looks import own_looks, unknown_failures
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
@@ -26,15 +27,17 @@ def accept(
             f"Run {run.id} is {verdict.verdict}. To accept a candidate anyway, name it with --candidate, "
             "and say why with --reason."
         )
-    evaluated = [
-        name for name, found in verdict.candidates.items() if found.verdict not in ("NOT-EVALUATED", "NOT-NEEDED")
-    ]
-    if name not in evaluated:
+    if name not in (evaluated := _evaluated(verdict)):
         raise InputError(f'Run {run.id} did not evaluate "{name}". {suggestion(name, evaluated)}')
     stated = as_typed(reason or "") or None
     if not stated and (lack := lack_of_final_go(workspace, run, name, verdict.candidates[name])):
         raise InputError(
             f"{lack} To accept {name} without a final GO, say why with --reason. Every later report will show it."
+        )
+    if not stated and any(check.presumed for check in verdict.candidates[name].checks):
+        raise InputError(
+            f"{name} only kept its GO in run {run.id}, which does not show that it meets every bar. It stays accepted. "
+            "To compare later runs with this one all the same, say why with --reason."
         )
     # A re-evaluation is final only because of the acceptance before it, so that one's reason goes with it.
     inherited = manifest.accepted.reason if manifest.accepted and manifest.reevaluated == name else None
@@ -61,6 +64,8 @@ def lack_of_final_go(workspace: Workspace, run: RunFolder, name: str, found: Can
         return f"{name} is {found.verdict} in run {run.id}."
     if failures := [look for look in unknown_failures(workspace, run) if look.failed(manifest.variants[name])]:
         return f"The model and prompt of {name} are NO-GO in run {failures[-1].run}."
+    if drop := standing_drop(manifest, own_looks(workspace), name):
+        return f"{name} scored below the accepted run in run {drop.run}, which the hold-out cannot clear."
     if found.not_final == "could_be_luck":
         return f"After the earlier tries, the GO of {name} in run {run.id} could be luck."
     if found.not_final == "judge_unchecked":
@@ -72,16 +77,21 @@ def lack_of_final_go(workspace: Workspace, run: RunFolder, name: str, found: Can
     return None
 
 
+def _evaluated(verdict: Verdict) -> list[str]:
+    return [name for name, found in verdict.candidates.items() if found.verdict not in ("NOT-EVALUATED", "NOT-NEEDED")]
+
+
 def _on_working_sample(workspace: Workspace, run: RunFolder, candidate: str) -> RunFolder:
     """Re-evaluation never uses the hold-out, so its reference is the same variant's run on the working sample."""
     if run.manifest.slice == "working":
         return run
-    wanted = ("working", run.manifest.sandbox, run.manifest.variants[candidate])
+    rows = run.manifest.signatures[-1].terms["rows"]["working"]["hash"]
+    wanted = (rows, run.manifest.sandbox, run.manifest.variants[candidate])
     for other in reversed(workspace.runs()):
-        same = (other.manifest.slice, other.manifest.sandbox, other.manifest.variants.get(candidate)) == wanted
-        if same and other.finished and candidate not in other.failures():
+        same = (other.manifest.sample_hash, other.manifest.sandbox, other.manifest.variants.get(candidate)) == wanted
+        if same and (verdict := other.stored_verdict()) and candidate in _evaluated(verdict):
             return other
     raise InputError(
         f"Later runs are compared on the working sample, where {candidate} has not run with this prompt. "
-        f"Do `bedrock-eval run`, then accept {run.id} again."
+        f"Do `bedrock-eval run --candidate {candidate}`, then accept {run.id} again."
     )

@@ -124,3 +124,10 @@ def test_each_row_finds_its_own_prompt_though_texts_hold_one_another(texts, site
     prompts = {row.id: canonical(f"At {row.context['site']}: [{row.text}] Reply.") for row in rows}
 
     assert prompts_of(rows, set(prompts.values())) == prompts
+
+
+def test_a_jobs_judge_that_passes_wrong_answers_gives_no_final_go(project):
+    outcome = imported(project, [line(row["text"], answer="PUMP-9") for row in history(written=14, phone=6)])
+
+    assert outcome.code == 6
+    assert outcome.json["candidates"]["console"]["not_final"] == "judge_unchecked"

@@ -90,6 +90,17 @@ def test_a_stored_run_that_todays_rules_decide_differently_shows_both(stored):
     assert "larger was GO, and by today's rules is NO-GO" in stored.cli("report", run, "--format", "markdown").out
 
 
+def test_a_stored_run_that_todays_bounds_do_not_confirm_shows_both(stored):
+    path = next(
+        path for run in runs(stored) if not json.loads((path := run / "verdict.json").read_bytes())["confirmed"]
+    )
+    verdict = json.loads(path.read_bytes())
+    verdict["candidates"]["larger"]["confirmed"] = True
+    path.write_text(json.dumps(verdict))
+
+    assert "by today's rules is not confirmed" in stored.cli("report", path.parent, "--format", "markdown").out
+
+
 def test_a_new_run_remembers_the_stored_verdicts_and_leaves_the_stored_looks_alone(stored):
     before, last = (stored.root / "signatures/stored/looks.json").read_bytes(), runs(stored)[-1].name
 

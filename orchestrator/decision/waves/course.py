@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from orchestrator.config.keys.criterion_keys import Criterion
-from orchestrator.decision.checks import Alphas, Bar
+from orchestrator.decision.checks import Alphas, Bar, bars_of
 from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.recent_miss import recent_miss
 from orchestrator.decision.trials import Trial, bars_and_alphas, presumed, try_bar, untried
@@ -92,7 +92,7 @@ class _Walk:
             names = [source.name for source in sources if self._waits_for_jobs(source.name) == jobs]
             bars = [bar for bar in self.bars if self._source(bar) in names and bar not in reviewed]
             reason = self._through_waves(bars, waves_for(jobs=jobs))
-            if accepted or (reason is None and any(bar.regression and bar.threshold for bar in bars)):
+            if accepted or (reason is None and self._has_margin(names)):
                 self._use({name: everything[name] for name in names})
             elif reason is None and not (corrected and jobs):
                 self._use(dict.fromkeys(names, self.order.through(LEAST_FOR_GO)))
@@ -104,6 +104,11 @@ class _Walk:
             self._use(everything)
             self._try(reviewed, self.alphas)
         return self._why_not_passed([*reviewed, *self._ask_people()], None) or "passed"
+
+    def _has_margin(self, sources: Sequence[str]) -> bool:
+        """A margin needs every row of both runs, so also of one that has nothing to regress from yet."""
+        signed = bars_of(self.criterion, self.run.sample.strata)
+        return any(bar.regression and bar.threshold and self._source(bar) in sources for bar in signed)
 
     def _ask_people(self) -> list[Bar]:
         """One job on every row, unless a check has failed. Returns the bars that it tried."""

@@ -28,6 +28,8 @@ def not_final_sentence(why: NotFinal) -> str:
                 "It rests on a judge that nobody has checked. Have people mark the sheet that `bedrock-eval review "
                 "export` writes. `review import` then corrects the judge's score by their marks."
             )
+        case "regressed":
+            return "On the working rows it scored below the accepted run, and the hold-out cannot clear that."
         case "could_be_luck":
             return (
                 "An earlier try missed the criterion or was broken off, and this one could be luck. "
@@ -79,3 +81,5 @@ def _changes(stored: Verdict, today: Verdict) -> Iterator[str]:
             yield f"{name} was {then}, and by today's rules is {found.verdict}"
         elif found.not_final and (stored.format == 1 or stored.candidates[name].final):
             yield f"{name} was GO, with exit code 0, and by today's rules is a GO that is not final"
+        elif stored.candidates[name].confirmed and not found.confirmed:
+            yield f"{name} was a confirmed {then}, and by today's rules is not confirmed"
