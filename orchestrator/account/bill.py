@@ -23,7 +23,10 @@ _BILLING_DELAY = timedelta(hours=24)
 
 @dataclass(frozen=True, kw_only=True)
 class BillLine:
-    """`harness_usd` is at the configured rates. Either figure is None where it is unknown."""
+    """One candidate's spend, by our count and on the bill.
+
+    `harness_usd` is at the configured rates. Either figure is None where it is unknown.
+    """
 
     candidate: str
     harness_usd: float | None

@@ -43,7 +43,10 @@ class Item:
 
 @dataclass(frozen=True, kw_only=True)
 class Cleanup:
-    """While there are `obstacles`, nothing is removed. `failures` has a line for each item that remains."""
+    """What `cleanup` found, and what it removed.
+
+    While there are `obstacles`, nothing is removed. `failures` has a line for each item that remains.
+    """
 
     account: str
     region: str

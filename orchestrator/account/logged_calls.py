@@ -17,7 +17,10 @@ from orchestrator.workspace.run_folder import RunFolder
 
 @dataclass(frozen=True, kw_only=True)
 class LogLine:
-    """`answers` is the journal's count, and the rest are the log's. Tokens are None if no record has them."""
+    """What the invocation log holds for one candidate and category.
+
+    `answers` is the journal's count, and the rest are the log's. Tokens are None if no record has them.
+    """
 
     run: str
     candidate: str

@@ -36,7 +36,7 @@ _JOB_PROMPT_SPREAD = 0.15
 
 @dataclass(frozen=True, kw_only=True)
 class Line:
-    """`ours` and `aws` are None where that side has no figure."""
+    """One metric, by our count and by CloudWatch's. `ours` and `aws` are None where that side has no figure."""
 
     metric: str
     statistic: str

@@ -40,7 +40,10 @@ class ProfileUsage:
 
 @dataclass(frozen=True, kw_only=True)
 class Metered:
-    """`region` sums failures with no ModelId dimension: every caller's, with those that never reached a model."""
+    """CloudWatch's figures for a run.
+
+    `region` sums failures with no ModelId dimension: every caller's, with those that never reached a model.
+    """
 
     profiles: tuple[ProfileUsage, ...] = ()
     region: dict[str, float] | None = None
@@ -50,7 +53,10 @@ class Metered:
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class RunUsage:
-    """`discrepancies` has every difference that nothing in the journal explains."""
+    """AWS's own figures for a run, beside ours.
+
+    `discrepancies` has every difference that nothing in the journal explains.
+    """
 
     run: str
     sandbox: bool

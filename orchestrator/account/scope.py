@@ -15,7 +15,10 @@ def default_bucket(config: Config, identity: Identity) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Scope:
-    """`candidates` and `judge` hold the ARNs that a call to them is checked against: profiles and destinations."""
+    """What an evaluation's policies must cover.
+
+    `candidates` and `judge` hold the ARNs that a call to them is checked against: profiles and destinations.
+    """
 
     config: Config
     identity: Identity

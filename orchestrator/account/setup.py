@@ -26,7 +26,10 @@ MAX_POLICY_CHARACTERS = 6144
 
 @dataclass(frozen=True, kw_only=True)
 class Setup:
-    """`settings` has the configuration's keys that must change, by their dotted names. `contents` is in words."""
+    """The stack that `setup` proposes or has deployed.
+
+    `settings` has the configuration's keys that must change, by their dotted names. `contents` is in words.
+    """
 
     stack: str
     account: str

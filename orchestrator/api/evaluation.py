@@ -112,7 +112,7 @@ class Evaluation(Connecting):
         wrong: bool = False,
         on_row: Callable[[TriedRow], object] | None = None,
     ) -> Tryout:
-        """`try`: ask about a few working rows, five by default. `on_row` gets each as soon as it is answered.
+        """`try`: ask about five rows of the working sample, or `rows`. `on_row` gets each as soon as it is answered.
 
         They come from every category, or from one, from those that were `wrong` in the last run, or by their `ids`.
         """
@@ -136,7 +136,7 @@ class Evaluation(Connecting):
     def mistakes(
         self, run: str | None = None, *, candidate: str | None = None, category: str | None = None
     ) -> Mistakes:
-        """What goes wrong, by confusion and by label. By default in the latest run on the working rows."""
+        """What goes wrong, by confusion and by label. By default in the latest run on the working sample."""
         folder = latest_working_run(self._reading(), candidate) if run in (None, "latest") else self.folder(run)
         return mistakes_of(folder.load(), candidate=candidate, category=category)
 

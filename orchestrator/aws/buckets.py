@@ -27,7 +27,10 @@ _DELETES_AT_ONCE = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Bucket:
-    """`owner` is "nobody" for a free name, and "unknown" where the caller may not find out."""
+    """An S3 bucket's owner and Region.
+
+    `owner` is "nobody" for a free name, and "unknown" where the caller may not find out.
+    """
 
     owner: Literal["caller", "another", "nobody", "unknown"]
     region: str | None = None

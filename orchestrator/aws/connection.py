@@ -102,7 +102,10 @@ class _Service[Client]:
 
 
 class Aws:
-    """Operations are boto3's own, as in `aws.s3.put_object(...)`. Nothing is sent until one is called."""
+    """The clients of one account and Region.
+
+    Operations are boto3's own, as in `aws.s3.put_object(...)`. Nothing is sent until one is called.
+    """
 
     bedrock: _Service[BedrockClient] = _Service("bedrock")
     bedrock_agent: _Service[AgentsforBedrockClient] = _Service("bedrock-agent")

@@ -9,7 +9,10 @@ BEDROCK_REQUESTS = "AWS/Bedrock/Evaluation"
 
 @dataclass(frozen=True, kw_only=True)
 class Flow:
-    """`output` is the bucket and folder in which SageMaker keeps each row with its ratings."""
+    """A SageMaker flow definition for human jobs.
+
+    `output` is the bucket and folder in which SageMaker keeps each row with its ratings.
+    """
 
     status: str
     request_source: str | None

@@ -13,7 +13,10 @@ _MATCHES = ("StringEquals", "StringLike", "ArnEquals", "ArnLike")
 
 @dataclass(frozen=True, kw_only=True)
 class Role:
-    """`distrust` says why Bedrock could not assume it for an evaluation job in this account and Region."""
+    """An IAM role, as a job would find it.
+
+    `distrust` says why Bedrock could not assume it for an evaluation job in this account and Region.
+    """
 
     arn: str
     distrust: str | None

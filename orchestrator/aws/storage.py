@@ -37,7 +37,10 @@ class Stored:
 
 @dataclass(frozen=True, kw_only=True)
 class Storage:
-    """`prefix` ends in a slash. Every call names the bucket's expected owner, so a mistyped name leaks nothing."""
+    """An evaluation's folder in S3.
+
+    `prefix` ends in a slash. Every call names the bucket's expected owner, so a mistyped name leaks nothing.
+    """
 
     aws: Aws
     bucket: str

@@ -10,7 +10,10 @@ _RELEASE = re.compile(r"-\d{8}\b|(-v?1:0|-v1|:0)$")
 
 @dataclass(frozen=True)
 class ModelParts:
-    """`name` is without the release date and the first version's mark, which ids carry or not as they please."""
+    """The parts of a model's id.
+
+    `name` is without the release date and the first version's mark, which ids carry or not as they please.
+    """
 
     geography: str | None
     maker: str

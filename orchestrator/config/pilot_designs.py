@@ -15,7 +15,7 @@ ARM, CASES = "arm", "cases"
 
 @dataclass(frozen=True, kw_only=True)
 class PilotDesign:
-    """All of it is signed, so nothing in it can be fitted to the pilot's results."""
+    """The design of a pilot. All of it is signed, so nothing in it can be fitted to the pilot's results."""
 
     outcome: str
     falls_by: float

@@ -26,7 +26,9 @@ from orchestrator.stats.series import Series
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """`differences` has each candidate against the `BASELINE` and the others: in a crowded field, just the first.
+    """A run's verdict, with every figure that its reports show.
+
+    `differences` has each candidate against the `BASELINE` and the others: in a crowded field, just the first.
 
     `stored` is the verdict that the run wrote, which other rules may have given. `later_failures` has the NO-GOs
     of its variants that it could not know of.

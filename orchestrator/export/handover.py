@@ -23,7 +23,10 @@ class QuotaNeed:
 
 @dataclass(frozen=True, kw_only=True)
 class Export:
-    """`not_final` says what keeps the candidate from a final GO. `files` has the SHA-256 of each other file."""
+    """The record of an exported request, as in `export.json`.
+
+    `not_final` says what keeps the candidate from a final GO. `files` has the SHA-256 of each other file.
+    """
 
     format: int = FORMAT
     version: str = VERSION

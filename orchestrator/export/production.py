@@ -28,7 +28,10 @@ _WRITING = threading.Lock()
 
 @dataclass(frozen=True, kw_only=True)
 class Call:
-    """`request.json`. `fixed` has the Converse arguments that every case shares, and `labels` the known labels."""
+    """An exported request.
+
+    `request.json`. `fixed` has the Converse arguments that every case shares, and `labels` the known labels.
+    """
 
     model: str
     fixed: dict[str, Any]

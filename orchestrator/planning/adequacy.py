@@ -20,7 +20,10 @@ SPELLED_OUT = 5
 
 @dataclass(frozen=True, kw_only=True)
 class Thin:
-    """`needed` is the fewest rows with which the category's floors can clear under the confidence rule."""
+    """A category whose rows cannot settle its checks.
+
+    `needed` is the fewest rows with which the category's floors can clear under the confidence rule.
+    """
 
     category: str
     rows: int
@@ -79,7 +82,7 @@ def _lopsided(config: Config, sample: Sample, stratum: Stratum, needed: int) -> 
         blocking=criterion is not None and criterion.rule == "confidence",
         message=(
             f"One text makes up {stratum.commonest:.0%} of {json.dumps(stratum.category, ensure_ascii=False)}, with "
-            "any near-duplicates. It can be on only one side of the hold-out, so neither side stands for the traffic "
+            "any near-duplicates. The working sample and the hold-out cannot share it, so neither is like the traffic "
             "and no verdict can be confirmed. Take its rows out of the history, or evaluate in a new folder with no "
             "hold-out."
         ),

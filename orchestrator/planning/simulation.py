@@ -53,7 +53,10 @@ class PassRates:
 
 @dataclass(frozen=True, kw_only=True)
 class Simulation:
-    """`people` holds each category's baseline match rate, where `annual_value` is paired with a baseline column."""
+    """Imagined samples of one shape, decided as a run would be.
+
+    `people` holds each category's baseline match rate, where `annual_value` is paired with a baseline column.
+    """
 
     strata: tuple[Stratum, ...]
     counts: tuple[int, ...]

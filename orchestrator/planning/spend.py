@@ -20,7 +20,10 @@ UNCAPPED_ANSWER_TOKENS = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Spend:
-    """`usd` is the least and the most that it should cost, or None where a rate is missing."""
+    """The calls and jobs that a run would buy, and their cost.
+
+    `usd` is the least and the most that it should cost, or None where a rate is missing.
+    """
 
     jobs: int
     calls: int

@@ -10,7 +10,10 @@ State = Literal["ok", "note", "not checked", "problem", "blocking"]
 
 @dataclass(frozen=True)
 class Diagnosis:
-    """A `blocking` fault stops a run before it starts; a `problem` costs it one candidate. Each names its fix."""
+    """The result of one check of the account.
+
+    A `blocking` fault stops a run before it starts; a `problem` costs it one candidate. Each names its fix.
+    """
 
     subject: str
     state: State

@@ -31,7 +31,10 @@ class ConstantAnswer:
 
 @dataclass(frozen=True, kw_only=True)
 class Difference(Reading):
-    """`candidate` minus `other` on the same rows. `better` and `worse` hold the rows that differ."""
+    """A paired difference in one metric.
+
+    `candidate` minus `other` on the same rows. `better` and `worse` hold the rows that differ.
+    """
 
     candidate: str
     other: str
@@ -43,7 +46,10 @@ class Difference(Reading):
 
 @dataclass(frozen=True, kw_only=True)
 class UnpairedChange(Reading):
-    """`now` minus `before`, which were measured on different rows. `shown` is None if the bounds hold zero."""
+    """The change in a metric between two samples.
+
+    `now` minus `before`, which were measured on different rows. `shown` is None if the bounds hold zero.
+    """
 
     metric: str
     category: str | None

@@ -26,7 +26,9 @@ class Mistake:
 
 @dataclass(frozen=True, kw_only=True)
 class LabelScore:
-    """`precision` and `recall` are weighted back to traffic, and None for a label never given, or never true.
+    """How well a candidate does on one label.
+
+    `precision` and `recall` are weighted back to traffic, and None for a label never given, or never true.
 
     A row without an answer gives no label. `points` is the traffic in which the label is `missed` or `added`.
     """
@@ -42,7 +44,7 @@ class LabelScore:
 
 @dataclass(frozen=True, kw_only=True)
 class WrongRow:
-    """`answer` is None where there is none, and `problem` then says why."""
+    """A row that a candidate got wrong. `answer` is None where there is none, and `problem` then says why."""
 
     id: str
     category: str
@@ -86,7 +88,7 @@ class DoubtedTruth:
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Mistakes:
-    """With a `category`, that category is taken for all the traffic."""
+    """What each candidate got wrong in a run. With a `category`, that category is taken for all the traffic."""
 
     run: str
     slice: Slice

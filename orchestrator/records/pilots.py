@@ -50,7 +50,10 @@ class Gain:
 
 @dataclass(frozen=True, kw_only=True)
 class ConditionResult:
-    """`fall` is a share of the comparison's rate. `ran_out` marks a "not met" that the bounds do not show."""
+    """A pilot's outcome on one signed condition.
+
+    `fall` is a share of the comparison's rate. `ran_out` marks a "not met" that the bounds do not show.
+    """
 
     outcome: str
     state: PilotState
@@ -73,7 +76,10 @@ class PilotValue:
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Pilot:
-    """`final_go` says whether the run that the pilot follows has one."""
+    """A pilot's outcome against the signed conditions.
+
+    `final_go` says whether the run that the pilot follows has one.
+    """
 
     format: int = FORMAT
     run: str

@@ -106,7 +106,10 @@ class Purchase:
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """A run that reuses nothing. `rows` counts each category's, and `outlook` is None with no check to simulate."""
+    """What a run would cost, and what it could decide.
+
+    A run that reuses nothing. `rows` counts each category's, and `outlook` is None with no check to simulate.
+    """
 
     format: int = FORMAT
     sandbox: bool

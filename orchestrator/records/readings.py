@@ -56,7 +56,9 @@ class Performance:
 
 @dataclass(frozen=True, kw_only=True)
 class Counts:
-    """`requests` are rows asked about and `attempts` calls on the wire; `outcomes` sums to `requests`.
+    """How many calls were made, and how they ended.
+
+    `requests` are rows asked about and `attempts` calls on the wire; `outcomes` sums to `requests`.
 
     An attempt that has `broken_off` gave no token count, and an answer with `zero_tokens` none to believe.
     `blocked` counts a guardrail's blocks by category.

@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Refill:
-    """`number` counts the times that the piece was reopened for `gaps`. The rows that are `kept` stand."""
+    """A record of unscored rows that were bought again.
+
+    `number` counts the times that the piece was reopened for `gaps`. The rows that are `kept` stand.
+    """
 
     number: int = 0
     gaps: tuple[str, ...] = ()

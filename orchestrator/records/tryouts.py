@@ -8,7 +8,9 @@ from orchestrator.common.display import displayed
 
 @dataclass(frozen=True, kw_only=True)
 class TriedAnswer:
-    """`answer` holds the items read from the `reply`. It is None where there is none, and `problem` says why.
+    """One candidate's answer to a row of a `try`.
+
+    `answer` holds the items read from the `reply`. It is None where there is none, and `problem` says why.
 
     `prompt` is None for a candidate that is sent none. `scores` has each metric that needs no job.
     """
@@ -27,7 +29,7 @@ class TriedAnswer:
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class TriedRow:
-    """`truth` is None where the history has none."""
+    """A row that `try` asked about, with each candidate's answer. `truth` is None where the history has none."""
 
     id: str
     category: str
@@ -39,7 +41,7 @@ class TriedRow:
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Tryout:
-    """So few rows support no verdict."""
+    """The rows and answers of one `try`. So few rows support no verdict."""
 
     sandbox: bool
     rows: tuple[TriedRow, ...]

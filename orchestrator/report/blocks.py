@@ -92,7 +92,7 @@ class Mark:
 
 @dataclass(frozen=True, kw_only=True)
 class Histogram:
-    """`heights` are percentages of the tallest bin."""
+    """A chart of how times are spread. `heights` are percentages of the tallest bin."""
 
     name: str
     summary: str
@@ -112,7 +112,10 @@ class Distributions:
 
 @dataclass(frozen=True, kw_only=True)
 class Point:
-    """Its `number` is drawn at `badge`, which is near it and clear of the others."""
+    """A candidate on the chart of score against cost.
+
+    Its `number` is drawn at `badge`, which is near it and clear of the others.
+    """
 
     name: str
     number: int
@@ -136,7 +139,7 @@ class Scatter:
 
 @dataclass(frozen=True, kw_only=True)
 class Square:
-    """`shade` runs from 1, the lightest, to 4."""
+    """One cell of the confusion chart. `shade` runs from 1, the lightest, to 4."""
 
     rows: int
     shade: int
@@ -146,7 +149,10 @@ class Square:
 
 @dataclass(frozen=True, kw_only=True)
 class Confusions:
-    """`squares` has a line for each of `truths`, with a place for each of `answers`."""
+    """A chart of which label is given for which truth.
+
+    `squares` has a line for each of `truths`, with a place for each of `answers`.
+    """
 
     title: str
     truths: tuple[str, ...]
@@ -161,7 +167,7 @@ Block = Table | Notes | Diff | Distributions | Scatter | Confusions
 
 @dataclass(frozen=True)
 class Section:
-    """`key` is its anchor in the page."""
+    """A titled part of a report. `key` is its anchor in the page."""
 
     key: str
     title: str

@@ -18,7 +18,10 @@ from orchestrator.report.row_sets import deciding_name, difference_view
 
 @dataclass(frozen=True)
 class Report:
-    """Without `texts`, no part holds a row's text, a truth, an answer, an explanation or a prompt."""
+    """A run's findings, as one form of report may show them.
+
+    Without `texts`, no part holds a row's text, a truth, an answer, an explanation or a prompt.
+    """
 
     findings: Findings
     texts: bool = True

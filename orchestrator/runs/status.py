@@ -17,7 +17,10 @@ from orchestrator.workspace.workspace import Workspace
 
 @dataclass(frozen=True, kw_only=True)
 class RunStatus:
-    """`state` is the verdict, "explored", "stopped" or "unfinished". `calls` counts the harness's rows done."""
+    """How far a run has got.
+
+    `state` is the verdict, "explored", "stopped" or "unfinished". `calls` counts the harness's rows done.
+    """
 
     run: str
     at: datetime

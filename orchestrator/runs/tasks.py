@@ -13,7 +13,10 @@ from orchestrator.workspace.run_folder import RunFolder
 
 @dataclass(frozen=True, kw_only=True)
 class Tasks:
-    """`prompts` and `targets` are by candidate. A model that AWS gave no target is asked for nothing."""
+    """The work that a run gives its sources.
+
+    `prompts` and `targets` are by candidate. A model that AWS gave no target is asked for nothing.
+    """
 
     config: Config
     folder: RunFolder

@@ -25,7 +25,10 @@ _MEANINGS = {
 
 
 class ColumnChooser:
-    """`chosen` has each role that is settled: its column, or None where the history has none."""
+    """Chooses the history's column for each role.
+
+    `chosen` has each role that is settled: its column, or None where the history has none.
+    """
 
     def __init__(self, table: str, columns: Sequence[Column], named: Mapping[str, Column | None], ask: Ask) -> None:
         self._table, self._columns, self._ask = table, columns, ask

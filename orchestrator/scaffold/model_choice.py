@@ -26,7 +26,10 @@ _WANTED = {
 
 @dataclass(frozen=True, kw_only=True)
 class ModelChoice:
-    """`candidates` has a model id by name. There is no `judge` without `jobs`. `notes` says how they were chosen."""
+    """The models and jobs that `init` proposes.
+
+    `candidates` has a model id by name. There is no `judge` without `jobs`. `notes` says how they were chosen.
+    """
 
     region: str
     candidates: dict[str, str]

@@ -15,7 +15,10 @@ NONE = "none"
 
 @dataclass(frozen=True, kw_only=True)
 class InitOptions:
-    """Each is the `init` option of the same name. One that is left out is found in the history, or asked for."""
+    """What the user has told `init`.
+
+    Each is the `init` option of the same name. One that is left out is found in the history, or asked for.
+    """
 
     text: str | None = None
     truth: str | None = None
@@ -43,7 +46,10 @@ class InitOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """`choices` has each answer with a word on what it means, and `options` how to give one beforehand."""
+    """Something that `init` must ask about a history.
+
+    `choices` has each answer with a word on what it means, and `options` how to give one beforehand.
+    """
 
     text: str
     choices: dict[str, str]

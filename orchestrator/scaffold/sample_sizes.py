@@ -43,7 +43,10 @@ GROWTH, DISTINCT, MAX_TEXTS_DRAWN = 1.5, 0.95, 20_000
 
 @dataclass(frozen=True, kw_only=True)
 class SampleSizes:
-    """`notes` says what a history that is too small can decide, and what would help."""
+    """The sample that `init` proposes.
+
+    `notes` says what a history that is too small can decide, and what would help.
+    """
 
     size: int
     holdout: int

@@ -33,7 +33,9 @@ _ANY_TEXT = "any text"
 
 @dataclass(frozen=True, kw_only=True)
 class Survey:
-    """`traffic` and `labelled` count cases by category. `texts` is how many labelled ones differ, up to a cap.
+    """What `init` found in a history.
+
+    `traffic` and `labelled` count cases by category. `texts` is how many labelled ones differ, up to a cap.
 
     With `whole_prompts`, each text is a prompt as it is to be sent.
     """

@@ -19,7 +19,7 @@ OUTCOME = "outcome.json"
 
 @dataclass(frozen=True, kw_only=True)
 class Blueprint:
-    """With no `image`, the stock one for the Region."""
+    """The settings from which a pipeline is defined. With no `image`, the stock one for the Region."""
 
     name: str
     region: str

@@ -49,7 +49,10 @@ class ScheduleStatus:
 
 
 class Schedule:
-    """The SDK writes the definition. Requests go through `Aws`, as the SDK's triggers take no time zone."""
+    """The SageMaker pipeline that re-evaluates, and its trigger.
+
+    The SDK writes the definition. Requests go through `Aws`, as the SDK's triggers take no time zone.
+    """
 
     def __init__(self, workspace: Workspace, aws: Aws) -> None:
         self._workspace, self._aws, self._config = workspace, aws, workspace.config

@@ -18,7 +18,10 @@ from orchestrator.stats.series import Series
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """`failures` says why AWS would not run a candidate. `reference` is the run to compare this one with."""
+    """A run's rows and scored evidence, ready to be decided.
+
+    `failures` says why AWS would not run a candidate. `reference` is the run to compare this one with.
+    """
 
     manifest: Manifest
     config: Config

@@ -17,7 +17,10 @@ from orchestrator.workspace.workspace import Workspace
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Briefing:
-    """`criterion` has a line for the rule, each check and each condition. `notes` are sentences."""
+    """What a signer is told of the criterion and its risks.
+
+    `criterion` has a line for the rule, each check and each condition. `notes` are sentences.
+    """
 
     signature_path: Path
     working_rows: int

@@ -16,7 +16,10 @@ from orchestrator.workspace.workspace import SignatureFile, Workspace
 
 
 class SharedRecord[Growing: (SignatureFile, LookFile, Ledger)]:
-    """`shared` picks the entries that may pass between this folder and this bucket."""
+    """A record that this folder merges with the bucket's copy.
+
+    `shared` picks the entries that may pass between this folder and this bucket.
+    """
 
     def __init__(
         self,

@@ -17,7 +17,10 @@ Bounds = Callable[[float, float], tuple[float, float]]
 
 @dataclass(frozen=True, kw_only=True)
 class Measure:
-    """`low` and `high` are the estimate with unscored rows at either extreme. A point has no `bounds`."""
+    """An estimate with its bounds.
+
+    `low` and `high` are the estimate with unscored rows at either extreme. A point has no `bounds`.
+    """
 
     low: Number
     high: Number

@@ -11,7 +11,10 @@ from orchestrator.records.looks import Look, LookFile
 
 @dataclass(frozen=True)
 class LookFolder:
-    """`path` is the signature folder. The `looks.json` that format 1 left there is read, and never written."""
+    """The files that record each run's tries.
+
+    `path` is the signature folder. The `looks.json` that format 1 left there is read, and never written.
+    """
 
     path: Path
 

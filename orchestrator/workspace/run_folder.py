@@ -35,7 +35,7 @@ class TargetFile:
 
 @dataclass(frozen=True)
 class RunFolder:
-    """A folder is a run once it has `run.json`, and a finished one once it has `verdict.json`."""
+    """The files of one run. A folder is a run once it has `run.json`, and a finished one once it has `verdict.json`."""
 
     path: Path
     fetch: Callable[[Path], None] | None = field(default=None, compare=False, repr=False)

@@ -29,7 +29,10 @@ class SignatureFile:
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Workspace:
-    """`signatures/` holds no row's text and belongs in git; `samples/` and `runs/` do hold it."""
+    """The folder around an evaluation's configuration.
+
+    `signatures/` holds no row's text and belongs in git; `samples/` and `runs/` do hold it.
+    """
 
     config: Config
     root: Path

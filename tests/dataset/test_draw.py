@@ -103,7 +103,7 @@ def test_a_text_keeps_its_side_when_the_size_the_seed_and_the_history_change(dra
 
 def test_held_out_texts_are_not_released_by_dropping_the_hold_out(draw):
     *_, ledger = draw(distinct(a=10), 4, 4)
-    with pytest.raises(InputError, match=r"sample\.size is 7, but that side can have only 6 rows"):
+    with pytest.raises(InputError, match=r"sample\.size is 7, but there is room for only 6 rows"):
         draw(distinct(a=10), 7, ledger=ledger)
 
 

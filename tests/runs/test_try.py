@@ -56,7 +56,7 @@ def test_rows_are_chosen_by_category_id_or_the_last_runs_mistakes(project):
     assert [row[:5] for row in ids(project, "--category", "phone", "--rows", 2)] == ["phone", "phone"]
     assert ids(project, "--id", "phone-3", "--id", "written-1") == ["phone-3", "written-1"]
     assert sorted(ids(project, "--wrong", "--rows", 20)) == [f"phone-{n}" for n in range(6)]
-    assert "no working row that was wrong" in project.cli("try", "--wrong", "--candidate", "larger").err
+    assert "has no row that was wrong" in project.cli("try", "--wrong", "--candidate", "larger").err
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_rows_are_chosen_by_category_id_or_the_last_runs_mistakes(project):
         (("--rows", 51), "1 to 50 rows"),
         (("--candidate", "large"), 'Did you mean "larger"?'),
         (("--category", "phon"), 'Did you mean "phone"?'),
-        (("--id", "phone-77"), "No working row"),
+        (("--id", "phone-77"), "The working sample has no id"),
         (("--id", "phone-1", "--wrong"), "Leave out"),
     ],
 )

@@ -11,7 +11,10 @@ IMAGE_FORMATS = ("png", "jpeg", "gif", "webp")
 
 
 class Said(NamedTuple):
-    """`text` is the tool's input as JSON, where there is a tool. `miss` says why there is no answer."""
+    """What a model replied.
+
+    `text` is the tool's input as JSON, where there is a tool. `miss` says why there is no answer.
+    """
 
     text: str
     stop_reason: str

@@ -24,7 +24,10 @@ _GEOGRAPHY = re.compile(r"([a-z]{2}|apac|global|us-gov)\.(?=[^.]+\.)")
 
 @dataclass(frozen=True, kw_only=True)
 class Profile:
-    """`model` is the bare foundation-model id, and `destinations` the Regions that may serve it."""
+    """An inference profile.
+
+    `model` is the bare foundation-model id, and `destinations` the Regions that may serve it.
+    """
 
     arn: str
     name: str

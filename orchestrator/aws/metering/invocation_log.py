@@ -48,7 +48,10 @@ class _Record(msgspec.Struct, rename="camel"):
 
 @dataclass(frozen=True, kw_only=True)
 class LoggedCall:
-    """`candidate` and `category` are in their logged form. Prompts and answers are not read."""
+    """One record of the invocation log.
+
+    `candidate` and `category` are in their logged form. Prompts and answers are not read.
+    """
 
     request_id: str
     candidate: str

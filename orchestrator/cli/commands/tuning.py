@@ -34,7 +34,7 @@ def try_rows(
     sandbox: SandboxOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Ask about a few working rows, and show prompt, reply and truth.
+    """Ask about a few rows of the working sample, and show each reply.
 
     It needs no signature, launches no job and gives no verdict. Later reports count it as tuning.
 
@@ -64,7 +64,7 @@ def try_rows(
 
 def mistakes(
     run: Annotated[
-        str | None, typer.Argument(metavar="[RUN]", help="By default the latest on the working rows.")
+        str | None, typer.Argument(metavar="[RUN]", help="By default the latest on the working sample.")
     ] = None,
     candidate: Annotated[str | None, typer.Option(metavar="NAME", help="Only this candidate.")] = None,
     category: CategoryOption = None,

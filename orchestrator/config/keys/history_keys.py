@@ -36,7 +36,7 @@ class Columns:
     second_trip: Annotated[Text | None, about("Yes or no: whether today's answer led to rework.")] = None
     date: Annotated[Text | None, about("When the case arrived. Scores are then shown by period.")] = None
     group: Annotated[
-        Text | None, about("Such as a site. A group's cases stay on one side, and bounds allow for their likeness.")
+        Text | None, about("Such as a site. No group is split by the hold-out, and bounds allow for its likeness.")
     ] = None
     images: Annotated[Text | None, about("The paths of a case's photos, with `;` between them.")] = None
     documents: Annotated[Text | None, about("The paths of a case's documents, likewise.")] = None
@@ -60,7 +60,7 @@ class CategoryFile(TableSettings):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Categories:
-    file: Annotated[CategoryFile | None, about("A side file of ids and categories. Tried first.")] = None
+    file: Annotated[CategoryFile | None, about("A table of ids and categories. Tried first.")] = None
     rules: Annotated[tuple[CategoryRule, ...], about("Tried in order, before `columns.category`.")] = ()
     otherwise: Annotated[Text | None, about("The category of a row that gets none in any other way.")] = None
 

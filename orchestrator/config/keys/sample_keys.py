@@ -18,7 +18,9 @@ MAX_SAMPLE_ROWS = 100_000
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SampleSettings:
-    size: Annotated[int, Meta(ge=2, le=MAX_SAMPLE_ROWS), about("Working rows. A cap under `waves` and `decisive`.")]
+    size: Annotated[
+        int, Meta(ge=2, le=MAX_SAMPLE_ROWS), about("Rows in the working sample. A cap under `waves` and `decisive`.")
+    ]
     holdout: Annotated[int, Meta(ge=0, le=MAX_SAMPLE_ROWS), about("Further rows, kept from prompt work.")] = 0
     seed: Annotated[int, about("The same seed draws the same rows.")] = 0
     since: Annotated[date | None, about("Leaves out earlier and undated rows. Needs `history.columns.date`.")] = None

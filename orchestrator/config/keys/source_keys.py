@@ -27,7 +27,7 @@ class JobSettings:
     programmatic: Annotated[ProgrammaticSettings | None, about("A job scored by Bedrock's formulas.")] = None
     judge: Annotated[Text | None, about("The file that describes the LLM-as-judge job.")] = None
     human: Annotated[Text | None, about("The file that describes the job that a work team rates.")] = None
-    poll_seconds: Annotated[Positive, about("Between looks at running jobs.")] = 30
+    poll_seconds: Annotated[Positive, about("Between checks on running jobs.")] = 30
     per_model: Annotated[Count, about("Jobs at once on one model. Throttling fails a whole job.")] = 1
     relaunches: Annotated[int, Meta(ge=0, le=10), about("Of a job that throttling failed.")] = 2
     deadline_minutes: Annotated[Positive, about("How long one `run` waits for jobs, other than human ones.")] = 360
@@ -41,7 +41,7 @@ class HarnessSettings:
     backoff_seconds: Annotated[Positive, about("The first pause after a fault. It doubles each time.")] = 1
     timeout_seconds: Annotated[Positive, about("The longest that a call may take, to its last byte.")] = 300
     place: Annotated[
-        Text | None, about("Names where the harness runs. Latencies are compared only within one place.")
+        Text | None, about("Names the machine that the harness runs on. Times are compared only on one.")
     ] = None
 
 

@@ -33,7 +33,10 @@ _INSTALLED = (
 
 @dataclass(frozen=True, kw_only=True)
 class Captured:
-    """`text` defines `name`. It lacks the `opaque` names, whose values, such as a client, cannot be written down."""
+    """The source code of a function that was passed from Python.
+
+    `text` defines `name`. It lacks the `opaque` names, whose values, such as a client, cannot be written down.
+    """
 
     name: str
     text: str

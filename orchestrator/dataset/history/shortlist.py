@@ -29,7 +29,10 @@ from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, Stratum
 
 @dataclass(frozen=True, kw_only=True)
 class History:
-    """`rows` gives a stratum's labelled rows from the lowest ticket up, so any start of them is random."""
+    """A history that has been read.
+
+    `rows` gives a stratum's labelled rows from the lowest ticket up, so any start of them is random.
+    """
 
     census: Census
     tally: CategoryCounts

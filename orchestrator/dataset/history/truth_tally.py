@@ -16,7 +16,10 @@ MAX_COUNTED_TRUTHS = 50_000
 
 
 class TruthTally:
-    """`pairs` has, by stratum, two hashes for each usable row: of what a prompt shows, and of its truth."""
+    """A count of the truths that each text has.
+
+    `pairs` has, by stratum, two hashes for each usable row: of what a prompt shows, and of its truth.
+    """
 
     def __init__(self, aliases: Aliases = NO_ALIASES) -> None:
         self.pairs: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))

@@ -92,7 +92,7 @@ def require_no_leak(candidate: Candidate, root: Path, drawn: Sequence[Row]) -> N
     leaked = [row for row in found if canonical(row.text) not in map(canonical, row.truth)]
     if candidate.catalogue and len(leaked) > max(1, CHANCE_MATCHES * len(drawn)):
         raise InputError(
-            f"{candidate.catalogue.path} holds the texts of {len(leaked):,} sampled or held-out rows, so a prompt "
+            f"{candidate.catalogue.path} holds the texts of {len(leaked):,} drawn rows, so a prompt "
             "could show their answers. Take examples only from rows that are not in the history."
         )
 

@@ -182,7 +182,7 @@ def _require_rows(config: Config, census: Census) -> None:
 def _too_few_texts(config: Config, side: Slice, rows: int) -> InputError:
     key = "size" if side == "working" else "holdout"
     return InputError(
-        f"{config.document.point_at('sample', key)} is {getattr(config.settings.sample, key):,}, but that "
-        f"side can have only {counted(rows, 'row')}: a text with its near-duplicates, or a group, is on one "
-        "side only, and stays where any evaluation in this folder first drew it. Ask for fewer, or export more history."
+        f"{config.document.point_at('sample', key)} is {getattr(config.settings.sample, key):,}, but there is "
+        f"room for only {counted(rows, 'row')}. The working sample and the hold-out share no text, near-duplicate or "
+        "group, and each keeps what any evaluation in this folder drew for it. Ask for fewer, or export more history."
     )

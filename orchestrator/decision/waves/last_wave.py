@@ -15,7 +15,9 @@ from orchestrator.stats.series import HIGH, LOW, Series
 
 @dataclass(frozen=True, kw_only=True)
 class LastWave:
-    """`bought` measures the rows so far, `sample` has them all, and `alphas` are the last wave's.
+    """A view of the last wave, to tell whether a check could still pass there.
+
+    `bought` measures the rows so far, `sample` has them all, and `alphas` are the last wave's.
 
     Only a bar on a mean or a percentile can be foreseen. Any other is taken to be within reach.
     """

@@ -20,7 +20,10 @@ type Forecast = Callable[[Flags], Flags]
 
 @dataclass(frozen=True, kw_only=True)
 class OpenChecks:
-    """`out_of_reach` marks the samples in which no GO is to be expected, so that nothing more may pass."""
+    """The state of the checks after a wave.
+
+    `out_of_reach` marks the samples in which no GO is to be expected, so that nothing more may pass.
+    """
 
     open: Flags
     passed: Flags

@@ -48,7 +48,8 @@ def rows_to_try(workspace: Workspace, draw: Draw, choice: RowChoice) -> list[str
         sample = sample.only(_wrong_last_time(workspace))
     if not sample.rows:
         within = "" if choice.category is None else f" in {choice.category}"
-        raise InputError(f"There is no working row{within}{' that was wrong in the last run' if choice.wrong else ''}.")
+        wrong = " that was wrong in the last run" if choice.wrong else ""
+        raise InputError(f"The working sample has no row{within}{wrong}.")
     return _across_categories(sample, workspace.config.settings.sample.seed)[: choice.count]
 
 
@@ -61,9 +62,11 @@ def _across_categories(sample: Sample, seed: int) -> list[str]:
 def _named(draw: Draw, ids: Sequence[str]) -> list[str]:
     working = [row.id for row in draw.working.rows]
     if held := [row.id for row in draw.holdout.rows if row.id in ids]:
-        raise InputError(f"The hold-out has {listed(held)}, and `try` never shows its rows. Name a working row.")
+        raise InputError(
+            f"The hold-out has {listed(held)}, and `try` never shows its rows. Name one in the working sample."
+        )
     if unknown := [row for row in ids if row not in working]:
-        raise InputError(f'No working row has the id "{unknown[0]}". {suggestion(unknown[0], working)}')
+        raise InputError(f'The working sample has no id "{unknown[0]}". {suggestion(unknown[0], working)}')
     return list(dict.fromkeys(ids))
 
 

@@ -14,7 +14,7 @@ def latest_working_run(workspace: Workspace, candidate: str | None = None) -> Ru
     working = [run for run in reversed(finished) if run.manifest.slice == "working"]
     if not working:
         named = f" To read the hold-out's rows, name its run: {finished[-1].id}." if finished else ""
-        raise InputError(f"There is no finished run on the working rows. Start one with `bedrock-eval run`.{named}")
+        raise InputError(f"There is no finished run on the working sample. Start one with `bedrock-eval run`.{named}")
     return next((run for run in working if candidate is None or _answered_in(run, candidate)), working[0])
 
 

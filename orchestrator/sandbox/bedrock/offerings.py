@@ -32,7 +32,9 @@ JOB_REGIONS = (
 
 @dataclass(frozen=True, kw_only=True)
 class Offering:
-    """`routes` holds the Regions that may call it: by profile prefix, and under "" by its bare id.
+    """Where a model is offered, and its lifecycle.
+
+    `routes` holds the Regions that may call it: by profile prefix, and under "" by its bare id.
 
     A `superseded` model is Legacy from a day that the tables do not give.
     """

@@ -20,7 +20,10 @@ LINE_BYTES, BYTES_A_TOKEN = 8192, 8
 
 
 class Calling:
-    """It lasts from wave to wave, since connections and quotas do. Candidates on one model share its quota."""
+    """The harness's calls in one run.
+
+    It lasts from wave to wave, since connections and quotas do. Candidates on one model share its quota.
+    """
 
     def __init__(self, context: RunContext, settings: HarnessSettings) -> None:
         self._context, self._settings, self._stop = context, settings, threading.Event()

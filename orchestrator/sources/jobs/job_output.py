@@ -29,7 +29,7 @@ class UnexpectedOutputError(EvaluationError):
 
 @dataclass(frozen=True, kw_only=True)
 class SentRows:
-    """`refill` is the number of the piece's refill when they were sent."""
+    """The rows that were sent to one job. `refill` is the number of the piece's refill when they were sent."""
 
     rows: tuple[str, ...]
     refill: int = 0
@@ -69,7 +69,10 @@ class _Line(msgspec.Struct, rename="camel"):
 
 @dataclass(frozen=True, slots=True)
 class OutputRow:
-    """`key` is all that Bedrock hands back of what was sent; rows with equal keys are interchangeable."""
+    """One line of a job's output.
+
+    `key` is all that Bedrock hands back of what was sent; rows with equal keys are interchangeable.
+    """
 
     key: tuple[str, ...]
     reply: Reply | None

@@ -34,7 +34,10 @@ _VISIBLE_WITHIN = timedelta(minutes=2)
 
 
 class JobSeries:
-    """Each part is one job's rows. Rows that are asked for later go into further parts."""
+    """The jobs of one kind for one candidate.
+
+    Each part is one job's rows. Rows that are asked for later go into further parts.
+    """
 
     def __init__(self, source: JobSource, context: RunContext, task: Task, note: Callable[[str], None]) -> None:
         self.task, self._source, self._context, self._note = task, source, context, note

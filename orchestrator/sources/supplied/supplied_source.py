@@ -17,7 +17,7 @@ from orchestrator.sources.source import AtOnce, RunContext, Source, StoredPiece,
 
 
 class SuppliedSource(Source):
-    """Its `supplies` do the work."""
+    """A source of answers that already exist. Its `supplies` do the work."""
 
     why_unanswered: str
 
