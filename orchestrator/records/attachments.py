@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple
 MOST_PHOTO_TOKENS = 4800
 """Models shrink a large photo before they read it."""
 
+PACKED_FORMATS = ("pdf", "doc", "docx", "xls", "xlsx")
+"""Compressed, so a file's size sets no limit to its tokens."""
+
 
 class Turn(NamedTuple):
     role: Literal["user", "assistant"]
@@ -31,5 +34,5 @@ class Attachment:
 
     @property
     def most_tokens(self) -> int:
-        """For a spending cap. That is a token for each byte of a text file, but only a guess for a packed one."""
+        """For a spending cap. That is a token for each byte of a text file, and no limit for a packed one."""
         return MOST_PHOTO_TOKENS if self.kind == "photo" else max(4 * self.tokens, MOST_PHOTO_TOKENS)

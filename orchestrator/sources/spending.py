@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from orchestrator.config.config import Candidate
 from orchestrator.economics.tokens import attempt_usd, cost_at_most_usd, guardrail_units_at_most, separated
+from orchestrator.records.attachments import PACKED_FORMATS
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt
 from orchestrator.sources.source import Task
@@ -12,9 +13,22 @@ from orchestrator.sources.source import Task
 FRAMING_TOKENS = 64
 """What a model's chat template may add to a prompt."""
 
+LONG_CONTEXT_TOKENS = 1_000_000
+LONGER_CONTEXTS = frozendict({"llama4-scout": 10_000_000})
+"""A prompt that is longer than a model's context is refused, and costs nothing."""
+
+
+def has_packed_file(prompt: Prompt) -> bool:
+    return any(file.format in PACKED_FORMATS for file in prompt.files)
+
+
+def context_ceiling(model: str) -> int:
+    """For a prompt with a packed file that nobody has counted."""
+    return next((tokens for name, tokens in LONGER_CONTEXTS.items() if name in model), LONG_CONTEXT_TOKENS)
+
 
 def prompt_ceiling(candidate: Candidate, prompt: Prompt) -> int:
-    """No tokenizer makes more than one token of a byte."""
+    """No tokenizer makes more than one token of a byte. It does not hold for a prompt that `has_packed_file`."""
     schema = candidate.answer.schema if candidate.prompt.structured_output else ""
     return (
         len(f"{prompt.joined}{prompt.tool}{schema}".encode())
@@ -52,7 +66,10 @@ def spent_on(task: Task, runs: Collection[str]) -> float:
     holds = (*folder.advances().read(), *folder.holds().read())
     unknown = {(held.row, held.at): held.usd for held in holds if held.run in runs}
     known = sum(job.estimated_usd or 0 for job in folder.latest_jobs() if job.run in runs)
-    uncapped = dearest_call(candidate, max(prompt_ceiling(candidate, prompt) for prompt in task.prompts))
+    longest = max(prompt_ceiling(candidate, prompt) for prompt in task.prompts)
+    if any(map(has_packed_file, task.prompts)):
+        longest = context_ceiling(candidate.model)
+    uncapped = dearest_call(candidate, longest)
     for attempt in (attempt for attempt in folder.calls().read() if attempt.run in runs):
         most = unknown.pop((attempt.row, attempt.started_at), uncapped)
         if not candidate.model:

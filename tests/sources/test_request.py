@@ -233,3 +233,28 @@ def test_a_managed_prompt_is_fetched_once_and_rendered_for_each_candidate(projec
     assert "bedrock:GetPrompt" in policy
     assert "bedrock:ApplyGuardrail" in policy
     assert "guardrail/gr4x8k2m9q1z" in policy
+
+
+def with_documents(project, aws, cap, *, countable):
+    """A file of a few bytes. Where it cannot be counted, its call uses 300,000 tokens, and costs 0.301 USD."""
+    rows = history(written=14, phone=6)
+    for row in rows:
+        row["file"] = f"{row['id']}.pdf"
+        project.write(row["file"], f"%PDF-1.7 {row['id']}")
+    project.rows(rows)
+    aws.script = script(Reply(usage=USAGE | {"inputTokens": 1000 if countable else 300_000}), count_tokens=countable)
+    priced(project, {}, history__columns__documents="file", max_spend_usd=cap)
+    return project.run()
+
+
+@pytest.mark.parametrize(("cap", "made"), [(0.2, 0), (1.5, 2)])
+def test_documents_that_cannot_be_counted_never_take_a_run_past_its_cap(project, aws, cap, made):
+    stopped = with_documents(project, aws, cap, countable=False)
+
+    assert len(calls(aws)) == made
+    assert "the cap must have room for 1,000,000" in " ".join(stopped.err.split())
+
+
+def test_documents_that_bedrock_counts_fit_a_small_cap(project, aws):
+    assert with_documents(project, aws, 0.2, countable=True).code == 0
+    assert len(aws.calls("CountTokens")) >= 20

@@ -51,11 +51,6 @@ def request_problems(config: Config) -> Iterator[tuple[Location, str]]:
                 yield where, f"needs `usd_per_million.{prompt.service_tier}` to keep `max_spend_usd`."
             if prompt.guardrail and rates.guardrail_units is None:
                 yield where, "needs `usd_per_million.guardrail_units` to keep `max_spend_usd`."
-        if config.settings.max_spend_usd and (rates := candidate.settings.usd_per_million):
-            if not candidate.rates:
-                yield where, f"needs `usd_per_million.{prompt.service_tier}` to keep `max_spend_usd`."
-            if prompt.guardrail and rates.guardrail_units is None:
-                yield where, "needs `usd_per_million.guardrail_units` to keep `max_spend_usd`."
         if not (parts := candidate.beyond_one_text):
             continue
         why = f"is sent {listed(parts)}, but an evaluation job takes one text"

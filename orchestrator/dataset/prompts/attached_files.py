@@ -16,7 +16,7 @@ lazy import imagesize
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import counted
 from orchestrator.config.config import Config, locate
-from orchestrator.records.attachments import MOST_PHOTO_TOKENS, Attachment
+from orchestrator.records.attachments import MOST_PHOTO_TOKENS, PACKED_FORMATS, Attachment
 from orchestrator.records.rows import Row
 
 MOST_BYTES = frozendict(photo=3_750_000, document=4_500_000)
@@ -27,7 +27,6 @@ _LIKENESS_BYTES = 65_536
 _PROBLEMS_SHOWN = 10
 _IMAGE_STARTS = frozendict(png=rb"\x89PNG", jpeg=rb"\xff\xd8\xff", gif=rb"GIF8", webp=rb"(?s)RIFF....WEBP")
 _TEXT_FORMATS = ("csv", "html", "txt", "md")
-_PACKED_FORMATS = ("pdf", "doc", "docx", "xls", "xlsx")
 
 # Estimates, for use until Bedrock has counted.
 _PIXELS_A_TOKEN = 750
@@ -150,9 +149,9 @@ def _document(path: str, size: int) -> tuple[str, int]:
     form = Path(path).suffix.lower().removeprefix(".")
     if form in _TEXT_FORMATS:
         return form, size // 4 + 1
-    if form in _PACKED_FORMATS:
+    if form in PACKED_FORMATS:
         return form, min(size // _PACKED_BYTES_A_TOKEN + 1, _MOST_PACKED_TOKENS)
-    raise _UnsendableError(f"is no document that Bedrock takes: {', '.join((*_PACKED_FORMATS, *_TEXT_FORMATS))}")
+    raise _UnsendableError(f"is no document that Bedrock takes: {', '.join((*PACKED_FORMATS, *_TEXT_FORMATS))}")
 
 
 def _refuse(folder: Path, problems: Sequence[str], advice: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import tenacity
 
-from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_request
+from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_request, count_tokens
 from orchestrator.aws.connection import backoff
 from orchestrator.aws.failures import AwsError
 from orchestrator.config.keys.source_keys import HarnessSettings
@@ -23,11 +23,12 @@ from orchestrator.economics.tokens import (
 )
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt
+from orchestrator.sources.budget import SpendLimitError
 from orchestrator.sources.harness.holds import Holds
 from orchestrator.sources.harness.pacing import CancelledError, Pacer
 from orchestrator.sources.parallel_calls import GIVE_UP_AFTER
 from orchestrator.sources.source import RunContext, Task
-from orchestrator.sources.spending import dearest_call, price, prompt_ceiling, used_by
+from orchestrator.sources.spending import context_ceiling, dearest_call, has_packed_file, price, prompt_ceiling, used_by
 
 MODEL_FAULT_ATTEMPTS = 2
 _UNMEASURED_MARGIN = 1.3
@@ -95,7 +96,8 @@ class Caller:
 
     def _most_beyond_ceiling(self) -> int:
         """The most tokens that a call has used beyond its prompt's ceiling, as a model's hidden instructions may."""
-        ceilings = {prompt.row: prompt_ceiling(self.task.candidate, prompt) for prompt in self.task.prompts}
+        bounded = (prompt for prompt in self.task.prompts if not has_packed_file(prompt))
+        ceilings = {prompt.row: prompt_ceiling(self.task.candidate, prompt) for prompt in bounded}
         beyond = (
             total_input(a.usage) - ceilings[a.row] for a in self._attempts if a.usage and a.row and a.row in ceilings
         )
@@ -136,8 +138,7 @@ class Caller:
         # The burndown can settle a call at more than it reserved.
         claim = most.input + max(most.output, self._burndown * self._output_tokens / (self._answers or 1))
         ticket = self._pacer.admit(claim)
-        ceiling = prompt_ceiling(candidate, prompt)
-        self._context.budget.hold(held := dearest_call(candidate, ceiling + self._beyond_ceiling))
+        ceiling, held = self._set_aside(prompt)
         paid = 0.0
         try:
             if self._stop.is_set():
@@ -153,6 +154,26 @@ class Caller:
         taken = claim if used is most else settled_tokens(used, self._burndown)
         self._pacer.settle(ticket, taken, throttled=attempt.fault == "throttled")
         return attempt
+
+    def _set_aside(self, prompt: Prompt) -> tuple[int, float]:
+        """Returns the most tokens that the prompt can have, and the USD held for its call."""
+        context, candidate, model = self._context, self.task.candidate, self.task.target.model
+        ceiling, why = prompt_ceiling(candidate, prompt), ""
+        if context.config.settings.max_spend_usd and has_packed_file(prompt):
+            files = contents_of(files_folder(context.config, context.root), prompt.files)
+            if counted := count_tokens(context.aws, model, prompt, files):
+                ceiling += counted
+            else:
+                ceiling = context_ceiling(model)
+                why = (
+                    f" Bedrock did not count the tokens of row {prompt.row}'s PDF or Office file for {model}, so "
+                    f"the cap must have room for {ceiling:,}. Only what a call really uses is then taken from it."
+                )
+        try:
+            context.budget.hold(held := dearest_call(candidate, ceiling + self._beyond_ceiling))
+        except SpendLimitError as error:
+            raise SpendLimitError(f"{error}{why}") from None
+        return ceiling, held
 
     def _send(
         self, request: dict[str, Any], *, row: str | None, earlier: list[Attempt], waited: float, started_at: datetime
