@@ -10,7 +10,7 @@ lazy from orchestrator.aws.connection import Aws
 lazy from orchestrator.decision.findings import Findings
 lazy from orchestrator.export.handover import Export
 lazy from orchestrator.preflight.diagnosis import Diagnosis
-lazy from orchestrator.records.cases import Case, Response
+lazy from orchestrator.records.cases import Case, CaseFile, Response
 lazy from orchestrator.records.comparisons import Agreement, Comparison, Difference, Summary
 lazy from orchestrator.records.evidence import Answer
 lazy from orchestrator.records.jobs import Job
@@ -44,6 +44,7 @@ __all__ = [
     "Briefing",
     "CandidateVerdict",
     "Case",
+    "CaseFile",
     "CheckResult",
     "CheckRow",
     "Cleanup",

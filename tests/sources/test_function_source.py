@@ -12,6 +12,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from orchestrator import Evaluation
+from tests.photos import photo
 from tests.project import criterion, history
 
 NOTING = """
@@ -246,3 +247,26 @@ def test_the_manuals_example_runs_as_written(project, app):
 
     assert project.run().check("match", candidate="app")["hits"] == 14
     assert len((code + settings).splitlines()) < 10
+
+
+def test_it_sees_the_rows_files_without_their_names_and_its_earlier_turns(project, app):
+    (project.root / "SEAL-1.png").write_bytes(photo(0))
+    project.write("SEAL-1.txt", "Worn.")
+    chat = json.dumps([{"role": "user", "content": "It leaks"}, {"role": "assistant", "content": "Where?"}])
+    first, *others = history(written=14, phone=6)
+    project.rows([first | {"photo": "SEAL-1.png", "file": "SEAL-1.txt", "chat": chat}, *others])
+    code = """
+    def answer(case):
+        if case.id == "written-0":
+            note([(file.format, len(file.content)) for file in (*case.images, *case.documents)])
+            note([(turn.role, turn.text) for turn in case.turns])
+            note("SEAL" in repr(case))
+        return "SEAL-1"
+    """
+    columns = project.settings["history"]["columns"] | {"images": "photo", "documents": "file", "messages": "chat"}
+    app(code, history__columns=columns)
+
+    assert project.run().code == 0
+
+    files = [("png", len(photo(0))), ("txt", 5)]
+    assert noted(project) == [str(files), "[('user', 'It leaks'), ('assistant', 'Where?')]", "False"]

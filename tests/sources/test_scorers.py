@@ -165,3 +165,16 @@ def test_the_manuals_scorer_runs_and_takes_under_ten_lines(project, aws):
 
     assert project.run().check("scorer.short")["estimate"] == pytest.approx(19 / 20)
     assert len(f"{code}{settings}".splitlines()) < 10
+
+
+@pytest.mark.parametrize("given", [{"function": "app.py:answer"}, {"answers": {"column": "said"}}])
+def test_a_scorer_scores_answers_that_come_from_no_model(project, given):
+    rows = history(written=14, phone=6)
+    project.rows([row | {"said": "PUMP-9" if row["category"] == "phone" else "SEAL-1;OIL-2"} for row in rows])
+    project.write("app.py", 'def answer(case):\n    return "PUMP-9" if "phone" in case.text else "SEAL-1;OIL-2"\n')
+    sign(project, candidates={"larger": given}, aws=None, harness=None, prompt=None)
+
+    run = project.run()
+
+    assert run.check("scorer.sealed")["estimate"] == pytest.approx(14 / 20)
+    assert run.check("scorer.sealed", "phone")["outcome"] == "fail"

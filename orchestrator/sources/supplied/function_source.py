@@ -18,11 +18,12 @@ import msgspec
 from orchestrator.common.text import digest, storable
 from orchestrator.config.config import Candidate, Config, Content
 from orchestrator.config.user_code import UserFunction, called, described
+from orchestrator.dataset.prompts.attached_files import content_of, files_folder
 from orchestrator.economics.meter import deciding_attempts, settled_rows
 from orchestrator.economics.tokens import attempt_usd
 from orchestrator.planning.spend import Spend
 from orchestrator.records.calls import Attempt, Usage
-from orchestrator.records.cases import Case, Response
+from orchestrator.records.cases import Case, CaseFile, Response
 from orchestrator.records.plan import Tokens
 from orchestrator.records.rows import Row
 from orchestrator.scoring.replies import Reply
@@ -124,7 +125,7 @@ class _Calls:
     def _attempt(self, row: Row, *, counted: bool) -> Attempt:
         """A call that is not `counted` only shows whether a row that was answered before still is."""
         context, limit = self._context, self._settings.timeout_seconds or TIMEOUT_SECONDS
-        case = Case(id=row.id, text=row.text, context=frozendict(row.context), examples=self._examples[row.id])
+        case = self._case(row)
         context.budget.hold(held := self._dearest)
         paid = 0.0
         try:
@@ -136,6 +137,19 @@ class _Calls:
         finally:
             context.budget.spend(paid, held=held)
         return attempt
+
+    def _case(self, row: Row) -> Case:
+        folder = files_folder(self._context.config, self._context.root)
+        files = [(file.kind, CaseFile(file.format, content_of(folder, file))) for file in row.files or ()]
+        return Case(
+            id=row.id,
+            text=row.text,
+            context=frozendict(row.context),
+            examples=self._examples[row.id],
+            images=tuple(file for kind, file in files if kind == "photo"),
+            documents=tuple(file for kind, file in files if kind == "document"),
+            turns=row.turns or (),
+        )
 
     def _usd(self, attempt: Attempt) -> float:
         return attempt_usd(attempt, self._settings) or 0.0
