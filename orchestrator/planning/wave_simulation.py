@@ -16,6 +16,7 @@ from orchestrator.planning.simulation import SEED, Simulation, Truth
 from orchestrator.records.plan import Chances
 from orchestrator.records.rows import Sample
 from orchestrator.records.verdict import Rule
+from orchestrator.scoring.judge_correction import judge_reviews
 from orchestrator.stats.bounds import Array
 
 FEWER_DRAWS = 2
@@ -37,9 +38,13 @@ class Courses:
 
 @dataclass(frozen=True, kw_only=True)
 class WaveSimulation(Simulation):
-    """`counts` are the cap's. The estimate rule has no waves, and is simulated on all of those rows."""
+    """`counts` are the cap's. The estimate rule has no waves, and is simulated on all of those rows.
+
+    A judge whose metrics are `corrected` by marks scores every row, once all the other checks have passed.
+    """
 
     job_metrics: frozenset[str] = frozenset()
+    corrected: frozenset[str] = frozenset()
     _courses: dict[object, Courses] = field(default_factory=dict, init=False, compare=False)
 
     def chances(self, truth: Truth, rule: Rule) -> Chances:
@@ -63,18 +68,34 @@ class WaveSimulation(Simulation):
             draws = self.draws // FEWER_DRAWS
             calls_pass, calls_fail, call_rows = self._stage(truth, random, draws, jobs=False)
             jobs_pass, jobs_fail, job_rows = self._stage(truth, random, draws, jobs=True)
-            self._courses[key] = Courses(
+            courses = Courses(
                 go=calls_pass & jobs_pass,
                 no_go=calls_fail | (calls_pass & jobs_fail),
                 call_rows=call_rows,
                 job_rows=job_rows * calls_pass,
             )
+            self._courses[key] = self._on_every_row(courses, truth, random) if self.corrected else courses
         return self._courses[key]
+
+    def _on_every_row(self, so_far: Courses, truth: Truth, random: np.random.Generator) -> Courses:
+        goals, reached = [goal for goal in self.goals if goal.bar.metric.name in self.corrected], so_far.go
+        shape = (len(reached), len(self.counts))
+        good = {t: random.binomial(self.counts, truth[t], shape) for t in dict.fromkeys(g.trait for g in goals)}
+        asked = np.outer(reached, np.ones(len(goals), dtype=bool))
+        fixed = Simulation(**_shared_fields(self))
+        passes, fails = _outcomes(fixed, goals, [good[goal.trait].astype(float) for goal in goals], asked, random)
+        return Courses(
+            go=reached & passes.all(axis=-1),
+            no_go=so_far.no_go | fails.any(axis=-1),
+            call_rows=np.where(reached, sum(self.counts), so_far.call_rows),
+            job_rows=np.where(reached, sum(self.counts), so_far.job_rows),
+        )
 
     def _stage(
         self, truth: Truth, random: np.random.Generator, draws: int, *, jobs: bool
     ) -> tuple[Flags, Flags, Array]:
-        goals = [goal for goal in self.goals if (goal.bar.metric.name in self.job_metrics) == jobs]
+        in_waves = [goal for goal in self.goals if goal.bar.metric.name not in self.corrected]
+        goals = [goal for goal in in_waves if (goal.bar.metric.name in self.job_metrics) == jobs]
         waves = waves_for(jobs=jobs)
         covers = np.array([[g.bar.category in (None, name) for name in self.columns] for g in goals], dtype=bool)
         checks, last = OpenChecks.all(draws, len(goals)), self._at(waves[-1], waves)
@@ -116,7 +137,7 @@ def with_allocation(simulation: Simulation, config: Config) -> Simulation:
     metrics = {goal.bar.metric.name for goal in simulation.goals}
     first = next(iter(config.settings.candidates))
     of_jobs = frozenset(name for name in metrics if config.waits_for_jobs(config.source_of(name, first), first))
-    return WaveSimulation(**_shared_fields(simulation), job_metrics=of_jobs)
+    return WaveSimulation(**_shared_fields(simulation), job_metrics=of_jobs, corrected=frozenset(judge_reviews(config)))
 
 
 def _shared_fields(simulation: Simulation) -> dict[str, Any]:
