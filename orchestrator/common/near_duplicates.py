@@ -16,7 +16,8 @@ _DATES = (
     rf"{_DAY}[-/ ]{_MONTH}(?:,?[-/ ](?:\d{{4}}|\d\d(?!:)))?(?!\w)",
     rf"{_MONTH} {_DAY}(?:,? \d{{4}})?(?!\w)",
 )
-_TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m\b)?(?:z\b| ?[+-]\d\d:?\d\d| (?:utc|gmt|[a-z]{1,2}[sd]t)\b)?"
+_ZONE = r"utc|gmt|(?:[aceimnpbhjks]|a[cekw]|nz|ce|ee|hk|sa)[sd]t|[ce]et"
+_TIME = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m\b)?(?:z\b| ?[+-]\d\d:?\d\d| (?:{_ZONE})\b)?"
 _SERIALS = (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"(?=[a-f]*\d)[0-9a-f]{12,}", r"[a-z]*\d{6,}(?:[.t]\d+z?)?")
 _STAMP = re.compile(
     rf"\b(?:(?:{_WEEKDAY})?(?:{'|'.join(_DATES)})(?:[t:_ ]{_TIME})?|{_TIME}|{'|'.join(_SERIALS)})",

@@ -26,6 +26,8 @@ def test_texts_that_differ_by_a_stamp_have_one_key(first, second):
     ("first", "second"),
     [
         ("PU-120 oiler empty", "PU-121 oiler empty"),
+        ("alarm at 10:30 east pump", "alarm at 10:30 west pump"),
+        ("belt at 10:30 fast again", "belt at 10:30 lost again"),
         ("pressure is 4.2 bar", "pressure is 9.7 bar"),
         ("fault code 40012 shown", "fault code 40013 shown"),
         ("order 1234567", "order 7654321"),

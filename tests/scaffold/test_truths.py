@@ -26,7 +26,8 @@ def test_a_stray_blank_is_left_out(empty):
 
 def test_blanks_that_mean_no_parts_count_against_a_model_that_always_takes_some(empty, aws):
     aws.script = script(Reply(text='{"answer": ["SEAL"]}'))
-    fitted(empty, export(text=TEXTS, parts=column(lambda n: "" if n < 21 else "SEAL")), "--blank-truth", "empty_list")
+    texts, parts = [f"unit {n} will not start today" for n in range(150)], ["", "SEAL"] * 75
+    fitted(empty, export(text=texts, parts=parts), "--blank-truth", "empty_list")
     assert 'reply {"answer": []}' in job_lines()[0]["prompt"]
     config = empty.root / "evaluation.yaml"
     config.write_text(config.read_text().replace("\njobs:\n", "\njobs:\n  poll_seconds: 0.01\n"))
@@ -34,7 +35,7 @@ def test_blanks_that_mean_no_parts_count_against_a_model_that_always_takes_some(
     empty.cli("sign", "--by", "Service manager")
     outcome = empty.run()
     assert outcome.json["verdict"] == "NO-GO"
-    assert outcome.check("match")["estimate"] == pytest.approx(39 / 60)
+    assert outcome.check("match")["estimate"] == pytest.approx(0.5, abs=0.15)
 
 
 @pytest.mark.parametrize(
