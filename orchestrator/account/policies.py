@@ -119,6 +119,8 @@ def _request_parts(scope: Scope) -> Iterator[Json]:
         guardrails = [name if name.startswith("arn:") else scope.arn("bedrock", f"guardrail/{name}") for name in names]
         profiles = f"arn:{scope.identity.partition}:bedrock:*:{scope.identity.account}:guardrail-profile/*"
         yield _allow("Guardrails", "bedrock", "ApplyGuardrail", [*guardrails, profiles])
+        if scope.config.aws.allowed_regions:
+            yield _allow("GuardrailRegions", "bedrock", "GetGuardrail", guardrails)
     if versions := [prompt.managed for prompt in prompts if prompt.managed]:
         yield _allow("Prompts", "bedrock", "GetPrompt", [*versions, *(arn.rpartition(":")[0] for arn in versions)])
 

@@ -15,7 +15,8 @@ def check_residency(config: Config, models: Models) -> list[Diagnosis]:
     """Here alone, what cannot be checked blocks."""
     if not (allowed := config.aws.allowed_regions):
         return []
-    faults = [Diagnosis(_SUBJECT, "blocking", message) for message in _breaches(config, models, allowed)]
+    breaches = [*_breaches(config, models, allowed), *_guardrail_breaches(config, models)]
+    faults = [Diagnosis(_SUBJECT, "blocking", message) for message in breaches]
     return faults or [Diagnosis(_SUBJECT, "ok", f"Every model is served within {', '.join(allowed)}.")]
 
 
@@ -39,6 +40,22 @@ def _breaches(config: Config, models: Models, allowed: tuple[str, ...]) -> Itera
             yield (
                 f"{point_at(*where)} names {model}, which may be served in {places}, outside {rule}. "
                 "Choose a model or profile that stays within them."
+            )
+
+
+def _guardrail_breaches(config: Config, models: Models) -> Iterator[str]:
+    """No API gives the Regions of a guardrail's profile, so a guardrail that has one cannot be verified."""
+    for guardrail in dict.fromkeys(filter(None, (each.prompt.guardrail for each in config.model_candidates))):
+        unverified = f"Guardrail {guardrail.id} cannot be verified against aws.allowed_regions, so nothing is sent."
+        try:
+            profile = models.guardrail_profile(guardrail.id, str(guardrail.version))
+        except AwsError as error:
+            yield f"{unverified} Check its id and version, and that you may call GetGuardrail on it. {error}"
+            continue
+        if profile:
+            yield (
+                f"{unverified} It works across Regions, through {profile}, and AWS does not say which. "
+                "Choose a version of it without cross-Region inference."
             )
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from orchestrator.sandbox import Fault, Quota
+from orchestrator.sandbox import Fault, Guardrail, Quota
 from tests.account.helpers import (
     AUSTRALIA,
     EVERYTHING,
@@ -212,6 +212,17 @@ def test_residency_covers_the_judge_and_the_region_itself(project, aws):
     cheaper = {"cheaper": {"model": CHEAPER}}
     message = blocked(project, aws, jobs=None, candidates=cheaper, aws__allowed_regions=["ap-southeast-4"])
     assert "aws.region is ap-southeast-2, where rows are sent and stored, but `allowed_regions` lacks it" in message
+
+
+def test_residency_takes_only_a_guardrail_that_is_known_to_stay_in_its_region(project, aws):
+    guardrail = {"id": "gr4x8k2m9q1z", "version": "3"}
+    guarded = {"prompt__guardrail": guardrail, "aws__allowed_regions": AUSTRALIA}
+    aws.script = script(guardrails=[Guardrail(**guardrail, profile="apac.guardrail.v1:0")])
+    assert "works across Regions, through apac.guardrail.v1:0" in blocked(project, aws, **guarded)
+    aws.script = script(faults=[denied("GetGuardrail")])
+    assert "may call GetGuardrail" in blocked(project, aws, **guarded)
+    aws.script = script(guardrails=[Guardrail(**guardrail)])
+    assert project.run().code == 0
 
 
 def test_residency_that_cannot_be_verified_sends_nothing(project, aws):

@@ -116,6 +116,12 @@ class Models:
         """Whether the account has told Anthropic what its models are for."""
         return if_present(self._aws.bedrock.get_use_case_for_model_access) is not None
 
+    def guardrail_profile(self, guardrail: str, version: str) -> str | None:
+        """The profile by which a guardrail works across Regions; None if it works only in this one."""
+        reply = self._aws.bedrock.get_guardrail(guardrailIdentifier=guardrail, guardrailVersion=version)
+        across = reply.get("crossRegionDetails", {})
+        return across.get("guardrailProfileId") or across.get("guardrailProfileArn")
+
     def retention_mode(self) -> str:
         return self._aws.bedrock.get_account_data_retention()["mode"]
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from orchestrator.sandbox.http.wire import Json, invalid
+from orchestrator.sandbox.cloud import Cloud
+from orchestrator.sandbox.http.wire import Call, Json, invalid
 from orchestrator.sandbox.models.generation import Generation
 from orchestrator.sandbox.script import Guardrail, Script
 
@@ -34,6 +35,25 @@ def guarded(script: Script, params: Json, prompt: str, reply: Generation) -> Gen
     if config.get("trace", "disabled") == "disabled":
         return reply
     return replace(reply, extra={**reply.extra, "trace": {"guardrail": trace}})
+
+
+def get_guardrail(cloud: Cloud, call: Call) -> Json:
+    guardrail = _find(cloud.script, {"guardrailVersion": "DRAFT", **call.params})
+    described: Json = {
+        "name": guardrail.id,
+        "guardrailId": guardrail.id,
+        "guardrailArn": cloud.arn(call.region, f"guardrail/{guardrail.id}"),
+        "version": guardrail.version,
+        "status": "READY",
+        "createdAt": "2027-01-01T00:00:00Z",
+        "updatedAt": "2027-01-01T00:00:00Z",
+        "blockedInputMessaging": BLOCKED_MESSAGE,
+        "blockedOutputsMessaging": BLOCKED_MESSAGE,
+    }
+    if guardrail.profile:
+        arn = cloud.arn(call.region, f"guardrail-profile/{guardrail.profile}")
+        described["crossRegionDetails"] = {"guardrailProfileId": guardrail.profile, "guardrailProfileArn": arn}
+    return described
 
 
 def _find(script: Script, config: Json) -> Guardrail:

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from orchestrator.sandbox.bedrock import (
     catalogue,
+    guardrails,
     inference_profiles,
     job_checks,
     job_lifecycle,
@@ -35,6 +36,7 @@ _OPERATIONS: dict[str, dict[str, Callable[[Cloud, Call], Json | Response]]] = {
         "GetEvaluationJob": job_lifecycle.get_evaluation_job,
         "GetFoundationModel": catalogue.get_foundation_model,
         "GetFoundationModelAvailability": catalogue.get_foundation_model_availability,
+        "GetGuardrail": guardrails.get_guardrail,
         "GetInferenceProfile": inference_profiles.get_inference_profile,
         "GetModelInvocationLoggingConfiguration": log_delivery.get_configuration,
         "GetUseCaseForModelAccess": model_access.get_use_case,
