@@ -45,7 +45,7 @@ class TerminalProgress(NotesOnly):
             self._bars.stop()
 
     def calls(self, candidate: str, done: int, total: int) -> None:
-        label, detail = f"{candidate}, harness", f"{done:,} of {total:,} rows"
+        label, detail = f"{candidate}, calls", f"{done:,} of {total:,} rows"
         if self._live:
             self._show(label, label, detail, done, total)
         elif done * LOGGED_STEPS // total > (done - 1) * LOGGED_STEPS // total:

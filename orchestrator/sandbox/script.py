@@ -155,12 +155,16 @@ class Quota:
 
 @dataclass(frozen=True, kw_only=True)
 class Guardrail:
-    """A guardrail that blocks a prompt or reply with the phrase of one of its `topics`, and hides `masks`."""
+    """A guardrail that blocks a prompt or reply with the phrase of one of its `topics`, and hides `masks`.
+
+    With a `profile`, it works across Regions.
+    """
 
     id: str
     version: str = "1"
     topics: Mapping[str, str] = field(default_factory=dict)
     masks: str = ""
+    profile: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -222,6 +222,7 @@ def test_residency_takes_only_a_guardrail_that_is_known_to_stay_in_its_region(pr
     aws.script = script(faults=[denied("GetGuardrail")])
     assert "may call GetGuardrail" in blocked(project, aws, **guarded)
     aws.script = script(guardrails=[Guardrail(**guardrail)])
+    project.sign()
     assert project.run().code == 0
 
 

@@ -144,7 +144,7 @@ def _print_work(run: RunStatus) -> None:
     if run.calls or run.jobs:
         say(f"\nIn {run.run}:")
     for candidate, rows in run.calls.items():
-        say(f"{candidate}, harness: {rows:,} rows done")
+        say(f"{candidate}, calls: {rows:,} rows done")
     if run.jobs:
         jobs = [(job.candidate, job.kind, job.status, job.name) for job in run.jobs]
         print_table(("Candidate", "Job", "Status", "Name"), jobs, text_columns=4)

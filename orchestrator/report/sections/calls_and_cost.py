@@ -50,7 +50,7 @@ def brief_table(findings: Findings) -> Table:
                 figure("quota_share", quota.configured.share) if quota and asked else ABSENT,
             )
         )
-    columns = ("Harness", "Attempts", "Tokens in/out", "latency_p95", "ttft_p95", "Cost a call", "Quota")
+    columns = ("Candidate", "Attempts", "Tokens in/out", "latency_p95", "ttft_p95", "Cost a call", "Quota")
     return Table(title="", columns=columns, rows=tuple(rows))
 
 
@@ -127,7 +127,7 @@ def _column(operations: Operations) -> dict[str, str]:
         if cost.cache
         else ABSENT,
         "Cost a week": ABSENT if cost.per_week is None else spend(cost.per_week),
-        "Cost of the harness's calls": spend(cost.run),
+        "Cost of this run's calls": spend(cost.run),
         "Quota at peak, as configured": _demand(quota.configured) if quota else ABSENT,
         "Quota at peak, as advised": _demand(quota.advised) if quota else ABSENT,
         "Advised max_tokens": (

@@ -69,7 +69,7 @@ def _facts(findings: Findings) -> Iterator[tuple[str, str]]:
         if stratum.pooled:
             yield f"Pooled as {stratum.category}", ", ".join(stratum.pooled)
     if place := harness_place(findings):
-        yield "Harness", place
+        yield "Calls", place
     if judge := run.config.judge:
         whose = f"{'the harness' if judge.answers == 'harness' else 'its job'}'s" if run.config.models else "the given"
         yield "Judge", f"{judge.model}, on {whose} answers"

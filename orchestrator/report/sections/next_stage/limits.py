@@ -42,7 +42,11 @@ def other_limits(findings: Findings) -> Notes:
             "Times were taken from where the calls were made, at this run's load and not at production's peak."
         )
     else:
-        lines.append("No harness ran, so tokens, latency, cost and quota were not measured.")
+        lines.append(
+            "No harness ran, so tokens, latency, cost and quota were not measured."
+            if config.models
+            else "The answers were made elsewhere, so their time and cost were not measured."
+        )
     if config.settings.value is None and not config.settings.history.free_text:
         lines.append("No value was stated, so the scores are not turned into money.")
     return Notes("Other limits" if config.settings.value or conditions(findings).lines else "", tuple(lines))
