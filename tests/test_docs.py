@@ -3,6 +3,7 @@
 import re
 import runpy
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,7 +21,7 @@ def example(page, language):
 
 
 @pytest.fixture
-def starter(project, tmp_path, monkeypatch):
+def empty(project, tmp_path, monkeypatch):
     (tmp_path / "empty").mkdir()
     monkeypatch.chdir(tmp_path / "empty")
     return project
@@ -32,7 +33,7 @@ def test_the_generated_references_are_up_to_date():
     assert [page.name for page, text in generated.items() if page.read_text() != text] == []
 
 
-def test_the_tutorial_and_the_readme_show_what_the_commands_print(starter):
+def test_the_tutorial_and_the_readme_show_what_the_commands_print(empty):
     refreshed = runpy.run_path(str(ROOT / "scripts/make_tutorial.py"))["refreshed"]()
 
     for page, text in refreshed.items():
@@ -58,21 +59,17 @@ def test_the_search_for_the_cheapest_model_stops_at_the_first_that_passes(projec
     assert verdicts == {"sweep-nova-micro": "NO-GO", "sweep-nova-lite": "GO", "sweep-nova-pro": "NOT-NEEDED"}
 
 
-def test_the_python_example_prints_the_floor_that_the_cheaper_model_fails(starter, capsys):
-    starter.cli("init")
-    exec(example("python-api.md", "python"), {})
-
-    verdict, *failed = capsys.readouterr().out.splitlines()
-    assert verdict.startswith("GO larger ")
-    assert [line.split()[:3] for line in failed] == [["cheaper", "match", "phone"]]
-
-
-def test_the_smallest_configuration_reaches_a_verdict(starter):
-    starter.cli("init")
+def test_the_smallest_configuration_and_the_python_example_reach_a_verdict(empty, capsys):
+    shutil.copy(ROOT / "docs/tickets.csv", ".")
+    empty.cli("init", "--history", "tickets.csv", "--text", "message", "--truth", "team", "--category", "channel")
     Path("evaluation.yaml").write_text(example("configuration.md", "yaml"))
 
-    assert starter.cli("sign", "--by", "Service manager").code == 0
-    assert starter.run("--sandbox").json["verdict"] in ("GO", "NO-GO")
+    exec(example("python-api.md", "python"), {})
+
+    verdict, recommended, scorecard = capsys.readouterr().out.split()
+    assert verdict == "GO"
+    assert recommended == "nova"
+    assert Path(scorecard).exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
