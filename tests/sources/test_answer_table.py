@@ -318,3 +318,19 @@ def test_each_candidates_figures_come_from_its_own_source(project, rows, aws):
     page = (project.folder(project.run("--explore")) / "scorecard.html").read_text()
 
     assert "harness or table" in page
+
+
+@pytest.mark.parametrize("written", ["1,230", "1.230", "1\u00a0230", "1230.00"])
+def test_a_formatted_number_stops_the_run_until_it_is_said_to_be_one(project, rows, no_aws, written):
+    project.rows([row | {"truth": "1230"} for row in rows])
+    answer_file(project, [(row["id"], written) for row in rows])
+    project.sign(candidates=FILE, **OFFLINE)
+
+    refused = project.run()
+
+    assert refused.code == 2
+    assert "may be the number 1230" in " ".join(refused.err.split())
+    project.configure(history__number_labels="plain")
+    assert project.cli("sample", "--redraw").code == 0
+    project.sign()
+    assert match(project.run())["hits"] == 20

@@ -17,6 +17,7 @@ from orchestrator.dataset.history.cells import ROUNDED, ROUNDED_NUMBER, CellErro
 from orchestrator.dataset.history.scan import Keeping
 from orchestrator.dataset.history.shortlist import read_history
 from orchestrator.dataset.history.side_file import loose_id
+from orchestrator.dataset.history.slips import doubt_about, missed_by_format
 from orchestrator.dataset.tables.headers import MissingColumnError
 from orchestrator.dataset.tables.reader import open_table
 from orchestrator.scoring.replies import Reply
@@ -166,9 +167,13 @@ def _by_content_id(inputs: Inputs, heading: str) -> dict[str, list[str]]:
 def _answers(inputs: Inputs, candidate: str, joined: Mapping[str, Sequence[str]]) -> list[_Cell]:
     config, history = inputs.config, inputs.config.settings.history
     read, blank, answers = Cells(history), _settings(config, candidate).blank, []
+    truths = label_set(label for row in inputs.sample.rows for label in row.truth)
     for row in (row for row in inputs.sample.rows if row.id in joined):
         try:
             text = _one_cell(read, joined[row.id], combine=bool(history.combine_rows))
+            items = text.split(history.list_separator) if history.list_separator else [text]
+            if label := missed_by_format(config, (" ".join(item.split()) for item in items), truths):
+                raise CellError(f"the answer {doubt_about(label)}")
             if not text and blank is None and history.blank_truth == "empty_list":
                 raise CellError(
                     "the answer is blank. Set `blank` to `empty_list` if that means nothing, or `unscored`."
