@@ -1,15 +1,18 @@
 """How a ledger knows a row: by a mark for its text, which its near-duplicates share, and one for its group."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from orchestrator.common.near_duplicates import near_duplicate_key
 from orchestrator.dataset.sampling.seeded_hashes import text_hash
 from orchestrator.records.likeness import group_key, has_columns_beside_text, text_key, words_key
 from orchestrator.records.rows import Ledger, Row
 
+_remembered_hash = lru_cache(maxsize=50_000)(text_hash)
+
 
 def text_mark(row: Row) -> str:
-    return text_hash(text_key(row))
+    return _remembered_hash(text_key(row))
 
 
 def exact_mark(row: Row) -> str:

@@ -116,11 +116,13 @@ class _Partition:
         for name in self._movable:
             lender = self._side[name]
             borrower = SIDES[lender == "working"]
+            offered = self._rows[borrower].get(name, ())
+            if not any(spare[borrower][row.category if by_category else ""] < 0 for row in offered):
+                continue
             lost, gained = (
                 Counter(row.category for row in self._rows[side].get(name, ())) for side in (lender, borrower)
             )
-            needed = any(spare[borrower][unit] < 0 for unit in +units(gained))
-            if needed and all(spare[lender][unit] >= count for unit, count in (+units(lost)).items()):
+            if all(spare[lender][unit] >= count for unit, count in (+units(lost)).items()):
                 self._side[name] = borrower
                 self.lent[borrower].add(name)
                 spare[lender].subtract(units(lost))
