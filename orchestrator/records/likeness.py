@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from orchestrator.common.near_duplicates import near_duplicate_key
 from orchestrator.common.text import canonical, digest
-from orchestrator.records.rows import Row
+lazy from orchestrator.records.rows import Row
 
 _remembered_key = lru_cache(maxsize=200_000)(near_duplicate_key)
 

@@ -12,6 +12,7 @@ import msgspec
 from orchestrator.common.display import displayed
 from orchestrator.common.version import FORMAT
 from orchestrator.records.attachments import Attachment, Turn
+from orchestrator.records.likeness import cluster_numbers
 from orchestrator.records.pool import Example, Pool
 
 Slice = Literal["working", "holdout"]
@@ -142,6 +143,10 @@ class Sample:
         for row in self.rows:
             groups[row.category].append(row)
         return groups
+
+    @cached_property
+    def clusters(self) -> dict[str, tuple[int, int]]:
+        return cluster_numbers(self.rows)
 
     def only(self, ids: Container[str]) -> Sample:
         """Those of its rows, in the same strata."""

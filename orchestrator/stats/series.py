@@ -16,7 +16,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from orchestrator.records.likeness import cluster_numbers
 from orchestrator.records.rows import Sample
 from orchestrator.stats.bounds import Array, lower_bound, row_worth, upper_bound
 from orchestrator.stats.clusters import Labels, design_effects
@@ -29,7 +28,7 @@ Number = Fraction | float
 class Series:
     """`groups` holds, for each category, an array of two lines: its rows' lowest and highest values.
 
-    `clusters` numbers the same rows by `cluster_numbers`. It is empty where all rows are independent.
+    `clusters` numbers the same rows as `Sample.clusters` does. It is empty where all rows are independent.
     `days` has their dates as ordinals, with 0 for none.
     """
 
@@ -51,7 +50,7 @@ class Series:
         scope: Collection[str] | None = None,
     ) -> Self:
         """`values` by row id. Rows outside `scope` were never asked about; other absent rows are unscored."""
-        groups, clusters, days, numbers = {}, {}, {}, cluster_numbers(sample.rows)
+        groups, clusters, days, numbers = {}, {}, {}, sample.clusters
         for category, rows in sample.by_category.items():
             asked = rows if scope is None else [row for row in rows if row.id in scope]
             known = np.array([values.get(row.id, math.nan) for row in asked], dtype=float)

@@ -90,10 +90,11 @@ class _Finder:
 
 def _sought(drawn: Sequence[Row]) -> Iterator[_Sought]:
     """Each distinct text. A long one is known by its opening, unless others open alike."""
-    openings: dict[str, dict[str, Row]] = {}
+    openings: dict[str, list[Row]] = {}
     for row in drawn:
-        openings.setdefault(_words(_opening(row.text)), {}).setdefault(_words(row.text), row)
-    for opening, texts in openings.items():
+        openings.setdefault(_words(_opening(row.text)), []).append(row)
+    for opening, rows in openings.items():
+        texts = {_words(row.text): row for row in reversed(rows)} if len(rows) > 1 else {opening: rows[0]}
         for whole, row in texts.items():
             words, text = (opening, _opening(row.text)) if len(texts) == 1 else (whole, row.text)
             clauses = (_words(clause).split() for clause in _unseen([text], set(), _BREAKS))
