@@ -35,7 +35,11 @@ def test_the_demo_shows_a_candidate_that_is_fine_overall_and_fails_one_category(
     verdict = project.cli("report", *project.root.glob("demo/runs/2*"), "--format", "junit").out
 
     assert done.code == 0
-    assert "SANDBOX" in done.out
+    assert "SANDBOX GO (final)" in done.out
+    assert "Overall it looks fine, at 9" in " ".join(done.out.split())
+    for candidate in ("larger", "cheaper"):
+        assert f"{candidate}, programmatic job: Completed" in done.err
+        assert f"{candidate}, judge job: Completed" in done.err
     assert "cheaper: NO-GO" in done.out
     assert 'For "phone" cases, the share of right answers is' in done.out
     assert len(done.out.splitlines()) < 24

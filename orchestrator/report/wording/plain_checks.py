@@ -62,8 +62,17 @@ def plain_result(result: CandidateVerdict, currency: str) -> tuple[str, CheckRes
     check, *others = deciding
     if result.verdict == "NO-GO":
         more = f" It also fails {counted(len(others), 'other check')}." if others else ""
-        return _measured(check, currency) + more, check
+        return _measured(check, currency) + _fine_overall(result, check, currency) + more, check
     return f"{_measured(check, currency)} {_why_open(check, currency)}".rstrip(), check
+
+
+def _fine_overall(result: CandidateVerdict, failed: CheckResult, currency: str) -> str:
+    """For a floor that fails, the passing figure for the whole that would have hidden it."""
+    wholes = (c for c in result.checks if c.metric == failed.metric and c.category is None and not c.regression)
+    whole = next(wholes, None)
+    if failed.regression or whole is None or whole.outcome != "pass" or whole.estimate is None:
+        return ""
+    return f" Overall it looks fine, at {_beside_bar(whole, whole.estimate, currency)}."
 
 
 def _measured(check: CheckResult, currency: str) -> str:
