@@ -62,9 +62,17 @@ def with_earlier_tries(measurements: Measurements, criterion: Criterion, own: Ca
         return own
     not_final = _why_not_final(measurements, past, bars, own, alpha)
     judge_accepted = past.reevaluation and not run.manifest.accepted_on_other_terms
-    if not (not_final or judge_accepted) and None in measurements.corrections.values():
-        not_final = "judge_unchecked"
+    if not (not_final or judge_accepted):
+        not_final = _why_judge_is_doubted(measurements, own)
     return replace(own, final=not_final is None, not_final=not_final)
+
+
+def _why_judge_is_doubted(measurements: Measurements, own: CandidateVerdict) -> NotFinal | None:
+    """A corrected estimate rests on few marks, so under either rule it is the bound that must clear."""
+    if None in measurements.corrections.values():
+        return "judge_unchecked"
+    corrected = (check for check in own.checks if check.metric in measurements.corrections)
+    return "too_few_marks" if any(check.confidence_outcome != "pass" for check in corrected) else None
 
 
 def standing_drop(manifest: Manifest, looks: Iterable[Look], candidate: str) -> Look | None:

@@ -86,8 +86,7 @@ def _cannot_pass(config: Config, bars: list[Bar], simulation: Simulation) -> Ite
 
 
 def _too_few_marks(config: Config, sample: Sample, bars: list[Bar], simulation: Simulation) -> Iterator[str]:
-    reviews = judge_reviews(config) if criterion_of(config).rule == "confidence" else {}
-    for metric, review in reviews.items():
+    for metric, review in judge_reviews(config).items():
         perfect = Series.of(sample, dict.fromkeys(drawn := reviewed_rows(sample, review.rows), 1), scope=drawn)
         own = (bar for bar in bars if bar.metric.name == metric and len(drawn) < len(sample.rows))
         if any(perfect.only(b.category).mean_bounds(simulation.alphas.go)[LOW] < (b.level or 0) for b in own):

@@ -17,6 +17,7 @@ _NOT_FINAL = frozendict(
     changed_since_accepted="its model or prompt has changed since it was accepted, so it must pass the last test again",
     regressed="it scored below the accepted model on the cases that both were given",
     could_be_luck="an earlier try missed the bar or was broken off, so this pass could be luck",
+    too_few_marks="people have checked too few of the AI judge's marks to rule out luck",
     judge_unchecked="it rests on marks from an AI judge that no person has checked",
 )
 _DOUBTS = frozendict(

@@ -56,6 +56,8 @@ def _to_make_final(findings: Findings, result: CandidateVerdict) -> NextStep:
         return NextStep(f"Run the last test, on up to {cases}.", ("run", "--holdout", *chosen))
     if result.not_final == "regressed":
         return NextStep("Mend the drop from the accepted run, and test it on the working rows again.", ("run",))
+    if result.not_final == "too_few_marks":
+        return NextStep("Improve it, or raise `review_rows` and agree on the bar again.", ("sign", "--by", "NAME"))
     if result.not_final == "could_be_luck":
         return NextStep("Improve it clearly, or plan a test on more cases.", ("plan",))
     return NextStep("Have people mark some of the answers.", ("review", "export", findings.verdict.run))

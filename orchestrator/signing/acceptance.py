@@ -68,6 +68,8 @@ def lack_of_final_go(workspace: Workspace, run: RunFolder, name: str, found: Can
         return f"{name} scored below the accepted run in run {drop.run}, which the hold-out cannot clear."
     if found.not_final == "could_be_luck":
         return f"After the earlier tries, the GO of {name} in run {run.id} could be luck."
+    if found.not_final == "too_few_marks":
+        return f"The GO of {name} in run {run.id} rests on too few marks for the judge's corrected bound to clear."
     if found.not_final == "judge_unchecked":
         return f"The GO of {name} in run {run.id} rests on a judge that nobody has checked: see `review export`."
     if not found.final:

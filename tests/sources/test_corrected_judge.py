@@ -10,13 +10,13 @@ from tests.project import JUDGE, JUDGED, WRONG, Outcome, criterion, history, scr
 JUDGE_ALONE = {"metric": "judge.Correctness", "at_least": 0.7, "review_rows": 30}
 
 
-def run_judged(project, aws, *, wrong=False, checks=(JUDGE_ALONE,), **sample):
+def run_judged(project, aws, *, wrong=False, checks=(JUDGE_ALONE,), rule="confidence", **sample):
     """The judge passes everything. With `wrong`, 55 of the 80 answers are wrong."""
     project.rows(history(only=80))
     replies = [Reply(prompt=f"<only {digit}", text=WRONG) for digit in "12345" if wrong]
     aws.script = script(*replies, scores=[Score(result=1)])
     sample = {"size": 80, "seed": 1, **sample}
-    project.sign(sample=sample, harness=None, jobs=JUDGED, criterion=criterion(*checks, rule="confidence"))
+    project.sign(sample=sample, harness=None, jobs=JUDGED, criterion=criterion(*checks, rule=rule))
     return project.run()
 
 
@@ -50,6 +50,20 @@ def test_a_go_is_final_only_once_people_have_checked_the_judge(project, aws, all
     assert code == 0
     assert check["note"] == "corrected by 30 marks from the judge's own 1.000"
     assert 0.89 < check["lower"] <= 0.05 ** (1 / 30)
+
+
+@pytest.mark.parametrize(("bar", "code"), [(0.85, 0), (0.95, 6)])
+def test_under_the_estimate_rule_a_go_is_final_only_if_the_corrected_bound_clears(project, aws, bar, code):
+    """Thirty marks, all right, give a lower bound of 0.05 ** (1 / 30), which is 0.905."""
+    run = run_judged(project, aws, checks=[JUDGE_ALONE | {"at_least": bar}], rule="estimate")
+
+    marked, check = mark(project)
+    accepted = project.cli("accept", run.json["run"], "--by", "Service manager")
+
+    assert check["outcome"] == "pass"
+    assert marked == code
+    assert ("too few marks" in " ".join(accepted.err.split())) is bool(code)
+    assert ("review_rows" in project.cli("report").out) is bool(code)
 
 
 def test_marks_overturn_a_lenient_judge_and_only_the_signed_rows_count(project, aws):
@@ -88,11 +102,12 @@ def test_only_a_real_check_against_the_truth_spares_the_marks(project, aws, besi
     assert run_judged(project, aws, checks=[{"metric": "judge.Correctness", "at_least": 0.7}, beside]).code == code
 
 
-def test_sign_warns_of_too_few_marks(project):
+@pytest.mark.parametrize("rule", ["confidence", "estimate"])
+def test_sign_warns_of_too_few_marks(project, rule):
     project.rows(history(only=80))
     bar = JUDGE_ALONE | {"at_least": 0.95}
 
-    said = " ".join(project.sign(sample__size=80, jobs=JUDGED, criterion=criterion(bar, rule="confidence")).out.split())
+    said = " ".join(project.sign(sample__size=80, jobs=JUDGED, criterion=criterion(bar, rule=rule)).out.split())
 
     assert "30 marks cannot clear every bar on judge.Correctness" in said
     assert "A GO is final only once people have marked about 30 rows" in said

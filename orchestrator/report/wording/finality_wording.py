@@ -30,6 +30,11 @@ def not_final_sentence(why: NotFinal) -> str:
             )
         case "regressed":
             return "On the working rows it scored below the accepted run, and the hold-out cannot clear that."
+        case "too_few_marks":
+            return (
+                "The judge's corrected score meets the criterion, but its bound does not. "
+                "It needs better answers, or a criterion that is signed with more `review_rows`."
+            )
         case "could_be_luck":
             return (
                 "An earlier try missed the criterion or was broken off, and this one could be luck. "
