@@ -30,7 +30,10 @@ class Miss:
 
 @dataclass(frozen=True, kw_only=True)
 class Past:
-    """`now` is the try that is being decided, in `look`. `others` has every other try, oldest first."""
+    """The earlier tries that bear on a verdict.
+
+    `now` is the try that is being decided, in `look`. `others` has every other try, oldest first.
+    """
 
     look: Look
     now: Try

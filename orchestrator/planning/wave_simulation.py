@@ -38,7 +38,9 @@ class Courses:
 
 @dataclass(frozen=True, kw_only=True)
 class WaveSimulation(Simulation):
-    """`counts` are the cap's. The estimate rule has no waves, and is simulated on all of those rows.
+    """A simulation that buys its rows in waves.
+
+    `counts` are the cap's. The estimate rule has no waves, and is simulated on all of those rows.
 
     A judge whose metrics are `corrected` by marks scores every row, once all the other checks have passed.
     """

@@ -98,7 +98,9 @@ class TrendPoint:
 
 @dataclass(frozen=True, kw_only=True)
 class Manifest:
-    """`run.json`, written before the first paid call.
+    """The record of what a run is.
+
+    `run.json`, written before the first paid call.
 
     `number` orders runs, as it does looks. It `continues` the runs whose work it finishes, under one spending cap.
     `signatures` runs from the first to the one in force, and `looks` holds the earlier uses of either

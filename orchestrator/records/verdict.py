@@ -94,7 +94,9 @@ class EarlierTry:
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class CandidateVerdict:
-    """`reason` names the checks that decided; `doubts` says the `doubt_facts` in words.
+    """One candidate's verdict, with its checks.
+
+    `reason` names the checks that decided; `doubts` says the `doubt_facts` in words.
 
     `more_rows` is roughly how many more rows of each category would settle the open checks.
     With `gate_skipped`, there was no earlier run for its regression checks to read.

@@ -30,7 +30,10 @@ _DOUBTS = frozendict(
 
 @dataclass(frozen=True)
 class KeyPoint:
-    """`command` has what follows `bedrock-eval`. A form that is short of room keeps the `brief` points."""
+    """A question and its answer, on a report's first screen.
+
+    `command` has what follows `bedrock-eval`. A form that is short of room keeps the `brief` points.
+    """
 
     label: str
     text: str

@@ -12,7 +12,7 @@ from orchestrator.records.verdict import CandidateVerdict
 
 @dataclass(frozen=True)
 class NextStep:
-    """`command` has what follows `bedrock-eval`."""
+    """What the reader should do next. `command` has what follows `bedrock-eval`."""
 
     text: str
     command: tuple[str, ...]

@@ -26,7 +26,9 @@ Number = Fraction | float
 
 @dataclass(frozen=True, kw_only=True)
 class Series:
-    """`groups` holds, for each category, an array of two lines: its rows' lowest and highest values.
+    """One metric's values for every row.
+
+    `groups` holds, for each category, an array of two lines: its rows' lowest and highest values.
 
     `clusters` numbers the same rows as `Sample.clusters` does. It is empty where all rows are independent.
     `days` has their dates as ordinals, with 0 for none.

@@ -97,7 +97,7 @@ def test_a_row_is_found_in_the_system_prompt_cut_short_or_without_its_timestamp(
     _, held = sampled(project, rows)
     project.write("system.j2", f"Like this: {held[0]['text'][17:150]}...")
     project.configure(prompt__system="system.j2")
-    assert "other sampled or held-out row" in said(project.cli("sample"))
+    assert "other drawn row" in said(project.cli("sample"))
 
 
 def test_short_phrases_are_a_leak_only_in_numbers_and_beside_their_labels(project):

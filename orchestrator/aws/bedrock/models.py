@@ -44,7 +44,10 @@ class FoundationModel:
 
 @dataclass(frozen=True, kw_only=True)
 class UsableModel:
-    """`id` is what a configuration names: the foundation `model` itself, or a system profile of it."""
+    """A model that a Region can call.
+
+    `id` is what a configuration names: the foundation `model` itself, or a system profile of it.
+    """
 
     id: str
     model: str

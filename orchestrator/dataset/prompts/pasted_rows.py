@@ -48,7 +48,7 @@ def require_none_pasted(candidate: str, prompts: Sequence[Prompt], drawn: Sequen
     if shown and (shown[0].distinctive or len(shown) > max(CHANCE_PHRASES, CHANCE_SHARE * len(drawn))):
         row = shown[0].row
         raise InputError(
-            f"The prompts of {candidate} hold the text of {counted(len(shown), 'other sampled or held-out row')}, "
+            f"The prompts of {candidate} hold the text of {counted(len(shown), 'other drawn row')}, "
             f'such as "{" ".join(row.text.split())[:80]}" (row "{row.id}"), so they could show the answers. Take '
             "them out of its templates and catalogue, and let `prompt.examples` choose examples that are safe."
         )
