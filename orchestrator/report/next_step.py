@@ -55,7 +55,7 @@ def _to_make_final(findings: Findings, result: CandidateVerdict) -> NextStep:
         chosen = ("--candidate", findings.ranking[0]) if len(findings.verdict.candidates) > 1 else ()
         return NextStep(f"Run the last test, on up to {cases}.", ("run", "--holdout", *chosen))
     if result.not_final == "regressed":
-        return NextStep("Mend the drop from the accepted run, and test it on the working rows again.", ("run",))
+        return NextStep("Mend the drop from the accepted run, and test it on the working sample again.", ("run",))
     if result.not_final == "too_few_marks":
         return NextStep("Improve it, or raise `review_rows` and agree on the bar again.", ("sign", "--by", "NAME"))
     if result.not_final == "could_be_luck":

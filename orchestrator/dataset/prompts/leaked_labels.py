@@ -55,7 +55,7 @@ def _leak(config: Config, root: Path, draw: Draw, listed: frozenset[str]) -> str
         if not listed <= used:
             return None
         if len(listed) == MOST_WRITTEN < len(used):
-            return "The held-out rows helped to choose its labels"
+            return "The hold-out helped to choose its labels"
     return f"It has {counted(len(only_held), 'label')} known only from the hold-out" if only_held else None
 
 

@@ -29,7 +29,7 @@ def not_final_sentence(why: NotFinal) -> str:
                 "export` writes. `review import` then corrects the judge's score by their marks."
             )
         case "regressed":
-            return "On the working rows it scored below the accepted run, and the hold-out cannot clear that."
+            return "On the working sample it scored below the accepted run, and the hold-out cannot clear that."
         case "too_few_marks":
             return (
                 "The judge's corrected score meets the criterion, but its bound does not. "
