@@ -11,15 +11,15 @@ lazy from orchestrator.decision.findings import Findings
 lazy from orchestrator.export.handover import Export
 lazy from orchestrator.preflight.diagnosis import Diagnosis
 lazy from orchestrator.records.cases import Case, CaseFile, Response
-lazy from orchestrator.records.comparisons import Agreement, Comparison, Difference, Summary
 lazy from orchestrator.records.evidence import Answer
 lazy from orchestrator.records.jobs import Job
 lazy from orchestrator.records.manifest import Acceptance, Signature
-lazy from orchestrator.records.mistake_analysis import Mistakes
-lazy from orchestrator.records.pilots import Pilot
-lazy from orchestrator.records.plan import Plan
 lazy from orchestrator.records.progress import Progress
-lazy from orchestrator.records.tryouts import RowRequest, TriedRow, Tryout
+lazy from orchestrator.records.results.comparisons import Agreement, Comparison, Difference, Summary
+lazy from orchestrator.records.results.mistake_analysis import Mistakes
+lazy from orchestrator.records.results.pilots import Pilot
+lazy from orchestrator.records.results.plan import Plan
+lazy from orchestrator.records.results.tryouts import RowRequest, TriedRow, Tryout
 lazy from orchestrator.records.verdict import CandidateVerdict, CheckResult, Verdict
 lazy from orchestrator.report.formats.forms import Form
 lazy from orchestrator.report.results.flat_rows import CheckRow, EvidenceRow

@@ -29,7 +29,7 @@ from orchestrator.records.calls import Attempt
 from orchestrator.records.evidence import BASELINE, Evidence, Score
 from orchestrator.records.jobs import Target
 from orchestrator.records.manifest import Manifest
-from orchestrator.records.plan import Allocation, Chances
+from orchestrator.records.results.plan import Allocation, Chances
 from orchestrator.records.rows import Census, Ledger, Row, Sample, Stratum
 from orchestrator.records.verdict import Rule
 from orchestrator.scoring.scored_run import Run

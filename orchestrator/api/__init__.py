@@ -1,11 +1,11 @@
 """The Python API. The command is a thin layer over it."""
 
 from orchestrator.api.evaluation import Evaluation
-from orchestrator.records.mistake_analysis import Mistakes
-from orchestrator.records.pilots import Pilot
-from orchestrator.records.plan import Plan
 from orchestrator.records.progress import Progress
-from orchestrator.records.tryouts import RowRequest, Tryout
+from orchestrator.records.results.mistake_analysis import Mistakes
+from orchestrator.records.results.pilots import Pilot
+from orchestrator.records.results.plan import Plan
+from orchestrator.records.results.tryouts import RowRequest, Tryout
 from orchestrator.records.verdict import Verdict
 from orchestrator.report.results.result import Result
 lazy from orchestrator.scaffold.from_history import Written

@@ -15,10 +15,10 @@ from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.decision.findings import Findings
 from orchestrator.preflight.diagnosis import Diagnosis
 from orchestrator.records.manifest import Acceptance, Signature
-from orchestrator.records.mistake_analysis import Mistakes
-from orchestrator.records.pilots import Pilot
-from orchestrator.records.plan import Plan
-from orchestrator.records.tryouts import RowRequest, TriedRow, Tryout
+from orchestrator.records.results.mistake_analysis import Mistakes
+from orchestrator.records.results.pilots import Pilot
+from orchestrator.records.results.plan import Plan
+from orchestrator.records.results.tryouts import RowRequest, TriedRow, Tryout
 from orchestrator.report.formats.forms import Form, render
 from orchestrator.report.results.result import Result
 from orchestrator.runs.conclusion import compared, conclude_outdated, findings_in, write_reports

@@ -16,11 +16,11 @@ from orchestrator.config.document import Document, read_text
 from orchestrator.config.keys.human_keys import HumanSettings
 from orchestrator.config.keys.source_keys import JudgeSettings
 from orchestrator.config.list_prices import with_list_prices
+from orchestrator.config.own_code.scorer_code import scorer_files
 from orchestrator.config.passed.passed_settings import PassedSettings
 from orchestrator.config.request.managed_prompts import FetchPrompt, with_managed_prompts
 from orchestrator.config.request.request_rules import tool_schema
 from orchestrator.config.schema import Location
-from orchestrator.config.scorer_code import scorer_files
 from orchestrator.config.settings import Settings
 from orchestrator.config.source_traits import SourceTraits
 from orchestrator.config.sweeps import expanded

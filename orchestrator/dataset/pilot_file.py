@@ -11,7 +11,7 @@ from orchestrator.config.keys.history_keys import HistorySettings, TableSettings
 from orchestrator.config.pilot_designs import ARM, CASES
 from orchestrator.dataset.history.cells import FLAGS, CellError, Cells
 from orchestrator.dataset.tables.reader import TableReader, open_table
-from orchestrator.records.pilots import Arms, Tally
+from orchestrator.records.results.pilots import Arms, Tally
 
 _ARMS = frozendict(pilot="pilot", after="pilot", comparison="comparison", before="comparison")
 _COUNT = re.compile(r"([0-9]{1,9}|[0-9]{1,3}(?:,[0-9]{3}){1,2})(?:\.00?)?")

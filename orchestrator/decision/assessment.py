@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator
 
 from orchestrator.config.keys.criterion_keys import Criterion
-from orchestrator.decision import earlier_tries
 from orchestrator.decision.checks import (
     bars_of,
     confidence_outcome,
@@ -14,6 +13,7 @@ from orchestrator.decision.common_texts import lopsided
 from orchestrator.decision.judge_agreement import without_judge_errors
 from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.trials import Trial, bars_and_alphas, try_bar
+from orchestrator.decision.tries import earlier_tries
 from orchestrator.decision.waves.course import Course
 from orchestrator.records.verdict import CandidateVerdict, Decision, Doubt, Outcome, Rule
 from orchestrator.stats.measure import Measure

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from orchestrator.config.keys.criterion_keys import Criterion
-from orchestrator.decision import earlier_tries
 from orchestrator.decision.assessment import assess
-from orchestrator.decision.finality import with_earlier_tries
 from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.recommendation import choose
+from orchestrator.decision.tries import earlier_tries
+from orchestrator.decision.tries.finality import with_earlier_tries
 from orchestrator.decision.waves.course import Course
 from orchestrator.decision.waves.race import race
 from orchestrator.economics.value import value_of

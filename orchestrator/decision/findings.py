@@ -11,10 +11,17 @@ from orchestrator.decision.judge_agreement import agreements
 from orchestrator.decision.ranking import MOST_SIDE_BY_SIDE, is_crowded, ranking
 from orchestrator.decision.run_comparison import compare
 from orchestrator.metrics.metric_table import computed_metrics, metric_named
-from orchestrator.records.comparisons import Agreement, Comparison, Confound, ConstantAnswer, Difference, Summary
 from orchestrator.records.evidence import BASELINE, HISTORY
 from orchestrator.records.looks import Look
-from orchestrator.records.pilots import Pilot
+from orchestrator.records.results.comparisons import (
+    Agreement,
+    Comparison,
+    Confound,
+    ConstantAnswer,
+    Difference,
+    Summary,
+)
+from orchestrator.records.results.pilots import Pilot
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import best_constant
 from orchestrator.scoring.scored_run import Run

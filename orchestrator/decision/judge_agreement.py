@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from orchestrator.metrics.metric import Metric
-from orchestrator.records.comparisons import Agreement
 from orchestrator.records.evidence import REVIEW, Evidence
 from orchestrator.records.readings import Reading
+from orchestrator.records.results.comparisons import Agreement
 from orchestrator.records.rows import Sample
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.measure import Measure

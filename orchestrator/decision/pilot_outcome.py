@@ -8,7 +8,7 @@ from orchestrator.config.keys.value_keys import ValueSettings
 from orchestrator.config.pilot_designs import PilotDesign, pilot_designs
 from orchestrator.decision.findings import Findings
 from orchestrator.economics.value import stated_calls
-from orchestrator.records.pilots import (
+from orchestrator.records.results.pilots import (
     Arms,
     ConditionResult,
     Gain,

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from orchestrator.config.config import Config
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import Summary
+from orchestrator.records.results.comparisons import Summary
 from orchestrator.records.verdict import Verdict
 from orchestrator.stats.differences import compared_metrics
 

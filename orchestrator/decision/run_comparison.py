@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from orchestrator.config.config import Candidate
 from orchestrator.decision.measurements import Measurements
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import (
+from orchestrator.records.readings import Operations
+from orchestrator.records.results.comparisons import (
     CandidateChange,
     Comparison,
     Difference,
@@ -15,7 +16,6 @@ from orchestrator.records.comparisons import (
     Slowdown,
     UnpairedChange,
 )
-from orchestrator.records.readings import Operations
 from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import compared_metrics, paired

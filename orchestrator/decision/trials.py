@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from orchestrator.config.keys.criterion_keys import Criterion
-from orchestrator.decision import earlier_tries
 from orchestrator.decision.checks import LEAST_ROWS, Alphas, Bar, bars_of, confidence_outcome, estimate_outcome
 from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.recent_miss import recent_miss
+from orchestrator.decision.tries import earlier_tries
 from orchestrator.records.verdict import CheckResult, Outcome, RecentMiss, Rule
 from orchestrator.stats.measure import Measure, finite
 from orchestrator.stats.series import HIGH, LOW, Series

@@ -11,7 +11,7 @@ from orchestrator.metrics.figures import figure
 from orchestrator.planning.adequacy import thin_categories
 from orchestrator.planning.goals import Goal, criterion_of
 from orchestrator.planning.simulation import Simulation, baseline_of
-from orchestrator.records.plan import Concern
+from orchestrator.records.results.plan import Concern
 from orchestrator.records.rows import Sample
 from orchestrator.scoring.judge_correction import judge_reviews, reviewed_rows
 from orchestrator.scoring.replies import best_constant

@@ -17,7 +17,7 @@ from orchestrator.planning.allocation import BLIND, Rates, allocate
 from orchestrator.planning.goals import Goal, Trait, criterion_of
 from orchestrator.planning.simulation import Simulation, Truth
 from orchestrator.planning.wave_simulation import FEWER_DRAWS, WaveSimulation, simulation_of, with_allocation
-from orchestrator.records.plan import Allocation, MeanRows, Need, Outlook, Scenario
+from orchestrator.records.results.plan import Allocation, MeanRows, Need, Outlook, Scenario
 from orchestrator.records.rows import Sample
 from orchestrator.records.verdict import Rule
 from orchestrator.stats.measure import exact

@@ -20,7 +20,7 @@ from orchestrator.config.config import Config
 from orchestrator.decision.checks import LEAST_ROWS, Alphas, bars_of
 from orchestrator.economics.value import Conversion, second_trips_per_week
 from orchestrator.planning.goals import Goal, Trait, criterion_of, goals_of, planned_alphas
-from orchestrator.records.plan import Chances
+from orchestrator.records.results.plan import Chances
 from orchestrator.records.rows import Sample, Stratum, traffic_shares
 from orchestrator.records.verdict import Rule
 from orchestrator.scoring.replies import score_baseline

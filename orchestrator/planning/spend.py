@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.config.config import Candidate
 from orchestrator.config.keys.candidate_keys import Rates
 from orchestrator.economics.tokens import guardrail_units_at_most
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 
 MAX_PROMPTS_A_JOB = 1000
 

@@ -13,7 +13,7 @@ from orchestrator.decision.waves.stopping import Flags, OpenChecks, good_among, 
 from orchestrator.decision.waves.wave_sizes import LEAST_FOR_GO, Wave, waves_for
 from orchestrator.planning.goals import Goal, Trait
 from orchestrator.planning.simulation import SEED, Simulation, Truth
-from orchestrator.records.plan import Chances
+from orchestrator.records.results.plan import Chances
 from orchestrator.records.rows import Sample
 from orchestrator.records.verdict import Rule
 from orchestrator.scoring.judge_correction import judge_reviews

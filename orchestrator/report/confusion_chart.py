@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 
-from orchestrator.records.mistake_analysis import CandidateMistakes, Mistake
+from orchestrator.records.results.mistake_analysis import CandidateMistakes, Mistake
 from orchestrator.report.blocks import Confusions, Square
 from orchestrator.report.mistake_tables import Link, label_name, mistake_name, rows_with
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.common.wording import money
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import Difference
+from orchestrator.records.results.comparisons import Difference
 from orchestrator.records.verdict import CandidateVerdict
 from orchestrator.report.next_step import next_step
 from orchestrator.report.phrases import day, direction_of

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from math import fsum
 
 from orchestrator.common.wording import listed, percent
-from orchestrator.records.mistake_analysis import CandidateMistakes, DoubtedTruth, Mistake
+from orchestrator.records.results.mistake_analysis import CandidateMistakes, DoubtedTruth, Mistake
 from orchestrator.report.blocks import Cell, Table, View, cells
 from orchestrator.report.phrases import ABSENT, shortened
 

@@ -8,8 +8,8 @@ from orchestrator.config.config import Config
 from orchestrator.decision.checks import sign_of
 from orchestrator.metrics import figures
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import Difference
 from orchestrator.records.readings import Reading
+from orchestrator.records.results.comparisons import Difference
 from orchestrator.records.verdict import CandidateVerdict, CheckResult
 
 WHOLE = "All traffic"

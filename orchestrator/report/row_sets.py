@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from orchestrator.decision.deciding import courses_of
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import Agreement, Difference
+from orchestrator.records.results.comparisons import Agreement, Difference
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.blocks import View
 

@@ -7,9 +7,9 @@ from orchestrator.decision.checks import sign_of
 from orchestrator.decision.findings import Findings
 from orchestrator.decision.ranking import is_crowded
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import Summary
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Reading
+from orchestrator.records.results.comparisons import Summary
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.blocks import View
 from orchestrator.report.headline import Headline, Standing, headline_of

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from orchestrator.metrics import figures
-from orchestrator.records.comparisons import CandidateChange, UnpairedChange
 from orchestrator.records.readings import Reading
+from orchestrator.records.results.comparisons import CandidateChange, UnpairedChange
 from orchestrator.report.blocks import Cell, Table, details
 from orchestrator.report.phrases import category_name
 

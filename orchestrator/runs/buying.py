@@ -8,7 +8,7 @@ from orchestrator.decision.deciding import courses_of
 from orchestrator.decision.waves.race import next_rows
 from orchestrator.economics.tokens import rough_prompt_tokens
 from orchestrator.planning.spend import estimate_spend
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 from orchestrator.records.rows import Prompt
 from orchestrator.runs.gathering import Gathering
 from orchestrator.runs.tasks import Tasks

@@ -5,9 +5,9 @@ from dataclasses import replace
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.decision.findings import Findings
-from orchestrator.decision.look_results import results_of
 from orchestrator.decision.pilot_outcome import pilot_of
-from orchestrator.records.pilots import PilotCounts
+from orchestrator.decision.tries.look_results import results_of
+from orchestrator.records.results.pilots import PilotCounts
 from orchestrator.report.formats.forms import render
 from orchestrator.report.results.result import Result
 from orchestrator.report.wording.worded_findings import findings_of

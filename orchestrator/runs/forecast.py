@@ -10,13 +10,13 @@ from orchestrator.common.files import is_read_only
 from orchestrator.common.wording import listed, money
 from orchestrator.config.config import Candidate, Config
 from orchestrator.config.pilot_designs import pilot_designs
-from orchestrator.decision.earlier_tries import contenders
 from orchestrator.decision.pilot_outcome import pilot_need
+from orchestrator.decision.tries.earlier_tries import contenders
 from orchestrator.planning.critique import concerns_of, marking_notes, thin_concerns
 from orchestrator.planning.power import outlook_of
 from orchestrator.planning.spend import JUDGE_INSTRUCTION_TOKENS, JUDGE_REPLY_TOKENS, estimate_spend
 from orchestrator.planning.wave_simulation import simulation_of
-from orchestrator.records.plan import Concern, MeanRows, Outlook, Plan, Purchase, Tokens
+from orchestrator.records.results.plan import Concern, MeanRows, Outlook, Plan, Purchase, Tokens
 from orchestrator.records.rows import Draw, Sample, Slice
 from orchestrator.report.wording.price_wording import list_price_note
 from orchestrator.runs import token_counts

@@ -8,7 +8,7 @@ from orchestrator.common.errors import InputError
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.config.pilot_designs import pilot_designs
 from orchestrator.dataset.pilot_file import read_pilot
-from orchestrator.records.pilots import Pilot, PilotCounts
+from orchestrator.records.results.pilots import Pilot, PilotCounts
 from orchestrator.runs.conclusion import findings_in, write_reports
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace

@@ -17,7 +17,7 @@ from orchestrator.dataset.prompts.attached_files import contents_of, files_folde
 from orchestrator.economics.meter import deciding_attempts
 from orchestrator.economics.tokens import rough_prompt_tokens, separated, total_input
 from orchestrator.preflight.residency import check_residency
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 from orchestrator.records.rows import Prompt
 from orchestrator.sources.source_table import source_named
 from orchestrator.workspace.run_folder import RunFolder

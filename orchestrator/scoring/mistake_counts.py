@@ -7,7 +7,7 @@ from math import fsum
 
 from orchestrator.common.labels import Aliases, label_key, label_set
 from orchestrator.records.evidence import BASELINE, HISTORY, Evidence
-from orchestrator.records.mistake_analysis import (
+from orchestrator.records.results.mistake_analysis import (
     CandidateMistakes,
     DoubtedTruth,
     LabelScore,

@@ -10,8 +10,8 @@ from orchestrator.common.labels import NO_ALIASES, Aliases, label_key, label_set
 from orchestrator.metrics.answer_format import AnswerFormat
 from orchestrator.metrics.metric import AnsweredRow, Metric
 from orchestrator.metrics.metric_table import computed_metrics
-from orchestrator.records.comparisons import ConstantAnswer
 from orchestrator.records.evidence import BASELINE, HISTORY, Answer, Evidence, Score
+from orchestrator.records.results.comparisons import ConstantAnswer
 from orchestrator.records.rows import Row, Sample
 from orchestrator.scoring.json_answers import as_label
 from orchestrator.scoring.parsing import Parsed, final_text, parse_reply

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.decision.deciding import decide
-from orchestrator.decision.finality import standing_drop
+from orchestrator.decision.tries.finality import standing_drop
 from orchestrator.records.manifest import Acceptance
 from orchestrator.records.verdict import CandidateVerdict, Verdict
 from orchestrator.signing.signatures import as_typed, signer

@@ -8,7 +8,7 @@ from orchestrator.planning.critique import concerns_of, marking_notes, thin_conc
 from orchestrator.planning.gate_power import VisibleDrops, visible_drops
 from orchestrator.planning.power import ErrorRates, error_rates
 from orchestrator.planning.wave_simulation import simulation_of
-from orchestrator.records.plan import Concern
+from orchestrator.records.results.plan import Concern
 from orchestrator.report.wording.check_wording import criterion_lines
 from orchestrator.signing.signed_rows import catalogue_gaps, current_draw
 from orchestrator.workspace.workspace import Workspace

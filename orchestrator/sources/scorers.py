@@ -15,8 +15,8 @@ from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import digest, stated, storable
 from orchestrator.config.config import Candidate, Config, locate
-from orchestrator.config.scorer_code import reads_truth, scorer_files
-from orchestrator.config.user_code import UserFunction, called, described
+from orchestrator.config.own_code.scorer_code import reads_truth, scorer_files
+from orchestrator.config.own_code.user_code import UserFunction, called, described
 from orchestrator.metrics.marked_metrics import scorer_score
 from orchestrator.metrics.metric import Metric
 from orchestrator.records.evidence import Answer, Evidence, Score

@@ -15,8 +15,8 @@ from orchestrator.records.calls import Attempt
 from orchestrator.records.evidence import Evidence
 from orchestrator.records.jobs import Target
 from orchestrator.records.manifest import Ending, Piece
-from orchestrator.records.plan import Tokens
 from orchestrator.records.progress import Progress
+from orchestrator.records.results.plan import Tokens
 from orchestrator.records.rows import Prompt, Sample
 from orchestrator.scoring.replies import Reply
 from orchestrator.sources.budget import Budget

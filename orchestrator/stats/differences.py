@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from orchestrator.config.config import Config
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import Difference
 from orchestrator.records.evidence import Evidence
+from orchestrator.records.results.comparisons import Difference
 from orchestrator.records.rows import Sample
 from orchestrator.stats.measure import Measure
 from orchestrator.stats.series import Series

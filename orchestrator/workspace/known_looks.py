@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from orchestrator.decision.look_results import results_of
+from orchestrator.decision.tries.look_results import results_of
 from orchestrator.records.looks import Look
 from orchestrator.records.rows import Draw
 from orchestrator.workspace.run_folder import RunFolder

@@ -12,7 +12,7 @@ from orchestrator.common.errors import EvaluationError, InputError
 from orchestrator.common.text import slug
 from orchestrator.config.config import Config, StoredConfig
 from orchestrator.decision.deciding import courses_of, decide
-from orchestrator.decision.look_results import with_finality
+from orchestrator.decision.tries.look_results import with_finality
 from orchestrator.records.evidence import Evidence
 from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Ending, Manifest, Piece

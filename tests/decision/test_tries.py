@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from orchestrator.decision.deciding import decide
-from orchestrator.decision.earlier_tries import contenders
-from orchestrator.decision.look_results import results_of
+from orchestrator.decision.tries.earlier_tries import contenders
+from orchestrator.decision.tries.look_results import results_of
 from orchestrator.records.manifest import Acceptance
 from tests.project import criterion
 from tests.samples import NOW, run_of

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from orchestrator.config.scorer_code import reads_truth, scorer_files
+from orchestrator.config.own_code.scorer_code import reads_truth, scorer_files
 from orchestrator.sandbox import Fault, Reply
 from tests.project import CALLS, PROGRAMMATIC, RIGHT, WRONG, criterion, history, script
 

@@ -10,7 +10,7 @@ from scipy.stats.contingency import relative_risk
 
 from orchestrator.config.pilot_designs import PilotDesign
 from orchestrator.decision.pilot_outcome import condition_result, look_alpha, pilot_need
-from orchestrator.records.pilots import Arms, Tally
+from orchestrator.records.results.pilots import Arms, Tally
 from orchestrator.stats.rate_ratios import lower_ratio, upper_ratio
 
 COUNTS = [(49, 2400, 191, 5200), (0, 300, 12, 280), (5, 9, 8, 8), (3, 40, 90_000, 1_000_000), (900, 20_000, 7, 60)]

@@ -19,7 +19,7 @@ from orchestrator.cli.console import (
 from orchestrator.common.errors import InputError
 lazy from orchestrator.common.text import counted
 lazy from orchestrator.common.wording import chance, listed, money
-lazy from orchestrator.records.plan import Concern, Need, Outlook, Plan, Purchase, Tokens
+lazy from orchestrator.records.results.plan import Concern, Need, Outlook, Plan, Purchase, Tokens
 lazy from orchestrator.records.verdict import Rule
 lazy from orchestrator.report.wording.pilot_wording import need_sentence
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.text import Text
 
-from orchestrator.records.mistake_analysis import CandidateMistakes, Mistakes
+from orchestrator.records.results.mistake_analysis import CandidateMistakes, Mistakes
 from orchestrator.report.blocks import section
 from orchestrator.report.formats.terminal import Layout
 from orchestrator.report.mistake_tables import (

@@ -10,7 +10,7 @@ from rich.text import Text
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed
 from orchestrator.metrics.metric_table import computed_metrics
-from orchestrator.records.tryouts import RowRequest, TriedAnswer, TriedRow, Tryout
+from orchestrator.records.results.tryouts import RowRequest, TriedAnswer, TriedRow, Tryout
 from orchestrator.report.blocks import Cell, Table, cells
 from orchestrator.report.formats.screen import Screen, table_lines
 from orchestrator.report.mistake_tables import items_name

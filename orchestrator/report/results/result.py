@@ -5,7 +5,7 @@ from pathlib import Path
 
 from orchestrator.common.errors import InputError
 from orchestrator.decision.findings import Findings
-from orchestrator.records.comparisons import Summary
+from orchestrator.records.results.comparisons import Summary
 from orchestrator.records.verdict import Verdict
 lazy from orchestrator.report.formats import notebook
 lazy from orchestrator.report.results.flat_rows import CheckRow, EvidenceRow, check_rows, evidence_rows, usable_evidence

@@ -7,9 +7,9 @@ from orchestrator.common.wording import listed, money, percent
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import Difference
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Reading, Step, Value
+from orchestrator.records.results.comparisons import Difference
 from orchestrator.report.blocks import Cell, Section, Table, cells, details, section
 from orchestrator.report.phrases import ABSENT
 from orchestrator.report.run_report import Report

@@ -7,9 +7,9 @@ from orchestrator.common.wording import listed, number, percent
 from orchestrator.decision.findings import Findings
 from orchestrator.metrics import figures
 from orchestrator.metrics.figures import figure
-from orchestrator.records.comparisons import Agreement, CandidateChange, Difference, Shift
 from orchestrator.records.manifest import TrendPoint
 from orchestrator.records.readings import Reading
+from orchestrator.records.results.comparisons import Agreement, CandidateChange, Difference, Shift
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Block, Cell, Diff, Notes, Section, Table, View, cells, details, section
 from orchestrator.report.phrases import ABSENT, baseline_name, category_name, day, direction_of, moment

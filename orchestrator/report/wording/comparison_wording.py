@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from orchestrator.common.wording import listed
-from orchestrator.records.comparisons import CandidateChange, Comparison, Omission, Slowdown
+from orchestrator.records.results.comparisons import CandidateChange, Comparison, Omission, Slowdown
 
 _SLOWDOWNS: dict[Slowdown, str] = {
     "output": "longer answers",

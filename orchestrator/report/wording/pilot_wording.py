@@ -4,7 +4,7 @@ from orchestrator.common.text import counted
 from orchestrator.common.wording import number, percent
 from orchestrator.config.keys.criterion_keys import PilotCondition
 from orchestrator.decision.pilot_outcome import LONGEST, POWER
-from orchestrator.records.pilots import PilotNeed
+from orchestrator.records.results.pilots import PilotNeed
 
 
 def condition_sentence(condition: str | PilotCondition) -> str:

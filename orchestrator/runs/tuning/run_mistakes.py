@@ -1,7 +1,7 @@
 """Which run `mistakes` reads, and of whom."""
 
 from orchestrator.common.errors import InputError, suggestion
-from orchestrator.records.mistake_analysis import Mistakes
+from orchestrator.records.results.mistake_analysis import Mistakes
 from orchestrator.scoring.mistake_counts import answering, mistakes_in
 from orchestrator.scoring.scored_run import Run
 from orchestrator.workspace.run_folder import RunFolder

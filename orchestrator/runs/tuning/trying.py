@@ -22,8 +22,8 @@ from orchestrator.economics.tokens import total_input
 from orchestrator.preflight.account_checks import require_ready
 from orchestrator.records.jobs import Target
 from orchestrator.records.progress import Progress
+from orchestrator.records.results.tryouts import RowRequest, TriedAnswer, TriedRow, Tryout
 from orchestrator.records.rows import Draw, Prompt, Row
-from orchestrator.records.tryouts import RowRequest, TriedAnswer, TriedRow, Tryout
 from orchestrator.runs.gathering import Gathering
 from orchestrator.runs.opening import blank_manifest
 from orchestrator.runs.reuse import new_pieces

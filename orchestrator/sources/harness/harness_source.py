@@ -8,7 +8,7 @@ from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.economics.meter import CANDIDATE_FAULTS, deciding_attempts
 from orchestrator.planning.spend import Spend, estimate_spend
 from orchestrator.records.evidence import Evidence
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 from orchestrator.scoring.replies import Reply, score_replies
 from orchestrator.sources.fingerprints import model_fingerprint
 from orchestrator.sources.piece_folder import PieceFolder

@@ -24,7 +24,7 @@ from orchestrator.metrics.marked_metrics import human_mark
 from orchestrator.metrics.metric import Metric
 from orchestrator.planning.spend import Spend
 from orchestrator.records.evidence import Score
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 from orchestrator.sources.jobs.job_source import JobSource, jobs_for
 lazy from orchestrator.sources.jobs.job_output import OutputRow, UnexpectedOutputError
 

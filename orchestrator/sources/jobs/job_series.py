@@ -21,7 +21,7 @@ from orchestrator.config.keys.source_keys import JobSettings
 from orchestrator.dataset.prompts.job_datasets import DatasetPart
 from orchestrator.economics.tokens import rough_tokens, total_input
 from orchestrator.records.jobs import Job
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 from orchestrator.sources.jobs.job_output import SentRows, UnexpectedOutputError
 from orchestrator.sources.jobs.job_parts import holds_answers, planned_parts
 from orchestrator.sources.jobs.job_waits import left_for_the_next_poll_if_throttled, reason_to_wait

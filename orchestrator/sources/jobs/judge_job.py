@@ -18,7 +18,7 @@ from orchestrator.config.keys.source_keys import CustomMetric, JudgeSettings
 from orchestrator.metrics.marked_metrics import judge_mark
 from orchestrator.metrics.metric import Metric
 from orchestrator.planning.spend import Spend, estimate_spend
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 from orchestrator.sources.jobs.job_source import JobSource, jobs_for
 
 _NO_JUDGE = JudgeSettings(model="")

@@ -5,7 +5,7 @@ lazy from types_boto3_bedrock.type_defs import EvaluationConfigTypeDef, Evaluati
 from orchestrator.config.config import Candidate, Config
 from orchestrator.config.keys.source_keys import ProgrammaticSettings
 from orchestrator.planning.spend import Spend, estimate_spend
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 from orchestrator.sources.jobs.job_source import JobSource, jobs_for
 
 ROBUSTNESS_CALLS = 5

@@ -17,14 +17,14 @@ import msgspec
 
 from orchestrator.common.text import digest, storable
 from orchestrator.config.config import Candidate, Config, Content
-from orchestrator.config.user_code import UserFunction, called, described
+from orchestrator.config.own_code.user_code import UserFunction, called, described
 from orchestrator.dataset.prompts.attached_files import content_of, files_folder
 from orchestrator.economics.meter import deciding_attempts, settled_rows
 from orchestrator.economics.tokens import attempt_usd
 from orchestrator.planning.spend import Spend
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.cases import Case, CaseFile, Response
-from orchestrator.records.plan import Tokens
+from orchestrator.records.results.plan import Tokens
 from orchestrator.records.rows import Row
 from orchestrator.scoring.replies import Reply
 from orchestrator.sources.parallel_calls import GIVE_UP_AFTER, in_parallel

@@ -7,7 +7,7 @@ from orchestrator.common.wording import money, number, percent
 from orchestrator.config.keys.value_keys import ValueSettings
 from orchestrator.config.settings import Settings
 from orchestrator.decision.pilot_outcome import LONGEST
-from orchestrator.records.pilots import ConditionResult, Gain, Pilot, PilotValue, Tally
+from orchestrator.records.results.pilots import ConditionResult, Gain, Pilot, PilotValue, Tally
 from orchestrator.report.blocks import Cell, Notes, Section, Table, details, section
 from orchestrator.report.run_report import Report
 from orchestrator.report.wording.pilot_wording import required_change

@@ -5,7 +5,7 @@ from typing import Literal
 
 from orchestrator.common.display import displayed
 from orchestrator.common.version import FORMAT
-from orchestrator.records.pilots import PilotNeed
+from orchestrator.records.results.pilots import PilotNeed
 from orchestrator.records.rows import Slice
 from orchestrator.records.verdict import Rule
 

@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.decision.checks import Bar, bars_of
-from orchestrator.decision.earlier_tries import Try, contenders, looks_of, tries_in, try_of
-from orchestrator.decision.look_results import basis_of
 from orchestrator.decision.measurements import Measurements
+from orchestrator.decision.tries.earlier_tries import Try, contenders, looks_of, tries_in, try_of
+from orchestrator.decision.tries.look_results import basis_of
 from orchestrator.records.looks import Look, LookResult
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Slice

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from orchestrator.common.text import digest
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.records.comparisons import Summary
 from orchestrator.records.looks import Figure, LookResult
 from orchestrator.records.manifest import Manifest
+from orchestrator.records.results.comparisons import Summary
 from orchestrator.records.verdict import CheckResult, Verdict
 
 

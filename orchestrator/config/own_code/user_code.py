@@ -20,7 +20,7 @@ lazy import asyncio
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import digest, storable
 from orchestrator.config.config import Config, locate
-from orchestrator.config.scorer_code import scorer_files
+from orchestrator.config.own_code.scorer_code import scorer_files
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,1 @@
+"""What earlier runs on the same rows do to a verdict."""

@@ -1,0 +1,1 @@
+"""What plan, try, mistakes, compare and pilot return."""
