@@ -245,7 +245,8 @@ class Config(StoredConfig):
         return self.model_answers_from if metric in {m.name for m in self.answer_metrics} else self.source_of(metric)
 
     def metered_source(self, candidate: str) -> str | None:
-        return next((source.name for source in self.sources_for(candidate) if source.metered), None)
+        sources = self.sources_for(candidate) if candidate in self.settings.candidates else ()
+        return next((source.name for source in sources if source.metered), None)
 
     @cached_property
     def alias_keys(self) -> Aliases:

@@ -100,7 +100,7 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
         *_guesses(found, sizes.pooled, options),
         *sizes.notes,
         *models.notes,
-        "The criterion's bars are only a start.",
+        "The criterion's bars are only a start: set your own before you sign.",
     ]
     if not inside:
         guesses.append(f"{history.name} is outside this folder and was not copied. Keep it out of git where it is.")

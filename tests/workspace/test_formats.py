@@ -13,20 +13,48 @@ from orchestrator.common.files import as_json
 from orchestrator.common.version import FORMAT
 
 FORMATS = Path(__file__).parents[1] / "formats"
+TOTALS = {
+    1: {
+        ("harness", "match"): 12,
+        ("baseline", "match"): 13,
+        ("human", "human.correct"): 12,
+        ("programmatic", "programmatic.Accuracy"): 13.5,
+        ("judge", "judge.Correctness"): 12,
+    },
+    2: {
+        ("harness", "match"): 12,
+        ("baseline", "match"): 13,
+        ("human", "human.correct"): 12,
+        ("programmatic", "programmatic.Accuracy"): 13.5,
+        ("judge", "judge.Correctness"): 12,
+        ("scorer", "scorer.short"): 15,
+    },
+}
+BOUGHT_SOURCES = {1: 3, 2: 4}
 
 
-@pytest.fixture(params=sorted(folder.name for folder in FORMATS.iterdir()))
-def stored(request, project):
+@pytest.fixture(params=range(1, FORMAT + 1))
+def version(request):
+    return request.param
+
+
+@pytest.fixture
+def stored(version, project):
     """An evaluation that was signed, run, accepted, run again with another prompt, and reviewed.
 
+    From format 2 it has waves, a scorer and a pilot, and `own/` has candidates that need no AWS.
     Its scorecards are left out: they are only ever written, never read.
     """
-    shutil.copytree(FORMATS / request.param, project.root, dirs_exist_ok=True)
+    shutil.copytree(FORMATS / str(version), project.root, dirs_exist_ok=True)
     return project
 
 
 def runs(project):
     return sorted(project.root.glob("runs/2*"))
+
+
+def looks(project):
+    return [*project.root.glob("signatures/*/looks.json"), *project.root.glob("signatures/*/looks/*")]
 
 
 def within(old, new):
@@ -38,34 +66,30 @@ def within(old, new):
     return pytest.approx(new) if isinstance(new, float) else new
 
 
-def test_each_run_folder_alone_gives_its_stored_verdict_again(stored):
+def test_each_run_folder_alone_gives_its_stored_verdict_again(stored, version):
     (stored.root / "evaluation.yaml").unlink()
+    (stored.root / "own/evaluation.yaml").unlink(missing_ok=True)
     assert len(runs(stored)) == 2
-    for run in runs(stored):
+    for run in stored.root.glob("**/runs/2*"):
         old = json.loads((run / "verdict.json").read_bytes())
         new = json.loads(as_json(Evaluation().findings(str(run)).verdict))
         del old["format"]
-        for candidate in old["candidates"].values():  # Tuning no longer puts a NO-GO in doubt.
-            candidate["doubts"] = [doubt for doubt in candidate["doubts"] if "other variant" not in doubt]
-        # Format 1 stated an assumption that its own formula did not use.
-        del old["candidates"]["larger"]["value"]["assumption"]
+        if version == 1:
+            for candidate in old["candidates"].values():  # Tuning no longer puts a NO-GO in doubt.
+                candidate["doubts"] = [doubt for doubt in candidate["doubts"] if "other variant" not in doubt]
+            # It stated an assumption that its own formula did not use.
+            del old["candidates"]["larger"]["value"]["assumption"]
         assert old == within(old, new)
         for form in ("html", "markdown", "junit"):
             assert run.name in Evaluation().report(str(run), form=form)
 
 
-def test_every_source_of_evidence_is_read_back(stored):
+def test_every_source_of_evidence_is_read_back(stored, version):
     sheet = stored.cli("report", "--format", "csv").out.lstrip("\ufeff")
     rows = list(csv.DictReader(io.StringIO(sheet)))
 
-    def total(source, metric):
-        return sum(float(row[metric]) for row in rows if row["source"] == source)
-
-    assert total("harness", "match") == 12
-    assert total("baseline", "match") == 13
-    assert total("human", "human.correct") == 12
-    assert total("programmatic", "programmatic.Accuracy") == 13.5
-    assert total("judge", "judge.Correctness") == 12
+    for (source, metric), total in TOTALS[version].items():
+        assert sum(float(row[metric]) for row in rows if row["source"] == source) == total
 
 
 def test_the_signature_its_rows_and_the_acceptance_still_govern_a_new_run(stored):
@@ -90,6 +114,7 @@ def test_a_stored_run_that_todays_rules_decide_differently_shows_both(stored):
     assert "larger was GO, and by today's rules is NO-GO" in stored.cli("report", run, "--format", "markdown").out
 
 
+@pytest.mark.parametrize("version", [1])
 def test_a_stored_run_that_todays_bounds_do_not_confirm_shows_both(stored):
     path = next(
         path for run in runs(stored) if not json.loads((path := run / "verdict.json").read_bytes())["confirmed"]
@@ -102,25 +127,27 @@ def test_a_stored_run_that_todays_bounds_do_not_confirm_shows_both(stored):
 
 
 def test_a_new_run_remembers_the_stored_verdicts_and_leaves_the_stored_looks_alone(stored):
-    before, last = (stored.root / "signatures/stored/looks.json").read_bytes(), runs(stored)[-1].name
+    before = {path: path.read_bytes() for path in looks(stored)}
+    last = runs(stored)[-1].name
 
     earlier = stored.run("--sandbox").json["candidates"]["larger"]["earlier"]
 
     assert earlier == [{"run": last, "slice": "working", "verdict": "NO-GO"}]
-    assert (stored.root / "signatures/stored/looks.json").read_bytes() == before
+    assert before
+    assert {path: path.read_bytes() for path in before} == before
 
 
-def test_evidence_that_was_paid_for_is_still_reused(stored):
+def test_evidence_that_was_paid_for_is_still_reused(stored, version):
     with (stored.root / "evaluation.yaml").open("a") as file:
         file.write("max_age_days: 36500\n")
-    assert stored.run("--sandbox", "--if-changed").err.count("reusing the evidence") == 3
+    assert stored.run("--sandbox", "--if-changed").err.count("reusing the evidence") == BOUGHT_SOURCES[version]
 
 
 @pytest.mark.parametrize(
     ("file", "command"),
     [
         ("signatures/*/signature.json", "run --sandbox"),
-        ("signatures/*/looks.json", "run --sandbox"),
+        ("looks", "run --sandbox"),
         ("signatures/*/ledger.json", "sample --redraw"),
         ("samples/*/sample.json", "sample"),
         ("runs/*/run.json", "report"),
@@ -129,7 +156,7 @@ def test_evidence_that_was_paid_for_is_still_reused(stored):
     ],
 )
 def test_a_newer_format_is_refused_and_left_as_it_is(stored, file, command):
-    path = max(stored.root.glob(file))
+    path = max(looks(stored) if file == "looks" else stored.root.glob(file))
     path.write_text(newer := json.dumps({"format": FORMAT + 1}))
 
     outcome = stored.cli(*command.split())

@@ -1,0 +1,2 @@
+def short(row, answer):
+    return len(answer.text) < 200

@@ -1,0 +1,2 @@
+model: amazon.nova-pro-v1:0
+metrics: [Builtin.Correctness]
