@@ -23,7 +23,7 @@ TOTALS = {
     },
     2: {
         ("harness", "match"): 12,
-        ("baseline", "match"): 13,
+        ("baseline", "match"): 12,
         ("human", "human.correct"): 12,
         ("programmatic", "programmatic.Accuracy"): 13.5,
         ("judge", "judge.Correctness"): 12,
