@@ -68,11 +68,11 @@ def test_piped_output_in_an_ascii_locale_is_plain_and_a_name_cannot_steer_the_te
     project.sign()
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "NO_COLOR": "1"}
 
-    for command in ("sample", "run"):
+    for command in ("sample", "run", "report"):
         with project.spawn(command, env=os.environ | ascii_only) as process:
             out, err = process.communicate()
         assert process.returncode == 0
-        assert "[bold]" in out
+        assert ("[bold]" in out) == (command != "run")
         assert "\x1b" not in out + err
 
 
