@@ -1,6 +1,5 @@
 """Many calls in flight, none of which is dropped once it is paid for."""
 
-import queue
 import threading
 from collections.abc import Callable
 
@@ -15,38 +14,42 @@ GIVE_UP_AFTER = 10
 
 def in_parallel(context: RunContext, calls: list[Callable[[], None]], workers: int, stop: threading.Event) -> None:
     """After any error, Ctrl-C included, calls in flight are waited for, since they are already paid for."""
-    waiting = iter(calls)
-    ended: queue.SimpleQueue[BaseException | None] = queue.SimpleQueue()
+    waiting, errors = iter(calls), list[BaseException]()
 
     def work() -> None:
-        error = None
         try:
             for call in waiting:
+                if stop.is_set():
+                    return
                 call()
         except CancelledError:
             pass
-        except BaseException as raised:
+        except BaseException as error:
+            errors.append(error)
             stop.set()
-            error = raised
-        ended.put(error)
 
-    running, errors = 0, list[BaseException | None]()
+    # Daemon threads, so that a second Ctrl-C ends the process at once.
+    threads = [threading.Thread(target=work, name="calls", daemon=True) for _ in calls[:workers]]
     try:
-        for _ in range(min(workers, len(calls))):
-            # Daemon threads, so that a second Ctrl-C ends the process at once.
-            threading.Thread(target=work, daemon=True).start()
-            running += 1
-        while len(errors) < running:
-            try:
-                errors.append(ended.get(timeout=HEARTBEAT_SECONDS))
-            except queue.Empty:
+        for thread in threads:
+            thread.start()
+        for thread in threads:
+            while _outlasts(thread, HEARTBEAT_SECONDS):
                 context.heartbeat()
     except KeyboardInterrupt:
         stop.set()
         context.progress.note("Waiting for the calls in flight, which are paid for. Ctrl-C again gives them up.")
         raise
     finally:
+        # An interrupt can land between any two steps, so the threads are asked and not counted.
+        # One that is not alive yet will find `stop` set.
         stop.set()
-        errors += [ended.get() for _ in range(running - len(errors))]
-    if error := next(filter(None, errors), None):
-        raise error
+        for thread in filter(threading.Thread.is_alive, threads):
+            thread.join()
+    if errors:
+        raise errors[0]
+
+
+def _outlasts(thread: threading.Thread, seconds: float) -> bool:
+    thread.join(seconds)
+    return thread.is_alive()

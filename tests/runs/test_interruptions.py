@@ -4,6 +4,8 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -82,6 +84,27 @@ def test_a_program_without_a_handler_still_dies_of_sigterm_but_loses_nothing(pro
     aws.script = script()
     assert project.run().code == 0
     assert len(aws.calls(*CALLS)) == 20
+
+
+def test_an_interrupt_while_a_worker_is_starting_keeps_that_workers_call(project, aws, monkeypatch):
+    start = threading.Thread.start
+
+    def interrupted_start(thread):
+        start(thread)
+        if thread.name == "calls":
+            while not aws.calls(*CALLS):
+                time.sleep(0.005)
+            raise KeyboardInterrupt
+
+    aws.script = script(delay=0.3)
+    project.sign()
+    with monkeypatch.context() as patched:
+        patched.setattr(threading.Thread, "start", interrupted_start)
+        with pytest.raises(KeyboardInterrupt):
+            Evaluation().run()
+
+    (journal,) = project.root.glob("**/harness/larger/calls.jsonl")
+    assert len(journal.read_text().splitlines()) == len(aws.calls(*CALLS))
 
 
 def test_a_program_keeps_its_own_handler_and_may_run_off_the_main_thread(project, aws):

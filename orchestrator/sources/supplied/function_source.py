@@ -108,7 +108,7 @@ class _Calls:
         self._task.end(failure=self._failure)
 
     def _answer(self, row: Row) -> None:
-        if self._failure or self._stop.is_set():
+        if self._failure:
             return
         attempt = self._attempt(row, counted=True)
         with self._lock:
