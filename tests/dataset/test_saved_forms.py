@@ -15,10 +15,12 @@ from orchestrator.common.errors import InputError
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables import text_files
 from orchestrator.dataset.tables.reader import open_table
+from tests.dataset.small_workbooks import ods, xls, xlsb
 
 CSV = "id,parts\r\n007,Café\r\n008,B\r\n"
 RECORDS = [{"id": "007", "parts": "Café"}, {"id": "008", "parts": "B"}]
 CELLS = [["007", "Café"], ["008", "B"]]
+SHEET = {(row, at): cell for row, cells in enumerate([["id", "parts"], *CELLS]) for at, cell in enumerate(cells)}
 
 
 def zipped(members):
@@ -59,6 +61,9 @@ SAVED = {
     "unicode.txt": CSV.replace(",", "\t").encode("utf-16"),
     "big-endian.csv": f"\ufeff{CSV}".encode("utf-16-be"),
     "renamed.xls": workbook(),
+    "t.xls": xls(SHEET),
+    "t.xlsb": xlsb(SHEET),
+    "padded-to-the-edges.ods": ods(SHEET),
     "formatted-far-away.xlsx": workbook(CQ1048576=None),
 }
 
@@ -78,6 +83,12 @@ REFUSED = {
     "book.zip": (zipped({"t.xlsx": workbook()}), "only text can be read compressed"),
     "stray.xlsx": (workbook(CQ1048576="x"), "reaches to CQ1048576"),
     "strays.xlsx": (workbook(XFD1=1, A90000="=1+1"), "reaches to XFD90000"),
+    "stray.ods": (ods(SHEET | {(65_535, 94): "x"}), "reaches to CQ65536"),
+    "stray.xlsb": (xlsb(SHEET | {(0, 16_383): "x", (400, 0): "x"}), "reaches to XFD401"),
+    "stray.xls": (xls(SHEET | {(65_535, 94): "x"}), "reaches to CQ65536"),
+    "a-stray-on-each-sheet.xls": (xls(SHEET, {(65_535, 25): "x"}, {(65_535, 51): "x"}), "reaches to AZ65536"),
+    "cut.xls": (xls(SHEET)[:600], "cut.xls"),
+    "broken.ods": (zipped({"content.xml": "<table:table>"}), "broken.ods is damaged"),
 }
 
 
