@@ -20,9 +20,11 @@ _ZONE = r"utc|gmt|(?:[aceimnpbhjks]|a[cekw]|nz|ce|ee|hk|sa)[sd]t|[ce]et"
 _TIME = rf"\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]m\b)?(?:z\b| ?[+-]\d\d:?\d\d| (?:{_ZONE})\b)?"
 _SERIALS = (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"(?=[a-f]*\d)[0-9a-f]{12,}", r"[a-z]*\d{6,}(?:[.t]\d+z?)?")
 _STAMP = re.compile(
-    rf"\b(?:(?:{_WEEKDAY})?(?:{'|'.join(_DATES)})(?:[t:_ ]{_TIME})?|{_TIME}|{'|'.join(_SERIALS)})",
+    rf"\b(?=\w)(?:(?:{_WEEKDAY})?(?:{'|'.join(_DATES)})(?:[t:_ ]{_TIME})?|{_TIME}|{'|'.join(_SERIALS)})",
 )
 _MAY_BE_STAMPED = re.compile(r"\d")
+# No stamp has a space this far from its digits. So what lies between two of them need not be searched.
+_PROSE = re.compile(r"( (?<=\D{25})\D* (?=\D{24}))")
 _WORD = re.compile(r"[^\W\d_]+")
 _UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
 
@@ -39,7 +41,11 @@ def near_duplicate_key(text: str) -> str:
 
 def without_stamps(plain: str) -> str:
     """A canonical text with `#` for each stamp."""
-    return _STAMP.sub("#", plain) if _MAY_BE_STAMPED.search(plain) else plain
+    if not _MAY_BE_STAMPED.search(plain):
+        return plain
+    parts = _PROSE.split(plain)
+    parts[::2] = [_STAMP.sub("#", part) for part in parts[::2]]
+    return "".join(parts)
 
 
 def word_count(text: str) -> int:

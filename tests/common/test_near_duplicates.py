@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from orchestrator.common.near_duplicates import near_duplicate_key
 
@@ -36,3 +38,12 @@ def test_texts_that_differ_by_a_stamp_have_one_key(first, second):
 )
 def test_numbers_that_may_decide_the_answer_tell_texts_apart(first, second):
     assert near_duplicate_key(first) != near_duplicate_key(second)
+
+
+PROSE = st.lists(st.sampled_from(["a", "pump", "leaking", "overheating"]), min_size=2, max_size=30).map(" ".join)
+STAMPS = st.sampled_from(["Wednesday., September. 24th, 2026 11:00 pm AEDT", "24th September., 2026", "INC0012345"])
+
+
+@given(PROSE, STAMPS, PROSE, STAMPS, PROSE)
+def test_a_stamp_is_found_whole_however_much_prose_is_around_it(before, first, between, second, after):
+    assert near_duplicate_key(f"{before} {first} {between} {second} {after}") == f"{before} # {between} # {after}"
