@@ -5,8 +5,9 @@ import tracemalloc
 
 import pytest
 
+from orchestrator.sandbox import ModelFault
 from tests.photos import photo
-from tests.project import history
+from tests.project import history, script
 
 
 def drawn(project):
@@ -105,13 +106,15 @@ def test_transcripts_that_run_on_to_the_answer_are_refused(project):
     assert chats(*telling).code == 0
 
 
-def test_photos_are_not_kept_in_memory(project, aws):
+@pytest.mark.parametrize("fault", [None, "throttle", "drop", "stream_error"])
+def test_photos_are_not_kept_in_memory(project, aws, fault):
     alike_but_for_photos(project, range(40))
-    project.configure(sample__size=40, harness={"concurrency": 1})
+    project.configure(sample__size=40, harness={"concurrency": 1, "backoff_seconds": 0.001})
     assert project.run("--explore").code == 5
     for path in project.root.glob("*.png"):
         path.write_bytes(path.read_bytes() + bytes(1_000_000))
     drawn(project)
+    aws.script = script(model_faults=[ModelFault(kinds=[fault], max_consecutive=1)] if fault else [])
     tracemalloc.start()
     try:
         assert project.run("--explore").code == 5

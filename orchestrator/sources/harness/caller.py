@@ -12,6 +12,7 @@ import tenacity
 from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_request, count_tokens
 from orchestrator.aws.connection import backoff
 from orchestrator.aws.failures import AwsError
+from orchestrator.common.memory import without_frames
 from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.dataset.prompts.attached_files import contents_of, files_folder
 from orchestrator.economics.meter import deciding_attempts, settled_rows
@@ -183,7 +184,7 @@ class Caller:
         try:
             self._runtime.send(request, got)
         except AwsError as raised:
-            error = raised
+            error = without_frames(raised)
         elapsed = time.perf_counter() - started
         return Attempt(
             run=self._context.run,
