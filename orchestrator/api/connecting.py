@@ -8,18 +8,18 @@ from typing import Any
 
 lazy import boto3
 
-from orchestrator.api.prompt_versions import prompt_variant
-from orchestrator.aws.connection import Aws
 from orchestrator.common.errors import InputError
-from orchestrator.config.load import load_config
-from orchestrator.config.passed.passed_settings import PassedSettings
-from orchestrator.dataset.history.aliases import with_aliases
 from orchestrator.records.progress import Progress
-from orchestrator.sources.source_table import SOURCES
-from orchestrator.state import access
-from orchestrator.workspace.run_folder import RunFolder
-from orchestrator.workspace.workspace import Workspace
+lazy from orchestrator.api.prompt_versions import prompt_variant
 lazy from orchestrator.api.sandboxed import models_only, sandboxed
+lazy from orchestrator.aws.connection import Aws
+lazy from orchestrator.config.load import load_config
+lazy from orchestrator.config.passed.passed_settings import PassedSettings
+lazy from orchestrator.dataset.history.aliases import with_aliases
+lazy from orchestrator.sources.source_table import SOURCES
+lazy from orchestrator.state import access
+lazy from orchestrator.workspace.run_folder import RunFolder
+lazy from orchestrator.workspace.workspace import Workspace
 
 
 class Connecting:

@@ -7,42 +7,35 @@ from pathlib import Path
 lazy import boto3
 
 from orchestrator.api.connecting import Connecting
-from orchestrator.aws.connection import Aws
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.memory import collecting_rarely
-from orchestrator.config.keys.history_keys import TableSettings
-from orchestrator.decision.findings import Findings
-from orchestrator.preflight.diagnosis import Diagnosis
-from orchestrator.records.manifest import Acceptance, Signature
-from orchestrator.records.results.mistake_analysis import Mistakes
-from orchestrator.records.results.pilots import Pilot
-from orchestrator.records.results.plan import Plan
-from orchestrator.records.results.tryouts import RowRequest, TriedRow, Tryout
-from orchestrator.report.formats.forms import Form, render
-from orchestrator.report.results.result import Result
-from orchestrator.runs.conclusion import compared, conclude_outdated, findings_in, write_reports
-from orchestrator.runs.opening import RunOptions
-from orchestrator.runs.review_import import import_sheet
-from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
-from orchestrator.runs.steps import run_evaluation
-from orchestrator.signing import acceptance, signatures
-from orchestrator.signing.signed_rows import Sampled, take_sample
-from orchestrator.sources.review_sheets import export_sheet, next_review
-from orchestrator.sources.sheet_files import require_sheet_format, sheet_bytes
-from orchestrator.state import access
-from orchestrator.workspace.outputs import ignore_in_git, require_safe_output
-from orchestrator.workspace.run_folder import RunFolder
 lazy from orchestrator.account.cleanup import Cleanup, Wishes, clean_up
 lazy from orchestrator.account.doctor import diagnose
 lazy from orchestrator.account.run_usage import RunUsage, run_usage
 lazy from orchestrator.account.setup import Setup, deploy, plan_setup
 lazy from orchestrator.account.supply_checks import check_supplies
 lazy from orchestrator.account.yaml_editing import write_settings
+lazy from orchestrator.aws.connection import Aws
+lazy from orchestrator.config.keys.history_keys import TableSettings
+lazy from orchestrator.decision.findings import Findings
 lazy from orchestrator.export.exporting import export_candidate
 lazy from orchestrator.export.handover import Export
+lazy from orchestrator.preflight.diagnosis import Diagnosis
+lazy from orchestrator.records.manifest import Acceptance, Signature
+lazy from orchestrator.records.results.mistake_analysis import Mistakes
+lazy from orchestrator.records.results.pilots import Pilot
+lazy from orchestrator.records.results.plan import Plan
+lazy from orchestrator.records.results.tryouts import RowRequest, TriedRow, Tryout
+lazy from orchestrator.report.formats.forms import Form, render
+lazy from orchestrator.report.results.result import Result
+lazy from orchestrator.runs.conclusion import compared, conclude_outdated, findings_in, write_reports
 lazy from orchestrator.runs.forecast import plan_run
+lazy from orchestrator.runs.opening import RunOptions
 lazy from orchestrator.runs.pilot_import import import_pilot
+lazy from orchestrator.runs.review_import import import_sheet
+lazy from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
+lazy from orchestrator.runs.steps import run_evaluation
 lazy from orchestrator.runs.tuning.rows_to_try import RowChoice
 lazy from orchestrator.runs.tuning.run_mistakes import latest_working_run, mistakes_of
 lazy from orchestrator.runs.tuning.trying import Questions, questions_for, requests_for, try_out
@@ -50,7 +43,14 @@ lazy from orchestrator.scaffold.from_history import Written
 lazy from orchestrator.scaffold.initialising import initialise
 lazy from orchestrator.scaffold.questions import Question
 lazy from orchestrator.schedule.pipeline import Schedule
+lazy from orchestrator.signing import acceptance, signatures
 lazy from orchestrator.signing.briefing import Briefing, briefing_of
+lazy from orchestrator.signing.signed_rows import Sampled, take_sample
+lazy from orchestrator.sources.review_sheets import export_sheet, next_review
+lazy from orchestrator.sources.sheet_files import require_sheet_format, sheet_bytes
+lazy from orchestrator.state import access
+lazy from orchestrator.workspace.outputs import ignore_in_git, require_safe_output
+lazy from orchestrator.workspace.run_folder import RunFolder
 
 
 class Evaluation(Connecting):

@@ -11,15 +11,15 @@ from orchestrator.aws.bedrock.evaluation_jobs import region_has_jobs
 from orchestrator.aws.bedrock.models import Models, is_profile, says_absent
 from orchestrator.aws.bedrock.profiles import base_model
 from orchestrator.aws.bedrock.quotas import Quotas
-from orchestrator.aws.buckets import find_bucket
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
-from orchestrator.aws.roles import get_role
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
 from orchestrator.preflight.diagnosis import Diagnosis, State, not_checked
 from orchestrator.preflight.residency import check_residency
-from orchestrator.preflight.work_team import check_work_team
+lazy from orchestrator.aws.buckets import find_bucket
+lazy from orchestrator.aws.roles import get_role
+lazy from orchestrator.preflight.work_team import check_work_team
 
 _SETUP = "`bedrock-eval setup` makes one."
 

@@ -7,12 +7,12 @@ from typing import Any
 from orchestrator.common.errors import InputError
 from orchestrator.config.config import Config
 from orchestrator.planning.adequacy import require_adequate
-from orchestrator.planning.gate_power import require_passable_margins
 from orchestrator.records.manifest import Signature
 from orchestrator.records.rows import Draw
 from orchestrator.signing.signed_rows import current_draw
 from orchestrator.workspace.signed_terms import changes, rows_terms, settings_terms
 from orchestrator.workspace.workspace import Workspace
+lazy from orchestrator.planning.gate_power import require_passable_margins
 
 
 def sign(workspace: Workspace, *, by: str) -> Signature:

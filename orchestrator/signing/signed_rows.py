@@ -9,27 +9,27 @@ from orchestrator.common.display import displayed
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import slug
 from orchestrator.common.version import FORMAT
-from orchestrator.dataset.history.history_change import HistoryChange, history_change
 from orchestrator.dataset.prompts.attached_files import files_folder, require_unchanged
 from orchestrator.dataset.prompts.ceilings import excerpt_notes
 from orchestrator.dataset.prompts.earlier_turns import require_innocent_turns
-from orchestrator.dataset.prompts.job_datasets import bare_prompt, dataset_parts
-from orchestrator.dataset.prompts.leaked_labels import require_no_held_out_labels
 from orchestrator.dataset.prompts.pasted_rows import require_none_pasted
 from orchestrator.dataset.prompts.prompt_writer import PromptWriter
 from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak, with_examples
 from orchestrator.dataset.prompts.telling_context import require_innocent_context
 from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
-from orchestrator.dataset.sampling.late_context import with_context
-from orchestrator.dataset.sampling.pooling import with_pool
 from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.planning.adequacy import Thin, thin_categories
-from orchestrator.planning.allocation import Rates
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
-from orchestrator.signing.other_ledgers import other_ledgers, require_unseen_holdout
 from orchestrator.stats.series import LOW
 from orchestrator.workspace.signed_terms import bound_context, changes, rows_terms, sample_hash, settings_terms
 from orchestrator.workspace.workspace import Workspace
+lazy from orchestrator.dataset.history.history_change import HistoryChange, history_change
+lazy from orchestrator.dataset.prompts.job_datasets import bare_prompt, dataset_parts
+lazy from orchestrator.dataset.prompts.leaked_labels import require_no_held_out_labels
+lazy from orchestrator.dataset.sampling.late_context import with_context
+lazy from orchestrator.dataset.sampling.pooling import with_pool
+lazy from orchestrator.planning.allocation import Rates
+lazy from orchestrator.signing.other_ledgers import other_ledgers, require_unseen_holdout
 
 REDRAW = "`bedrock-eval sample --redraw` draws again; then sign again."
 

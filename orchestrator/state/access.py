@@ -11,15 +11,15 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 
 from orchestrator.aws.connection import Aws
-from orchestrator.aws.storage import Storage
 from orchestrator.common.errors import EvaluationError
 from orchestrator.common.signals import signals_as_interrupts
-from orchestrator.preflight.account_checks import require_bucket
-from orchestrator.state.lease import leased
 from orchestrator.state.lock import locked
-from orchestrator.state.mirror import Mirror
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace, keep_out_of_git
+lazy from orchestrator.aws.storage import Storage
+lazy from orchestrator.preflight.account_checks import require_bucket
+lazy from orchestrator.state.lease import leased
+lazy from orchestrator.state.mirror import Mirror
 
 
 @contextmanager

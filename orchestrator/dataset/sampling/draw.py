@@ -19,8 +19,8 @@ from orchestrator.dataset.sampling.label_list import with_label_list
 from orchestrator.dataset.sampling.ledger_marks import exact_mark, text_mark, with_near_duplicates, with_others
 from orchestrator.dataset.sampling.seeded_hashes import lottery
 from orchestrator.dataset.sampling.sides import SIDES, Marker, Sides, with_repeats
-from orchestrator.planning.allocation import Rates, allocate
 from orchestrator.records.rows import Census, Draw, Ledger, Row, Sample, Slice, Stratum
+lazy from orchestrator.planning.allocation import Rates, allocate
 
 Counts = dict[str, int]
 
