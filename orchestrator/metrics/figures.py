@@ -47,9 +47,19 @@ def interval(metric: str, reading: Reading, *, currency: str = "", change: bool 
 
 
 def row_count(reading: Reading) -> str:
-    """Such as "24 of 28", or "2 of 3 scored, 1 of 4 unscored"."""
-    scored = reading.rows - reading.unscored
+    """Such as "24 of 28", "640 rows, weighted", or "2 of 3 scored, 1 of 4 unscored"."""
+    scored, hits = reading.rows - reading.unscored, plain_hits(reading)
     if reading.unscored:
-        hits = "" if reading.hits is None else f"{reading.hits:,} of "
-        return f"{hits}{scored:,} scored, {reading.unscored:,} of {reading.rows:,} unscored"
-    return counted(scored, "row") if reading.hits is None else f"{reading.hits:,} of {scored:,}"
+        right = "" if hits is None else f"{hits:,} of "
+        return f"{right}{scored:,} scored, {reading.unscored:,} of {reading.rows:,} unscored"
+    if hits is not None:
+        return f"{hits:,} of {scored:,}"
+    return counted(scored, "row") if reading.hits is None else f"{counted(scored, 'row')}, weighted"
+
+
+def plain_hits(reading: Reading) -> int | None:
+    """The count of full marks, unless dividing it by the rows would not give the figure shown beside it."""
+    if reading.hits is None or not reading.rows:
+        return reading.hits
+    shown = {percent(end) for end in (reading.estimate, reading.best_case) if end is not None}
+    return reading.hits if percent(reading.hits / reading.rows) in shown else None

@@ -5,6 +5,11 @@ from typing import Literal
 
 from orchestrator.records.verdict import Outcome
 
+type Tone = Literal["yes", "no", "wait", "none"]
+"""The colour of a verdict. Only a final GO is a yes."""
+
+_UNDECIDED = "Undecided: the evidence is not enough to pass or fail it."
+
 
 @dataclass(frozen=True, kw_only=True)
 class View:
@@ -26,6 +31,14 @@ class Plot:
     upper: float
     bar: float | None
     baseline: float | None
+
+    @property
+    def has_range(self) -> bool:
+        return self.lower != self.upper
+
+    @property
+    def has_best_case(self) -> bool:
+        return self.best_case != self.estimate
 
 
 @dataclass(frozen=True)
@@ -63,7 +76,18 @@ class Table:
     note: str = ""
     key: str = ""
     axis: tuple[str, str] | None = None
+    plotted: Literal["score", "difference"] = "score"
     folded: bool = False
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [cell.plot for row in self.rows for cell in row if cell.plot]
+
+    @property
+    def footnote(self) -> str:
+        """The note, and what the one outcome that is not an everyday word means."""
+        undecided = any(cell.outcome == "open" for row in self.rows for cell in row)
+        return " ".join(details(self.note, _UNDECIDED if undecided else None))
 
 
 @dataclass(frozen=True)
@@ -120,6 +144,7 @@ class Point:
     name: str
     number: int
     verdict: str
+    tone: Tone
     badge: tuple[float, float]
     summary: str
     x: float

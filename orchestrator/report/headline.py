@@ -8,9 +8,10 @@ from orchestrator.common.text import counted
 from orchestrator.common.wording import listed
 from orchestrator.decision.findings import Findings
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Verdict
+from orchestrator.report.blocks import Tone
 from orchestrator.report.flags import Flag, flags_of
 from orchestrator.report.key_points import KeyPoint, key_points
-from orchestrator.report.phrases import moment
+from orchestrator.report.phrases import moment, tone_of
 from orchestrator.report.sections.reach import floored_percent
 from orchestrator.report.wording.check_wording import currency_of
 from orchestrator.report.wording.plain_checks import plain_result
@@ -30,6 +31,7 @@ class Standing:
     name: str
     model: str
     verdict: str
+    tone: Tone
     qualifiers: tuple[str, ...]
     plain: str
     check: CheckResult | None
@@ -43,6 +45,7 @@ class Headline:
     about: str
     sandbox: bool
     verdict: str
+    tone: Tone
     qualifiers: tuple[str, ...]
     sentence: str
     points: tuple[KeyPoint, ...]
@@ -69,6 +72,7 @@ def headline_of(findings: Findings, *, texts: bool) -> Headline:
         about=f"Run {verdict.run}, {moment(run.manifest.at)}, on {'up to ' if run.in_waves else ''}{cases}{covers}",
         sandbox=verdict.sandbox,
         verdict=verdict.verdict or "NO VERDICT",
+        tone=tone_of(verdict.verdict, final=verdict.final),
         qualifiers=("final" if verdict.final else "not final",) if verdict.verdict == "GO" else (),
         sentence=_sentence(findings),
         points=tuple(key_points(findings)),
@@ -121,6 +125,7 @@ def _standing(findings: Findings, name: str, *, texts: bool) -> Standing:
         name=name,
         model=settings.candidates[name].label,
         verdict=result.verdict or "NO VERDICT",
+        tone=tone_of(result.verdict, final=not result.not_final),
         qualifiers=doubt + role,
         plain=plain,
         check=check,
@@ -132,6 +137,6 @@ def _standing(findings: Findings, name: str, *, texts: bool) -> Standing:
 def _more_rows(result: CandidateVerdict) -> Iterator[str]:
     if result.more_rows:
         yield (
-            f"It is about {counted(sum(result.more_rows.values()), 'row')} short of settled. A redraw is a further try "
-            "and is held to a stricter test, so make one, with `allocation: waves` and the cap that `plan` gives."
+            f"It is about {counted(sum(result.more_rows.values()), 'row')} short of settled. Each new draw faces a "
+            "stricter test, so draw just once more, with `allocation: waves` and the size that `plan` gives."
         )

@@ -80,8 +80,7 @@ def _finality(findings: Findings) -> str:
         return "Yes, for what was tested. A failure on the held-back cases stands for good."
     if findings.run.manifest.reevaluated:
         return "Yes, until a later run shows a clear recovery."
-    days = findings.run.config.settings.max_age_days
-    return f"Yes, for what was tested. Repeating this test within {days:g} days cannot undo it."
+    return "Yes, for what was tested. A better prompt or another model may still pass."
 
 
 def _certainty(findings: Findings) -> str:

@@ -71,7 +71,7 @@ def _to_move_gate(findings: Findings) -> NextStep | None:
     if not comparison or comparison.paired or not unsettled or not all(check.regression for check in unsettled):
         return None
     changes = [each for change in comparison.candidates if change.candidate == name for each in change.unpaired]
-    why = "Only the regression checks are open, since they need the accepted run's rows."
+    why = "Only the regression checks are undecided, since they need the accepted run's rows."
     if not changes or any(change.shown == "worse" for change in changes):
         found = f"{name} does worse than it did on those" if changes else "The two runs' scores cannot be compared"
         return NextStep(f"{why} {found}, so look before you accept this run.", ("compare", verdict.run))
@@ -89,5 +89,5 @@ def _to_settle(result: CandidateVerdict, run: str) -> NextStep:
     if unsettled and all(metric_named(check.metric).reviewed for check in unsettled):
         return NextStep("Have people mark the answers.", ("review", "export", run))
     if any(check.unscored or (check.note and check.rows) for check in unsettled):
-        return NextStep("See what left it unsettled, mend that, and run again.", ("report", run))
+        return NextStep("See what left it undecided, mend that, and run again.", ("report", run))
     return NextStep("Improve the prompt or the model, or plan a test on more cases.", ("plan",))

@@ -10,11 +10,13 @@ from orchestrator.metrics import figures
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.readings import Reading
 from orchestrator.records.results.comparisons import Difference
-from orchestrator.records.verdict import CandidateVerdict, CheckResult
+from orchestrator.records.verdict import CandidateVerdict, CheckResult, Decision
+from orchestrator.report.blocks import Tone
 
 WHOLE = "All traffic"
 ABSENT = "-"
 NOT_MEASURED = "not measured"
+OUTCOME_WORDS = frozendict({"pass": "pass", "fail": "FAIL", "open": "UNDECIDED"})
 
 
 def one_line(text: str) -> str:
@@ -23,6 +25,16 @@ def one_line(text: str) -> str:
 
 def meaning(metric: str) -> str:
     return metric_named(metric).meaning
+
+
+def tone_of(verdict: Decision | None, *, final: bool) -> Tone:
+    match verdict:
+        case "GO":
+            return "yes" if final else "wait"
+        case "INCONCLUSIVE":
+            return "wait"
+        case _:
+            return "no" if verdict == "NO-GO" else "none"
 
 
 def baseline_name(config: Config, *, usual: str = "Baseline") -> str:
@@ -47,7 +59,7 @@ def shortened(text: str, length: int) -> str:
 
 def row_count(metric: str, reading: Reading) -> str:
     """A score that happens to be all 0s and 1s must not read as a count of matches."""
-    if metric_named(metric).unit == "rate" or reading.hits is None:
+    if metric_named(metric).unit == "rate" or figures.plain_hits(reading) is None:
         return figures.row_count(reading)
     return f"full marks for {figures.row_count(reading)}"
 

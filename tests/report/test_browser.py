@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from orchestrator.records.evidence import Answer
 from tests.report.reading import HOSTILE
-from tests.report.runs import crowded_run, make_run
+from tests.report.runs import SETTINGS, crowded_run, make_run
 
 SMALL = {"categories": {"written": (3, 12), "phone": (1, 8)}, "right": {"larger": (11, 7), "cheaper": (10, 4)}}
 
@@ -140,7 +140,7 @@ def test_the_id_tokens_of_a_real_history_are_visible(visit, shared):
 
 def test_without_javascript_the_verdict_is_on_the_first_screen_and_the_tables_read(visit):
     page = visit(make_run(sandbox=True, holdout_rows=320), java_script_enabled=False)
-    assert page.locator("h1").inner_text() == "GO not final"
+    assert page.locator("h1").inner_text() == "NOT FINAL a GO so far"
     for part in (".flags", ".points", ".standings"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= page.viewport_size["height"]
@@ -152,7 +152,14 @@ def test_without_javascript_the_verdict_is_on_the_first_screen_and_the_tables_re
     assert not page.locator("#explorer").is_visible()
 
 
-def test_five_candidates_and_fourteen_categories_fit_a_phone_and_print_on_three_pages(visit):
-    page = visit(crowded_run(sandbox=True), viewport={"width": 360, "height": 740})
+@pytest.mark.parametrize(
+    ("rule", "allocation"), [("estimate", "proportional"), ("confidence", "proportional"), ("confidence", "waves")]
+)
+def test_five_candidates_and_fourteen_categories_fit_a_phone_and_print_on_two_pages(visit, rule, allocation):
+    settings = {"criterion": SETTINGS["criterion"] | {"rule": rule}, "sample": {"size": 805, "allocation": allocation}}
+    page = visit(crowded_run(sandbox=True, settings=settings), viewport={"width": 360, "height": 740})
     assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 3
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) <= 2
+    page.emulate_media(media="print")
+    for part in ("#money .steps", "#categories .key", "#categories .plot"):
+        expect(page.locator(part).first).to_be_visible()

@@ -33,7 +33,7 @@ def test_every_form_gives_the_verdict_the_deciding_check_and_the_signer():
         "match is 91.42% and needs at least 88.00%",
         "match in phone transcript is 71.43% (20 of 28) and needs at least 80.00%",
         "The sample is too small to settle",
-        "rows short of settled. A redraw is a further try",
+        "rows short of settled. Each new draw faces a stricter test",
         "signed by Service manager, 2026-03-07 14:30 UTC",
         "The human baseline is a stated 84.00%",
         "Today's second-trip rate is 20.40% (1,020 of 5,000",
@@ -173,7 +173,7 @@ def test_an_exploratory_run_without_a_criterion_has_scores_and_no_outcomes():
     for words in shown.values():
         assert "96.88%" in words
         assert "programmatic.Accuracy" in words
-        assert not re.search(r"% (pass|fail|open)\b|\bGO\b(?! and as)", words, re.IGNORECASE)
+        assert not re.search(r"% (pass|fail|undecided)\b|\bGO\b(?! and as)", words, re.IGNORECASE)
 
 
 def test_job_scores_are_never_written_as_match_rates():

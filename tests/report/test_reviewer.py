@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from orchestrator.decision.waves.wave_sizes import RowOrder
+from orchestrator.records.evidence import Answer, Score
 from orchestrator.records.manifest import Acceptance
 from orchestrator.report.wording.plain_checks import plain_figure
 from orchestrator.report.wording.worded_findings import findings_of
@@ -41,7 +42,7 @@ def shown_ids(page):
     ("kind", "heading", "final", "next_step"),
     [
         ("final GO", "GO final", "Yes.", "accept"),
-        ("GO not final", "GO not final", "No: it has yet to pass a last test", "Run the last test"),
+        ("GO not final", "NOT FINAL a GO so far", "No: it has yet to pass a last test", "Run the last test"),
         ("NO-GO", "NO-GO", "Yes, for what was tested.", "try another"),
         ("INCONCLUSIVE", "INCONCLUSIVE", "No.", "more cases"),
     ],
@@ -56,7 +57,7 @@ def test_the_first_screen_says_in_everyday_words_what_was_decided_and_if_it_is_f
     assert points["Is it final?"].startswith(final)
     assert next_step in points["What next?"]
     assert points["Who set the bar?"] == "Service manager agreed to it on 2026-03-07, before any result was known."
-    assert ("What is it worth?" in points) == heading.startswith("GO")
+    assert ("What is it worth?" in points) == (kind in ("final GO", "GO not final"))
     assert not re.search(r"confirmed|provisional|Signed|match|estimate|regression|\d\.\d+%", header.inner_text())
     expect(header).to_be_in_viewport(ratio=1)
     page.set_viewport_size(PHONE)
@@ -228,6 +229,7 @@ def test_the_page_follows_a_dark_theme_and_prints_light(visit):
 
 @pytest.mark.parametrize("name", ["judge_byoi_low_scores_2026-08.jsonl", "judge_category_nova_lite_2025-05.jsonl"])
 def test_the_marks_and_explanations_of_a_real_judge_job_stand_beside_their_rows(visit, shared, name):
+    """The structure and marks are as recorded, but the explanations in these files are placeholders."""
     content = (shared / "aws/job-outputs" / name).read_bytes()
     marks = [row.scores["judge.Correctness"] for row in read_output(content, "judge")]
     run = make_run(categories={"all": (1, len(marks))}, right={"larger": (0,)})
@@ -240,3 +242,23 @@ def test_the_marks_and_explanations_of_a_real_judge_job_stand_beside_their_rows(
         card = page.locator("#cards > li", has_text=row.id)
         expect(card.locator(".explanation")).to_contain_text(score["evaluatorDetails"][0]["explanation"])
         expect(card.locator(".scores")).to_contain_text(f"judge.Correctness {score['result']:.2f}")
+
+
+def test_real_model_prose_shows_whole_as_an_answer_and_as_an_explanation_on_a_phone(visit, shared):
+    """No recorded explanation is at hand, so a real job's replies, with their paragraphs and lists, stand in."""
+    lines = (shared / "aws/job-outputs/programmatic_custom_toxicity_2025-01.jsonl").read_bytes().splitlines()
+    prose = sorted((json.loads(line)["modelResponses"][0]["response"].strip() for line in lines), key=len)[-10:]
+    run = make_run(categories={"all": (1, len(prose))}, right={"larger": (0,)})
+    texts = {row.id: text for row, text in zip(run.sample.rows, prose, strict=True)}
+    *others, judged = run.evidence
+    judged = replace(
+        judged,
+        answers={row: Answer(text, ()) for row, text in texts.items()},
+        scores=judged.scores | {"judge.Correctness": {row: Score(0, text) for row, text in texts.items()}},
+    )
+    page = visit(replace(run, evidence=(*others, judged)), viewport=PHONE)
+    for row, text in texts.items():
+        card = page.locator("#cards > li", has_text=row)
+        assert text in card.locator(".explanation").inner_text()
+        assert card.locator("pre").last.inner_text() == text
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

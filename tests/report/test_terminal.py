@@ -83,7 +83,7 @@ def test_five_candidates_and_fourteen_categories_share_one_table_at_eighty_colum
     shown = printed(crowded)
     for category in crowded.run.sample.shares:
         assert re.search(rf"^{category} .*( +\d+\.\d\d% [+X]){{5}}$", shown, re.MULTILINE)
-    assert "+ pass, X fail, ? open." in shown
+    assert "+ pass, X fail, ? undecided." in shown
 
 
 @pytest.mark.parametrize(("width", "full"), [(40, False), (80, False), (80, True)])

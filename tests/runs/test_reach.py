@@ -119,7 +119,9 @@ def test_every_form_says_what_share_of_the_history_it_covers(project, aws):
     decision = (folder / "decision.md").read_text()
     assert "covers 65% of the history" in decision
     assert "unlabelled: 14" in decision
-    assert "| Traffic covered (65% of the history" in decision
+    table = " ".join(project.cli("report").out.split())
+    assert "All categories 100.0%" in table
+    assert "Shares are of the 65% of the history that the verdict covers." in table
     assert 'name="history covered" value="65%"' in project.cli("report", "--format", "junit").out
     assert "covers 65% of the history" in outcome_of(Evaluation().findings().verdict).message
     sheet = csv.DictReader(io.StringIO(project.cli("report", "--format", "csv").out))

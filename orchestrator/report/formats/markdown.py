@@ -7,7 +7,7 @@ from orchestrator.report.blocks import Block, Cell, Notes, Table
 from orchestrator.report.contents import Slot, sections_in
 from orchestrator.report.headline import qualified
 from orchestrator.report.next_step import command_line
-from orchestrator.report.phrases import one_line
+from orchestrator.report.phrases import OUTCOME_WORDS, one_line
 from orchestrator.report.run_report import Report
 
 _ENTITIES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
@@ -61,7 +61,7 @@ def _block(block: Block) -> Iterator[str]:
         return
     header = [_row(map(escape, block.columns)), _row("---" for _ in block.columns)]
     yield "\n".join([*header, *(_row(map(_cell, row)) for row in block.rows)])
-    if note := escape(f"{block.key} {block.note}"):
+    if note := escape(f"{block.key} {block.footnote}"):
         yield note
 
 
@@ -70,6 +70,7 @@ def _row(texts: Iterable[str]) -> str:
 
 
 def _cell(cell: Cell) -> str:
-    outcome = {None: "", "pass": " pass", "fail": " **FAIL**", "open": " **OPEN**"}[cell.outcome]
+    stress = "" if cell.outcome == "pass" else "**"
+    outcome = f" {stress}{OUTCOME_WORDS[cell.outcome]}{stress}" if cell.outcome else ""
     details = f" ({escape('; '.join(cell.details))})" if cell.details else ""
     return escape(cell.text) + outcome + details

@@ -14,6 +14,7 @@ from orchestrator.report.blocks import View
 from orchestrator.report.contents import Slot, sections_in
 from orchestrator.report.formats.page_data import data_blocks
 from orchestrator.report.next_step import command_line
+from orchestrator.report.phrases import OUTCOME_WORDS
 from orchestrator.report.run_report import Report
 
 
@@ -47,6 +48,7 @@ def _template() -> Template:
         lstrip_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
+    environment.globals["outcome_words"] = OUTCOME_WORDS
     environment.filters |= {"link": _link, "command": command_line, "kind": lambda block: type(block).__name__}
     return environment.from_string(_asset("scorecard.html"))
 

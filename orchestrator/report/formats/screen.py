@@ -8,14 +8,13 @@ from rich.console import Console
 from rich.text import Text
 
 from orchestrator.report.blocks import Cell, Table, details
-from orchestrator.report.phrases import one_line
+from orchestrator.report.phrases import OUTCOME_WORDS, one_line
 
 WIDEST_PROSE = 120
 LONGEST_WORD = 22
 WIDEST_NUMBER = 14
 """A column with a longer cell than this holds phrases, and is not aligned on the right."""
 
-_WORDS = {"pass": "pass", "fail": "FAIL", "open": "OPEN"}
 _SIGNS = {"pass": "+", "fail": "X", "open": "?"}
 _STYLES = {"pass": "green", "fail": "bold red", "open": "bold yellow"}
 
@@ -123,7 +122,8 @@ def table_lines(screen: Screen, table: Table, *, full: bool) -> Lines:
     grids = _fitted(screen, table, full=full)
     lines = [line for grid in grids for line in (Text(), *grid.lines(screen))][1:]
     signed = grids[0].tight and any(cell.outcome for row in table.rows for cell in row)
-    note = " ".join(details("+ pass, X fail, ? open." if signed else None, table.key if full else None, table.note))
+    signs = "+ pass, X fail, ? undecided." if signed else None
+    note = " ".join(details(signs, table.key if full else None, table.footnote))
     return lines + (screen.prose(screen.text(note, "dim"), hang=0) if note else [])
 
 
@@ -177,7 +177,7 @@ def _cell_lines(screen: Screen, cell: Cell, setting: Setting, width: int) -> Lin
     line = screen.text(cell.text)
     line.pad_left(max(width - line.cell_len, 0))
     if cell.outcome:
-        line.append(" ").append((_SIGNS if setting.tight else _WORDS)[cell.outcome], _STYLES[cell.outcome])
+        line.append(" ").append((_SIGNS if setting.tight else OUTCOME_WORDS)[cell.outcome], _STYLES[cell.outcome])
     if beside := cell.details[: setting.beside]:
         line.append(" ").append_text(screen.text(f"({'; '.join(beside)})", "dim"))
     return [line, *(screen.text(detail, "dim") for detail in cell.details[len(beside) :] if setting.under)]

@@ -21,7 +21,7 @@ from orchestrator.report.sections.provenance import sample_age
 VERDICT_LINES = 20
 """With two lines on where the rest is, a gap and the prompt, they fill a terminal of 24."""
 
-_VERDICT_STYLES = {"GO": "bold green", "NO-GO": "bold red", "INCONCLUSIVE": "bold yellow"}
+_TONE_STYLES = {"yes": "bold green", "no": "bold red", "wait": "bold yellow", "none": "bold"}
 _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
@@ -73,7 +73,7 @@ class Layout(Screen):
 
     def verdict(self, headline: Headline) -> Lines:
         sandbox = self.text("SANDBOX", "bold reverse") if headline.sandbox else ""
-        verdict = self.text(f"{headline.summary}:", _VERDICT_STYLES.get(headline.verdict, "bold"))
+        verdict = self.text(f"{headline.summary}:", _TONE_STYLES[headline.tone])
         return self.prose(sandbox, verdict, headline.sentence)
 
     def flags(self, headline: Headline) -> Lines:
@@ -89,7 +89,7 @@ class Layout(Screen):
 
     def standings(self, standings: Iterable[Standing]) -> Iterator[Text]:
         for standing in standings:
-            style = _VERDICT_STYLES.get(standing.verdict, "bold")
+            style = _TONE_STYLES[standing.tone]
             verdict = self.text(f"{qualified(standing.verdict, standing.qualifiers)}.", style)
             yield from self.prose(self.text(f"{standing.name}:", "bold"), verdict, standing.plain)
 

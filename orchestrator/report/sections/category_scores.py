@@ -13,6 +13,7 @@ from orchestrator.metrics.figures import figure
 from orchestrator.metrics.metric_table import computed_metrics, metric_named
 from orchestrator.records.evidence import BASELINE
 from orchestrator.records.readings import Reading
+from orchestrator.records.rows import Sample
 from orchestrator.records.verdict import CheckResult
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Cell, Notes, Section, Table, View, cells, details, section
@@ -124,6 +125,7 @@ def category_table(
         note=" ".join(
             details(
                 f"Needs {listed(list(dict.fromkeys(needs)))}." if needs else None,
+                _shares_note(run.sample) if not non_empty else None,
                 "Each score is of every row measured. Some checks were decided on fewer." if early else None,
                 f"Where {listed(moot)} had already stopped, there is no pass or fail." if moot and bars else None,
                 None if stated is None else f"The baseline is a stated {percent(stated)}.",
@@ -133,6 +135,13 @@ def category_table(
         axis=(_round_figure(metric, axis.start), _round_figure(metric, axis.end)),
         folded=folded,
     )
+
+
+def _shares_note(sample: Sample) -> str:
+    weighted = "The overall score counts each category by its share, not its rows." if len(sample.strata) > 1 else None
+    coverage = sample.census.coverage
+    partial = f"Shares are of the {floored_percent(coverage)} of the history that the verdict covers."
+    return " ".join(details(weighted, partial if coverage < NEARLY_WHOLE else None))
 
 
 def _check(scores: Scores, metric: str, name: str, category: str | None) -> CheckResult | None:
@@ -255,8 +264,8 @@ def _name(scores: Scores, category: str | None) -> Cell:
     sample = scores.findings.run.sample
     stratum = next((stratum for stratum in sample.strata if stratum.category == category), None)
     name = Cell(category_name(category), ("weighted by share",) if len(sample.strata) > 1 else ())
-    if (coverage := sample.census.coverage) < NEARLY_WHOLE:
-        name = Cell("Traffic covered", (f"{floored_percent(coverage)} of the history", *name.details))
+    if sample.census.coverage < NEARLY_WHOLE:
+        name = Cell("All categories", name.details)
     if stratum:
         pooled = f"pools {len(stratum.pooled)}" if stratum.pooled else None
         name = Cell(stratum.category, details("exempt" if stratum.exempt else None, pooled))

@@ -11,6 +11,7 @@ from orchestrator.metrics.figures import figure
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.report.axis import Axis, extent
 from orchestrator.report.blocks import Mark, Point, Scatter, details
+from orchestrator.report.phrases import tone_of
 from orchestrator.report.run_report import Scores
 from orchestrator.report.sections.calls_and_cost import measured
 from orchestrator.report.wording.price_wording import list_price_note
@@ -44,11 +45,13 @@ def quality_against_cost(scores: Scores) -> Scatter | None:
     up = Axis.spanning([*extent(reading for _, reading in priced.values()), bar])
     plots = {name: plot for name, (_, reading) in priced.items() if (plot := up.plot(reading))}
     dots = [(position(priced[name][0]), plot.estimate) for name, plot in plots.items()]
+    results = findings.verdict.candidates
     points = tuple(
         Point(
             name=name,
             number=findings.ranking.index(name) + 1,
-            verdict=findings.verdict.candidates[name].verdict or "",
+            verdict="GO (not final)" if results[name].not_final else results[name].verdict or "",
+            tone=tone_of(results[name].verdict, final=not results[name].not_final),
             summary=f"{figures.estimate(metric, priced[name][1])} at {figure('cost_per_call', priced[name][0])}",
             x=dot[0],
             y=plot,

@@ -65,7 +65,7 @@ def checks_table(scores: Scores, names: Sequence[str]) -> Table:
 def _key(findings: Findings) -> Iterator[str]:
     if findings.verdict.rule == "estimate":
         yield "With each figure: its gap to the bar, and its 95% bounds."
-        yield "Unsettled: the confidence rule, which is stricter than those bounds, would leave it open."
+        yield "Unsettled: luck could have tipped it, so the stricter confidence rule would leave it undecided."
     else:
         yield "With each figure: its gap to the bar, and the range that decided it."
     if kept := findings.run.manifest.keeps_go:
@@ -80,7 +80,7 @@ def _result(scores: Scores, candidate: str, checks: list[CheckResult], currency:
         return Cell(NOT_MEASURED, ("it had stopped by then",), short=ABSENT)
     alike = sum(other.outcome == check.outcome for other in checks)
     several = alike > 1 and check.outcome != "pass" and not moot
-    verb = "fail" if check.outcome == "fail" else "are open"
+    verb = "fail" if check.outcome == "fail" else "are undecided"
     measured = figures.estimate(check.metric, check, currency=currency, change=check.regression)
     counts = (check.unscored and not check.note) or (result.stop and metric_named(check.metric).kind == "mean")
     return Cell(

@@ -112,7 +112,7 @@ def _figures(report: Report, name: str) -> dict[str, Cell]:
 def _why(result: CandidateVerdict) -> str:
     if result.spared_by:
         return f"dearer than {result.spared_by}"
-    outcome, verb = ("fail", "fails") if result.verdict == "NO-GO" else ("open", "open:")
+    outcome, verb = ("fail", "fails") if result.verdict == "NO-GO" else ("open", "undecided:")
     names = list(dict.fromkeys(check_name(check) for check in result.checks if check.outcome == outcome))
     return f"{verb} {listed(names, most=1)}" if names else ""
 

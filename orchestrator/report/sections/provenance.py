@@ -15,7 +15,7 @@ _METHOD = (
     "A range beside a figure runs between its two one-sided 95% bounds. They are exact (Clopper-Pearson) for a rate "
     "in one category, and a padded beta approximation otherwise.",
     "Under the 'estimate' rule, every estimate must meet its bar. Under 'confidence' its bound must, after a "
-    "correction for the number of candidates and checks; so a check can be open although the range shown clears.",
+    "correction for the number of candidates and checks; so a check can be undecided although the range shown clears.",
     "A refused, cut-off or unparsable answer is a miss. A row lost to the service stays in every denominator.",
 )
 

@@ -84,6 +84,7 @@ def paired_blocks(findings: Findings) -> Iterator[Table]:
             for pair, label in pairs.items()
         ),
         note="On the same rows. A difference is called better or worse only when its bounds leave out zero.",
+        plotted="difference",
     )
     for metric in metrics:
         for name in dict.fromkeys(d.candidate for d in wholes if d.metric == metric):
@@ -225,7 +226,7 @@ def _pairs_table(title: str, differences: list[Difference], findings: Findings) 
         for category in categories
         if len(categories) > 2
     )
-    return Table(title=title, columns=("Category", *names), rows=rows, folded=True)
+    return Table(title=title, columns=("Category", *names), rows=rows, plotted="difference", folded=True)
 
 
 def _since_table(title: str, differences: list[Difference], reference: str) -> Table:
@@ -240,7 +241,7 @@ def _since_table(title: str, differences: list[Difference], reference: str) -> T
         rows.append((Cell(category_name(difference.category)), figure_alone, bounds, *counts))
     columns = ("Category", "Change", "95% bounds", "Rows better", "Rows worse")
     telling = differences[0].metric == "match" or any(map(direction_of, differences))
-    return Table(title=title, columns=columns, rows=tuple(rows), folded=not (moved and telling))
+    return Table(title=title, columns=columns, rows=tuple(rows), plotted="difference", folded=not (moved and telling))
 
 
 def _change(difference: Difference | None, axis: Axis, reference: str | None = None) -> Cell:

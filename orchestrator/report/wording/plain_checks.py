@@ -97,7 +97,7 @@ def _why_open(check: CheckResult, currency: str) -> str:
     if check.recent_miss:
         return f"But the cases since {check.recent_miss.since} miss it."
     if check.note:
-        return f"It is unsettled: {check.note}."
+        return f"It is undecided: {check.note}."
     if check.unscored:
         return f"No score came back for {check.unscored:,} of {counted(check.rows, 'case')}."
     if check.regression or check.estimate is None:
