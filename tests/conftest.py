@@ -8,7 +8,8 @@ import botocore.session
 import pytest
 import typer.main
 import typer.testing
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 from orchestrator.sandbox import Sandbox, Script
 from tests.project import BUCKET, REGION, Project
@@ -27,8 +28,17 @@ SEALED = {
     "COLUMNS": "200",
 }
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("seeded")
+# Hypothesis also draws constants from the modules that are loaded, and those depend on which tests ran before.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_addoption(parser):

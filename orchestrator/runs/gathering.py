@@ -54,9 +54,10 @@ class Gathering:
         return [*running, *rating, *(f"{q}: waits for the next run" for q in queued)]
 
     def _step(self, *, jobs_first: bool = False) -> bool:
-        self._context.heartbeat()
         for source, work in self._work.items():
             work.poll([task for task in self._tasks if task.source is source])
+        # After the poll, so that a job which `stop` has just ended is not taken for one that failed.
+        self._context.heartbeat()
         if jobs_first:
             self._launch_jobs()
         calls = [task for task in self._tasks if not task.source.runs_as_job]

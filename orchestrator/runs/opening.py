@@ -1,6 +1,5 @@
 """The folder that a `run` works in: the unfinished one if it is still the same run, otherwise a new one."""
 
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -131,7 +130,7 @@ def blank_manifest(workspace: Workspace, draw: Draw, side: Slice, *, sandbox: bo
     """That of a run begun now, as far as it is known without AWS, and with nothing taken from earlier runs."""
     settings, now = workspace.config.settings, datetime.now(UTC)
     return Manifest(
-        run=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}{'-sandbox' if sandbox else ''}",
+        run=f"{now:%Y%m%d-%H%M%S}-{now.microsecond // 16:04x}{'-sandbox' if sandbox else ''}",
         number=workspace.next_number(),
         name=settings.name,
         at=now,

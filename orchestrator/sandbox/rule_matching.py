@@ -30,15 +30,17 @@ class Rules[R: Rule]:
     def acting(self, models: Sequence[str], prompt: str, where: Callable[[R], bool] = lambda _: True) -> list[R]:
         """The rules that act on this occasion, in the script's order. Each call is counted."""
         acting = []
-        for number in self._candidates(prompt):
-            rule = self._rules[number]
-            if (
-                (not rule.model or any(rule.model in model for model in models))
-                and rule.prompt in prompt
-                and where(rule)
-                and self._acts(number, models, prompt)
-            ):
-                acting.append(rule)
+        # One lock for all the rules, so that they count the requests in the same order.
+        with self._lock:
+            for number in self._candidates(prompt):
+                rule = self._rules[number]
+                if (
+                    (not rule.model or any(rule.model in model for model in models))
+                    and rule.prompt in prompt
+                    and where(rule)
+                    and self._acts(number, models, prompt)
+                ):
+                    acting.append(rule)
         return acting
 
     def _candidates(self, prompt: str) -> list[int]:
@@ -50,17 +52,16 @@ class Rules[R: Rule]:
 
     def _acts(self, number: int, models: Sequence[str], prompt: str) -> bool:
         rule = self._rules[number]
-        with self._lock:
-            self._selected[number] += 1
-            if self._selected[number] <= rule.after or self._acted[number] == rule.times:
+        self._selected[number] += 1
+        if self._selected[number] <= rule.after or self._acted[number] == rule.times:
+            return False
+        if rule.rate < 1:
+            key = (number, _digest(models, prompt))
+            self._draws[key] += 1
+            if random.Random(f"{self._seed} {key} {self._draws[key]}").random() >= rule.rate:
                 return False
-            if rule.rate < 1:
-                key = (number, _digest(models, prompt))
-                self._draws[key] += 1
-                if random.Random(f"{self._seed} {key} {self._draws[key]}").random() >= rule.rate:
-                    return False
-            self._acted[number] += 1
-            return True
+        self._acted[number] += 1
+        return True
 
 
 class RuleMatcher:

@@ -119,13 +119,14 @@ def leased(workspace: Workspace, storage: Storage) -> Iterator[Lease]:
     lease = Lease(storage, Claim(holder=holder(token), place=place(workspace.config), seconds=seconds))
     lease.take(dead=holder(last.read_bytes()) if last.exists() else None)
     keeper = threading.Thread(target=keep, daemon=True)
-    keeper.start()
     try:
+        keeper.start()
         files.write_whole(last, token)
         yield lease
     finally:
         done.set()
-        keeper.join()
+        if keeper.is_alive():
+            keeper.join()
         # A lease that cannot be released runs out.
         with suppress(EvaluationError):
             lease.release()

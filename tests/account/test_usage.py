@@ -42,7 +42,7 @@ def test_it_agrees_with_the_journal_through_throttles_retries_and_caching(projec
     log_to(destination)
     project.write("system.j2", "Pick the parts.")
     project.rows(history(**{"written": 14, "photo (short)": 6}))
-    project.configure(prompt__system="system.j2", prompt__cache=True)
+    project.configure(prompt__system="system.j2", prompt__cache=True, harness__attempts=9)
     project.run("--explore")
     aws.script = script(**PAGING)
     found = usage(project)

@@ -1,9 +1,15 @@
 """docs/example.ipynb, in a real kernel, whose event loop is running."""
 
+import os
+from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import nbformat
 from nbclient import NotebookClient
+from traitlets.config import Config
+
+from tests.waiting import PATIENCE_SECONDS
 
 NOTEBOOK = Path(__file__).parents[2] / "docs/example.ipynb"
 
@@ -14,7 +20,13 @@ def test_the_example_goes_from_a_history_to_a_verdict_and_a_chart(tmp_path, monk
     notebook = nbformat.read(NOTEBOOK, as_version=4)
     assert not any(cell.get("outputs") for cell in notebook.cells)
 
-    NotebookClient(notebook, timeout=300, startup_timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+    import_module("matplotlib.font_manager")  # Builds a cache, which the kernel would announce if it were slow.
+    patience = dict.fromkeys(("timeout", "startup_timeout", "iopub_timeout"), PATIENCE_SECONDS)
+
+    # A TCP port is picked before the kernel binds it, and another test's sandbox could take it meanwhile.
+    with TemporaryDirectory() as sockets:
+        local = Config(KernelManager={"transport": "ipc", "ip": f"{sockets}/k"} if os.name == "posix" else {})
+        NotebookClient(notebook, config=local, resources={"metadata": {"path": tmp_path}}, **patience).execute()
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
     shown = [output.data for output in outputs if "data" in output]

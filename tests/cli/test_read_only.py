@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.project import PROGRAMMATIC, script
-from tests.runs.test_faults import wait_until
+from tests.waiting import wait_until
 
 DROP_CAPABILITY, OVERRIDE_PERMISSIONS = 24, 1
 

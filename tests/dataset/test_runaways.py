@@ -11,7 +11,7 @@ from tests.project import history
 ENDLESS = "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}"
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def little_patience(monkeypatch):
     monkeypatch.setattr(time_limits, "RESERVE_SECONDS", 0.1)
 
@@ -35,7 +35,7 @@ def with_rule(project, pattern, text):
         "{{ ('ab' * 999999999)|length }}",
     ],
 )
-def test_an_endless_template_is_stopped_and_named(project, template):
+def test_an_endless_template_is_stopped_and_named(project, little_patience, template):
     project.write("user.j2", "{{ text }}\n" + template)
     stopped = project.cli("sample")
 
@@ -50,7 +50,7 @@ def test_loops_work_as_in_any_template(project):
     assert "4/2 8/2! none <phone 0>" in Evaluation().sample().datasets[0].read_text()
 
 
-def test_an_endless_pattern_is_stopped_and_named(project):
+def test_an_endless_pattern_is_stopped_and_named(project, little_patience):
     with_rule(project, "^(a|aa)+$", "a" * 80 + "!")
     stopped = project.cli("sample")
 
@@ -66,7 +66,7 @@ def test_a_repeat_within_a_repeat_that_can_be_settled_is(project):
     assert len(Evaluation().workspace().draw().working.by_category["wordy"]) == 2
 
 
-def test_both_are_stopped_off_the_main_thread(project):
+def test_both_are_stopped_off_the_main_thread(project, little_patience):
     with ThreadPoolExecutor(1) as pool:
         project.write("user.j2", "{{ text }}" + ENDLESS)
         with pytest.raises(InputError, match=r"user\.j2:1: the template takes too long"):
@@ -76,7 +76,7 @@ def test_both_are_stopped_off_the_main_thread(project):
             pool.submit(Evaluation().sample).result()
 
 
-def test_many_slow_rows_use_up_the_time_and_quick_ones_do_not():
+def test_many_slow_rows_use_up_the_time_and_quick_ones_do_not(little_patience):
     quick, slow = time_limits.TimeAllowance(0.01), time_limits.TimeAllowance(0.01)
     for _ in range(1000):
         quick.spend(0.009)

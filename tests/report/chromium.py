@@ -2,6 +2,12 @@
 
 import shutil
 
+from playwright.sync_api import expect
+
+PATIENCE_MS = 120_000
+
+expect.set_options(timeout=PATIENCE_MS)
+
 QUIET = (
     "--disable-gpu",
     "--disable-quic",

@@ -4,7 +4,7 @@ import errno
 import os
 import shutil
 import signal
-import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -14,14 +14,9 @@ from orchestrator.common.files import Journal
 from orchestrator.records.calls import Attempt
 from orchestrator.sandbox import Fault, ModelFault, Reply
 from tests.project import BOTH, CALLS, JUDGE, JUDGED, PROGRAMMATIC, WRONG, criterion, history, script
+from tests.waiting import replies_held, wait_until
 
 posix = pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
-
-
-def wait_until(condition, process):
-    while not condition():
-        assert process.poll() is None, process.stderr.read()
-        time.sleep(0.005)
 
 
 def answered(aws):
@@ -41,9 +36,10 @@ def test_mixed_faults_and_ten_kills_change_no_score_and_cost_only_calls_in_fligh
     aws.requests.clear()
 
     aws.script = script(*wrong, model_faults=[ModelFault(rate=0.25, max_consecutive=1)], delay=0.01)
-    for kill in range(1, 11):
-        with project.spawn("run") as process:
-            wait_until(lambda kill=kill: len(answered(aws)) >= 14 * kill, process)
+    for _ in range(10):
+        enough = len(aws.calls(*CALLS)) + 15
+        with replies_held(after=19), project.spawn("run") as process:
+            wait_until(lambda enough=enough: len(aws.calls(*CALLS)) >= enough, process)
             process.kill()
     assert len(list(project.root.glob("runs/*/verdict.json"))) == 1
     rough = project.run()
@@ -61,17 +57,20 @@ def test_mixed_faults_and_ten_kills_change_no_score_and_cost_only_calls_in_fligh
 
 @posix
 def test_ctrl_c_in_the_harness_keeps_the_calls_in_flight(project, aws):
-    aws.script = script(delay=0.1)
+    aws.script = script()
     project.sign()
-    with project.spawn("run", preexec_fn=interruptible) as process:
-        wait_until(lambda: len(aws.calls(*CALLS)) >= 6, process)
-        process.send_signal(signal.SIGINT)
-        _, said = process.communicate()
+    with ExitStack() as holding:
+        held = holding.enter_context(replies_held(after=6))
+        with project.spawn("run", preexec_fn=interruptible) as process:
+            wait_until(lambda: len(held) == 4, process)
+            process.send_signal(signal.SIGINT)
+            assert any("Waiting for the calls in flight" in line for line in process.stderr)
+            holding.close()
+            said = process.stderr.read()
 
     assert process.returncode == 1
     assert "Interrupted" in said
     assert "Traceback" not in said
-    assert "Waiting for the calls in flight" in said
     assert not list(project.root.glob("runs/*/verdict.json"))
     assert project.run().code == 0
     assert len(aws.calls(*CALLS)) == 20
@@ -81,8 +80,11 @@ def test_ctrl_c_in_the_harness_keeps_the_calls_in_flight(project, aws):
 def test_ctrl_c_while_polling_names_the_running_jobs_and_how_to_stop_them(project, aws):
     aws.script = script(job_seconds=600)
     project.sign(harness=None, jobs=PROGRAMMATIC)
-    with project.spawn("run", preexec_fn=interruptible) as process:
-        wait_until(lambda: aws.calls("GetEvaluationJob"), process)
+    with (
+        replies_held(operations=["GetEvaluationJob"]) as held,
+        project.spawn("run", preexec_fn=interruptible) as process,
+    ):
+        wait_until(lambda: held, process)
         process.send_signal(signal.SIGINT)
         _, said = process.communicate()
 

@@ -147,7 +147,7 @@ def test_under_waves_no_row_with_a_score_is_bought_again_and_the_try_is_the_same
     faults = {"model_faults": [ModelFault(prompt="<phone", kinds=["throttle"], rate=0.6)]}
     aws.script = script(**faults if source == "harness" else {"scores": [Score(prompt="<phone", rate=0.6)]})
     bars = criterion(MATCH | {"at_least": 0.88}, CORRECT | {"at_least": 0.88}, rule="confidence")
-    project.sign(**WAVES, jobs=JUDGED, criterion=bars, harness__attempts=1)
+    project.sign(**WAVES, jobs=JUDGED, criterion=bars, harness__attempts=1, harness__concurrency=1)
     first = project.run()
     assert first.code == 4
     answered = {call.prompt for call in aws.calls(*CALLS) if call.status == 200}

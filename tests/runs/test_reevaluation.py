@@ -201,7 +201,7 @@ def test_rows_lost_to_no_effect_are_not_bought_again(project, aws):
 def test_rows_that_always_fail_do_not_stop_a_candidate_when_they_are_retried_together(project, aws):
     project.rows(history(written=48, phone=12))
     aws.script = script(model_faults=[ModelFault(prompt="<phone", kinds=["internal"])])
-    project.sign(sample__size=60, harness__attempts=1)
+    project.sign(sample__size=60, harness__attempts=1, harness__concurrency=1)
 
     assert [project.run("--if-changed").code for _ in range(2)] == [4, 4]
 

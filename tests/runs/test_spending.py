@@ -7,7 +7,7 @@ import pytest
 
 from orchestrator.sandbox import ModelFault, Reply
 from tests.project import CALLS, CHEAPER, LARGER, criterion, history, script
-from tests.runs.test_faults import wait_until
+from tests.waiting import wait_until
 
 RATES = {"input": 3, "output": 15}
 PRICED = {"larger": {"model": LARGER, "usd_per_million": RATES}}
@@ -46,7 +46,7 @@ def test_a_prompt_of_more_tokens_than_was_guessed_does_not_pass_the_cap(project,
 
 
 def test_calls_in_flight_at_a_kill_count_against_the_cap(project, aws):
-    aws.script = script(FULL, delay=60)
+    aws.script = script(FULL, delay=600)
     project.sign(candidates=PRICED, max_spend_usd=CAP)
     with project.spawn("run") as process:
         wait_until(lambda: len(aws.calls(*CALLS)) == 4, process)
@@ -90,7 +90,7 @@ def test_a_verdict_that_could_not_be_printed_is_not_paid_for_again(project, aws)
 
 
 def test_the_cap_holds_when_another_machine_takes_over_from_a_killed_one(project, aws):
-    aws.script = script(FULL, Reply(after=4, delay=60))
+    aws.script = script(FULL, Reply(after=4, delay=600))
     project.sign(candidates=PRICED, max_spend_usd=16.5 * A_CALL, aws__state="s3")
     with project.spawn("run") as process:
         wait_until(lambda: len(aws.calls(*CALLS)) == 8, process)

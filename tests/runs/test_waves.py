@@ -1,13 +1,12 @@
 """`allocation: waves` through the command: what is bought, what is not, and that neither changes the verdict."""
 
 import json
-import signal
-import time
 
 import pytest
 
 from orchestrator.sandbox import Fault, Reply
 from tests.project import BOTH, CALLS, CHEAPER, JUDGED, LARGER, PROGRAMMATIC, WRONG, criterion, history, script
+from tests.waiting import replies_held, wait_until
 
 MATCH = {"metric": "match", "at_least": 0.7, "each_category_at_least": 0.6}
 PRICED = {
@@ -153,12 +152,12 @@ def test_a_check_on_a_job_is_tried_on_half_of_the_rows_first(waves, aws, answers
 
 
 def test_an_evaluation_with_only_jobs_goes_on_across_detach_and_buys_no_row_twice(waves, aws):
-    aws.script = script(*wrong_in_phone("05"), job_seconds=0.2)
+    aws.script = script(*wrong_in_phone("05"), job_seconds=600)
     waves.sign(harness=None, jobs=PROGRAMMATIC, criterion__checks=[{"metric": "match", "each_category_at_least": 0.67}])
     assert waves.run("--detach").code == 5
 
     while (outcome := waves.run("--detach")).code == 5:
-        time.sleep(0.05)
+        aws.finish_jobs()
 
     sent = [json.loads(path.read_text())["rows"] for path in sorted(waves.folder(outcome).glob("*/*/*.rows.json"))]
     assert list(map(len, sent)) == [64, 32]
@@ -168,13 +167,11 @@ def test_an_evaluation_with_only_jobs_goes_on_across_detach_and_buys_no_row_twic
 
 
 def test_a_kill_within_a_wave_changes_nothing(waves, aws):
-    aws.script = script(*wrong_in_phone("05"), delay=0.02)
+    aws.script = script(*wrong_in_phone("05"))
     waves.sign()
-    process = waves.spawn("run")
-    while calls(aws) < 40 and process.poll() is None:
-        time.sleep(0.005)
-    process.send_signal(signal.SIGKILL)
-    process.communicate()
+    with replies_held(after=36) as held, waves.spawn("run") as process:
+        wait_until(lambda: len(held) == 4, process)
+        process.kill()
     assert "is not finished" in waves.cli("report", next(waves.root.glob("runs/2*"))).err
 
     resumed = waves.run()

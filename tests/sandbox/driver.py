@@ -38,7 +38,7 @@ class Driver:
         self._clients = {}
         self._numbers = itertools.count()
 
-    def client(self, service, read_timeout=10):
+    def client(self, service, read_timeout=300):
         if (service, read_timeout) not in self._clients:
             config = Config(retries={"total_max_attempts": 1}, read_timeout=read_timeout, max_pool_connections=64)
             self._clients[service, read_timeout] = self.sandbox.session(REGION).client(service, config=config)

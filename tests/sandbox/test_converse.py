@@ -15,6 +15,7 @@ from orchestrator.sandbox.http.wire import ServiceError
 from orchestrator.sandbox.metering.throttle import Throttle
 from orchestrator.sandbox.rule_matching import Rules
 from tests.sandbox.driver import LITE, PRO, SONNET, messages, refusal
+from tests.waiting import wait_until
 
 FRAME = "Pick parts. A bearing rumbles, a bearing grinds.\n\nCallout: {} Reply in JSON."
 SEAL, BEARING = '{"parts": ["SEAL-1"]}', '{"parts": ["BRG-2"]}'
@@ -145,6 +146,7 @@ def test_a_hanging_call_times_out_and_is_recorded(sandbox, driver, play):
     play(model_faults=[ModelFault(kinds=["hang"])])
     with pytest.raises(ReadTimeoutError):
         driver.client("bedrock-runtime", read_timeout=0.2).converse(modelId=LITE, messages=messages("Hello"))
+    wait_until(lambda: sandbox.requests)
     sandbox.__exit__()
     assert [request.fault for request in sandbox.requests] == ["hang"]
 

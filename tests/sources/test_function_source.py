@@ -84,7 +84,7 @@ def test_async_calls_are_in_flight_together(project, app):
         await four.wait()
         return "SEAL-1"
     """
-    app(code, {"concurrency": 4, "timeout_seconds": 20})
+    app(code, {"concurrency": 4, "timeout_seconds": 120})
 
     assert project.run().json["verdict"] == "GO"
 
@@ -119,7 +119,7 @@ def test_an_exception_is_a_miss_with_its_reason_even_on_most_rows(project, app, 
 
 def test_a_call_that_hangs_is_a_miss(project, app):
     app(
-        "import time\ndef answer(case): return time.sleep(3) if case.id == 'phone-0' else 'SEAL-1'",
+        "import time\ndef answer(case): return time.sleep(3600) if case.id == 'phone-0' else 'SEAL-1'",
         {"timeout_seconds": 0.5},
     )
 

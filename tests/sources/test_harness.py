@@ -1,10 +1,16 @@
 import json
+import time
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
 from orchestrator.sandbox import Fault, ModelFault, Quota, Reply
+from orchestrator.sandbox.bedrock import runtime
+from orchestrator.sources.harness import pacing
+from orchestrator.sources.harness.caller import Caller
 from tests.project import BOTH, CALLS, LARGER, REGION, RIGHT, WRONG, criterion, history, script
+from tests.waiting import wait_until
 
 RATES = {"input": 3, "output": 15}
 COST = criterion({"metric": "cost_per_call", "at_most": 0.05})
@@ -175,11 +181,12 @@ def test_a_broken_stream_is_retried_and_its_text_discarded(project, aws, kind):
 
 
 def test_no_retry_is_hidden_and_a_timeout_is_a_miss_of_endless_latency(project, aws):
-    aws.script = script(model_faults=[ModelFault(prompt="<phone 0>", kinds=["hang"], hang_seconds=5)])
+    aws.script = script(model_faults=[ModelFault(prompt="<phone 0>", kinds=["hang"])])
     slow = criterion({"metric": "latency_p95", "each_category_at_most": 6}, {"metric": "match", "at_least": 0})
-    project.sign(harness__attempts=3, harness__timeout_seconds=0.4, harness__concurrency=1, criterion=slow)
+    project.sign(harness__attempts=3, harness__timeout_seconds=1, harness__concurrency=1, criterion=slow)
     ran = project.run()
 
+    wait_until(lambda: sum(call.fault == "hang" for call in aws.calls(*CALLS)) >= 3)
     assert sum("<phone 0>" in call.prompt for call in aws.calls(*CALLS)) == 3
     assert [a["number"] for a in journal(project, ran) if a["row"] == "phone-0"] == [1, 2, 3]
     assert ran.code == 3
@@ -277,19 +284,36 @@ def test_a_one_token_answer_keeps_its_usage_and_has_no_token_rate(project, aws):
     assert whole["tokens_per_second"] is None
 
 
+@pytest.fixture
+def simulated_clock(monkeypatch):
+    """For the pacer and the sandbox's quota. Calls take no time, and it passes only while the harness waits."""
+    clock, has_room = SimpleNamespace(waits=[], time=time.time), pacing.Pacer._has_room
+    clock.monotonic = lambda: sum(clock.waits)
+
+    def has_room_or_waits(pacer, tokens, now):
+        if not (room := has_room(pacer, tokens, now)) and not pacer._in_flight:
+            clock.waits.append(1)
+        return room
+
+    for module in (pacing, runtime):
+        monkeypatch.setattr(module, "time", clock)
+    monkeypatch.setattr(pacing, "_WAKE_SECONDS", 0.001)
+    monkeypatch.setattr(pacing.Pacer, "_has_room", has_room_or_waits)
+    monkeypatch.setattr(Caller, "_pause", lambda _, seconds: clock.waits.append(seconds))
+    return clock
+
+
 @pytest.mark.parametrize("listed", ["applied", "absent"])
-def test_a_quota_that_binds_loses_no_row_whether_or_not_it_is_known(project, aws, monkeypatch, listed):
-    monkeypatch.setattr("orchestrator.sources.harness.pacing.WINDOW_SECONDS", 0.4)
-    aws.script = script(
-        usage(inputTokens=8, outputTokens=10), quotas=[Quota(tokens=500, window_seconds=0.3, listed=listed)]
-    )
+def test_a_quota_that_binds_loses_no_row_whether_or_not_it_is_known(project, aws, simulated_clock, listed):
+    aws.script = script(usage(inputTokens=8, outputTokens=10), quotas=[Quota(tokens=500, listed=listed)])
     known = {"tokens_per_minute": 500} if listed == "applied" else {}
-    project.sign(candidates={"larger": {"model": LARGER, "quota": known}}, harness={"backoff_seconds": 0.03})
+    project.sign(candidates={"larger": {"model": LARGER, "quota": known}}, harness={"backoff_seconds": 6})
     ran = project.run()
 
     assert ran.code == 0
     assert ran.check("match")["unscored"] == 0
     assert (operations(ran)["counts"]["throttles"] == 0) == (listed == "applied")
+    assert simulated_clock.monotonic() >= 120, "the quota has room for seven calls a minute"
 
 
 @pytest.mark.parametrize(("listed", "share"), [("applied", 0.5), ("default", 0.5), ("absent", None)])

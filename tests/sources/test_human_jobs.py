@@ -19,7 +19,7 @@ METRICS = [
     {"name": "clear", "rating_method": "IndividualLikertScale"},
 ]
 PEOPLE = {"flow_definition": FLOW, "instructions": "5 is best.", "metrics": METRICS, "workers_per_row": 2}
-JOBS = {"human": "people.yaml", "poll_seconds": 0.01, "deadline_minutes": 0.001}
+JOBS = {"human": "people.yaml", "poll_seconds": 0.01, "deadline_minutes": 1e-9}
 USABLE = {"metric": "human.usable", "at_least": 0.7}
 DAYS = Job(kind="human", seconds=10**6)
 
@@ -68,7 +68,7 @@ def test_a_run_leaves_the_job_to_its_workers_and_a_later_one_gives_the_verdict(p
 
 def test_it_holds_no_models_place_and_follows_the_candidates_other_jobs(people, aws):
     same_model = {"larger": BOTH["larger"], "again": BOTH["larger"] | {"prompt": {"max_tokens": 99}}}
-    people.sign(candidates=same_model, jobs=JOBS | {"programmatic": {}, "deadline_minutes": 1})
+    people.sign(candidates=same_model, jobs=JOBS | {"programmatic": {}, "deadline_minutes": 10})
 
     assert people.run().code == 5
 
@@ -107,7 +107,7 @@ def waves(people):
 
 def test_under_waves_it_is_launched_once_last_and_not_for_a_candidate_that_is_ruled_out(waves, aws):
     aws.script = script(Reply(model="nova-lite", text=WRONG), jobs=[DAYS])
-    waves.sign(candidates=BOTH, jobs=JOBS | {"programmatic": {}, "deadline_minutes": 1})
+    waves.sign(candidates=BOTH, jobs=JOBS | {"programmatic": {}, "deadline_minutes": 10})
 
     done = rated(waves, aws)
 

@@ -1,6 +1,5 @@
 import json
 import re
-import time
 from dataclasses import replace
 
 import pytest
@@ -21,6 +20,7 @@ from tests.project import (
     history,
     script,
 )
+from tests.waiting import wait_until
 
 CORRECT = criterion({"metric": "judge.Correctness", "at_least": 0.7})
 
@@ -339,9 +339,7 @@ def test_a_second_run_in_the_folder_is_turned_away_and_a_killed_one_blocks_nothi
     aws.script = replace(aws.script, job_seconds=600)
     project.sign()
     with project.spawn("run") as first:
-        while not aws.calls("GetEvaluationJob"):
-            assert first.poll() is None, first.stderr.read()
-            time.sleep(0.02)
+        wait_until(lambda: aws.calls("GetEvaluationJob"), first)
         second = project.run()
         first.kill()
 
