@@ -22,7 +22,7 @@ from orchestrator.config.document import Document
 from orchestrator.config.settings import Settings
 from orchestrator.dataset.sampling.draw import draw_rows
 from orchestrator.decision.deciding import decide
-from orchestrator.planning.power import POWER, need_of
+from orchestrator.planning.needs import POWER, SizeSearch
 from orchestrator.planning.simulation import Simulation, Truth
 from orchestrator.planning.wave_simulation import simulation_of
 from orchestrator.records.calls import Attempt
@@ -237,7 +237,7 @@ def rows_needed(world: World, allocation: Allocation) -> int:
     """By `plan`'s own search, with more samples than it can afford."""
     config = configured(world, 320, "confidence", allocation)
     simulation, truth = simulated(world, config)
-    need = need_of(config, replace(simulation, draws=20_000), truth, "confidence", allocation=allocation)
+    need = SizeSearch.of(config, replace(simulation, draws=20_000), allocation=allocation).need(truth, "confidence")
     assert need.size, f"no sample settles {world.name}"
     return need.size
 

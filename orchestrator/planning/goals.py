@@ -3,7 +3,8 @@
 A ceiling is turned over, a score is scaled to 0-1, and a p95 ceiling asks that 95% of calls be quick enough.
 """
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
@@ -55,6 +56,29 @@ class Goal:
         return 0 < self.level < 1
 
 
+@dataclass(frozen=True, kw_only=True)
+class GoalGroup:
+    """Goals that are simulated together: one bar on the whole, or one floor in the categories at `columns`.
+
+    `places` are theirs in the list that was grouped.
+    """
+
+    first: Goal
+    places: slice
+    columns: list[int]
+
+
+def grouped(goals: Sequence[Goal], columns: Mapping[str, int]) -> Iterator[GoalGroup]:
+    def kind(place: int) -> object:
+        goal = goals[place]
+        return place if goal.bar.category is None else (goal.trait, goal.level)
+
+    for _, (first, *rest) in itertools.groupby(range(len(goals)), kind):
+        places = slice(first, first + 1 + len(rest))
+        floors = [columns[goal.bar.category] for goal in goals[places] if goal.bar.category is not None]
+        yield GoalGroup(first=goals[first], places=places, columns=floors)
+
+
 def goals_of(config: Config, strata: Sequence[Stratum]) -> list[Goal]:
     """The bars on means and percentiles. Cost, quota, money and regression checks have no level of their own."""
     criterion = config.settings.criterion
@@ -89,10 +113,12 @@ def failures_tolerated(level: float, alpha: float, most: int) -> Sizes:
     sizes = np.arange(most + 1)
     guess = sizes * (1 - level) + ndtri(alpha) * np.sqrt(sizes * level * (1 - level))
     tolerated: Sizes = np.clip(guess.astype(np.int64), -1, sizes - 1)
-    while (too_many := (tolerated >= 0) & (bdtr(np.maximum(tolerated, 0), sizes, 1 - level) > alpha)).any():
-        tolerated -= too_many
-    while (too_few := bdtr(tolerated + 1, sizes, 1 - level) <= alpha).any():
-        tolerated += too_few
+    at = sizes
+    while (at := at[(tolerated[at] >= 0) & (bdtr(np.maximum(tolerated[at], 0), at, 1 - level) > alpha)]).size:
+        tolerated[at] -= 1
+    at = sizes
+    while (at := at[bdtr(tolerated[at] + 1, at, 1 - level) <= alpha]).size:
+        tolerated[at] += 1
     return tolerated
 
 

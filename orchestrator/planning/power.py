@@ -3,21 +3,21 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.wording import chance, listed, number, percent
 from orchestrator.config.config import Config
-from orchestrator.config.keys.sample_keys import MAX_SAMPLE_ROWS
 from orchestrator.decision.checks import turned
 from orchestrator.metrics.figures import figure
 from orchestrator.metrics.metric_table import metric_named
-from orchestrator.planning.allocation import BLIND, Rates, allocate
+from orchestrator.planning.allocation import BLIND, Rates
 from orchestrator.planning.goals import Goal, Trait, criterion_of
+from orchestrator.planning.needs import POWER, SizeSearch
 from orchestrator.planning.simulation import Simulation, Truth
-from orchestrator.planning.wave_simulation import FEWER_DRAWS, WaveSimulation, simulation_of, with_allocation
-from orchestrator.records.results.plan import Allocation, MeanRows, Need, Outlook, Scenario
+from orchestrator.planning.wave_simulation import FEWER_DRAWS, WaveSimulation, simulation_of
+from orchestrator.records.results.plan import Allocation, MeanRows, Outlook, Scenario
 from orchestrator.records.rows import Sample
 from orchestrator.records.verdict import Rule
 from orchestrator.stats.measure import exact
@@ -26,7 +26,6 @@ RULES: tuple[Rule, ...] = ("estimate", "confidence")
 ALLOCATIONS: tuple[Allocation, ...] = ("proportional", "decisive")
 _WITH_WAVES: tuple[tuple[Rule, Allocation], ...] = (("confidence", "waves"), ("confidence", "proportional"))
 
-POWER = 0.8
 JUST_UNDER = 0.001
 CLEARLY_SHORT = 0.2
 
@@ -107,7 +106,8 @@ def outlook_of(
     power = scenarios[0].chances["confidence"].go
     in_waves = isinstance(simulation, WaveSimulation)
     options = _WITH_WAVES if in_waves else tuple(itertools.product(RULES, ALLOCATIONS))
-    needs = tuple(need_of(config, simulation, good, r, allocation=a, rates=rates) for r, a in options)
+    searches = {a: SizeSearch.of(config, simulation, allocation=a, rates=rates) for _, a in options}
+    needs = tuple(searches[a].need(good, r) for r, a in options)
     if in_waves:
         advice = f"A comfortably good candidate gets its GO {chance(power)} of the time."
         if power < POWER:
@@ -176,49 +176,6 @@ def just_under(simulation: Simulation, good: Truth, goal: Goal) -> Truth:
         for category, rate in zip(simulation.columns, good[goal.trait], strict=True)
     )
     return {**good, goal.trait: rates}
-
-
-def need_of(
-    config: Config,
-    simulation: Simulation,
-    truth: Truth,
-    rule: Rule,
-    *,
-    allocation: Allocation,
-    rates: Rates | None = None,
-) -> Need:
-    """Found by doubling and then halving, as if the history had rows without end.
-
-    Power rises with size in a sawtooth, so a slightly smaller size may do, and a slightly larger one may not.
-    """
-    settings = config.settings
-    config = replace(config, settings=replace(settings, sample=replace(settings.sample, allocation=allocation)))
-    endless = [replace(stratum, available=MAX_SAMPLE_ROWS) for stratum in simulation.strata]
-    simulation, draws = with_allocation(simulation, config), simulation.draws // 2
-
-    def at(size: int) -> Simulation:
-        return replace(simulation, counts=tuple(allocate(config, endless, size, rates=rates).values()), draws=draws)
-
-    if hopeless := [g for g in simulation.goals if g.level > 1 or (g.level == 1 and rule == "confidence")]:
-        return Need(rule=rule, allocation=allocation, size=None, limited_by=hopeless[0].name)
-    too_few, size = 1, min(64 * len(endless), MAX_SAMPLE_ROWS)
-    while not (reached := (enough := at(size)).reaches(POWER, truth, rule)) and size < MAX_SAMPLE_ROWS:
-        too_few, size = size, min(2 * size, MAX_SAMPLE_ROWS)
-    while reached and size - too_few > max(size // 40, 1):
-        middle = (too_few + size) // 2
-        if (trial := at(middle)).reaches(POWER, truth, rule):
-            size, enough = middle, trial
-        else:
-            too_few = middle
-    passes = enough.passes(truth, rule)
-    short = [s.category for s, rows in zip(simulation.strata, enough.counts, strict=True) if rows > s.available]
-    return Need(
-        rule=rule,
-        allocation=allocation,
-        size=size if reached else None,
-        limited_by=min(passes, key=passes.__getitem__).name,
-        short=tuple(short) if reached else (),
-    )
 
 
 def _under(goal: Goal) -> float:

@@ -19,7 +19,7 @@ lazy from scipy.special import bdtr
 from orchestrator.config.config import Config
 from orchestrator.decision.checks import LEAST_ROWS, Alphas, bars_of
 from orchestrator.economics.value import Conversion, second_trips_per_week
-from orchestrator.planning.goals import Goal, Trait, criterion_of, goals_of, planned_alphas
+from orchestrator.planning.goals import Goal, GoalGroup, Sizes, Trait, criterion_of, goals_of, grouped, planned_alphas
 from orchestrator.records.results.plan import Chances
 from orchestrator.records.rows import Sample, Stratum, traffic_shares
 from orchestrator.records.verdict import Rule
@@ -67,7 +67,6 @@ class Simulation:
     effect_per_row: float = 0
     draws: int = DRAWS
     _known: dict[object, PassRates] = field(default_factory=dict, init=False, compare=False)
-    _floors: dict[object, tuple[Flags, Flags]] = field(default_factory=dict, init=False, compare=False)
 
     @classmethod
     def of(cls, config: Config, sample: Sample, *, k: int | None = None) -> Self:
@@ -91,10 +90,10 @@ class Simulation:
 
     @cached_property
     def traits(self) -> dict[Trait, list[Goal]]:
-        grouped: dict[Trait, list[Goal]] = {}
+        traits: dict[Trait, list[Goal]] = {}
         for goal in self.goals:
-            grouped.setdefault(goal.trait, []).append(goal)
-        return grouped
+            traits.setdefault(goal.trait, []).append(goal)
+        return traits
 
     @cached_property
     def columns(self) -> dict[str, int]:
@@ -120,24 +119,22 @@ class Simulation:
         if (key := (trait, rates, rule)) not in self._known:
             random = np.random.default_rng(SEED)
             good = random.permuted([*map(_quantiles, self.counts, rates, itertools.repeat(self.draws))], axis=1).T
-            outcomes = {goal: self.outcomes(goal, good, rule, random) for goal in self.traits[trait]}
+            goals = self.traits[trait]
+            outcomes = [self.outcomes(group, good, rule, random) for group in grouped(goals, self.columns)]
+            passed, failed = map(np.hstack, zip(*outcomes, strict=True))
             self._known[key] = PassRates(
-                all_pass=float(np.all([passed for passed, _ in outcomes.values()], axis=0).mean()),
-                none_fail=1 - float(np.any([failed for _, failed in outcomes.values()], axis=0).mean()),
-                passes={goal: float(passed.mean()) for goal, (passed, _) in outcomes.items()},
+                all_pass=float(passed.all(axis=-1).mean()),
+                none_fail=1 - float(failed.any(axis=-1).mean()),
+                passes=dict(zip(goals, passed.mean(axis=0).tolist(), strict=True)),
             )
         return self._known[key]
 
-    def outcomes(self, goal: Goal, good: Array, rule: Rule, random: np.random.Generator) -> tuple[Flags, Flags]:
-        """The samples in which a goal passes, and those in which it fails. In the rest it is open."""
-        counts, level = self._counts, float(goal.level)
-        if goal.bar.category is not None:
-            column = self.columns[goal.bar.category]
-            which = good[:, column].astype(int)
-            passed, failed = self._floor_outcomes(column, level, rule, least := int(which.min()), int(which.max()))
-            which -= least
-            return passed[which] & (counts[column] >= LEAST_ROWS), failed[which]
-        everything = list(self.columns.values())
+    def outcomes(self, group: GoalGroup, good: Array, rule: Rule, random: np.random.Generator) -> tuple[Flags, Flags]:
+        """By sample and goal: where it passes, and where it fails. In the rest it is open."""
+        goal, counts, level = group.first, self._counts, float(group.first.level)
+        if group.columns:
+            return self._floor_outcomes(np.array(group.columns), good, level, rule)
+        everything = np.arange(len(counts))
         if goal.bar.metric.kind == "money" and self.people and self.conversion:
             both = random.binomial(good.astype(int), self.people)
             lost = random.binomial((counts - good).astype(int), self.people)
@@ -152,32 +149,52 @@ class Simulation:
         else:
             passed, failed = self._settle(good, good, everything, level, rule)
         judged = all(rows >= LEAST_ROWS or s.exempt for s, rows in zip(self.strata, self.counts, strict=True))
-        return passed & judged, failed
+        return (passed & judged)[:, None], failed[:, None]
 
-    def _floor_outcomes(self, column: int, level: float, rule: Rule, least: int, most: int) -> tuple[Flags, Flags]:
-        """For each count of good rows from `least` to `most`. Categories that are alike are bounded once."""
-        if (key := (self.counts[column], self.strata[column].repeats, level, rule, least, most)) not in self._floors:
-            sums = np.arange(least, most + 1.0)[:, None]
-            self._floors[key] = self._settle(sums, sums, [column], level, rule)
-        return self._floors[key]
+    def _floor_outcomes(self, columns: Sizes, good: Array, level: float, rule: Rule) -> tuple[Flags, Flags]:
+        """A category has few different counts of good rows, so each is settled once and then looked up."""
+        hits = good[:, columns].astype(int)
+        least, most = hits.min(axis=0), hits.max(axis=0)
+        lengths = most - least + 1
+        offsets = lengths.cumsum() - lengths - least
+        sums = (np.arange(lengths.sum(), dtype=float) - offsets.repeat(lengths))[:, None]
+        owners = columns.repeat(lengths)
+        passed, failed = self._settle(sums, sums, owners[:, None], level, rule)
+        passed &= self._counts[owners] >= LEAST_ROWS
+        hits += offsets
+        return passed[hits], failed[hits]
 
     def _settle(
-        self, sums: Array, squares: Array, columns: list[int], level: Array | float, rule: Rule
+        self, sums: Array, squares: Array, columns: Sizes, level: Array | float, rule: Rule
     ) -> tuple[Flags, Flags]:
-        counts, weights = self._counts[columns], self.weights[columns] / self.weights[columns].sum()
-        low = sums / np.maximum(counts, 1) @ weights
-        high = low + weights[counts == 0].sum()
+        """`columns` are the categories behind `sums`: one list for every sample, or a list for each."""
+        counts, weights = self._counts[columns], self.weights[columns]
+        weights = weights / weights.sum(axis=-1, keepdims=True)
+        low = np.vecdot(sums / np.maximum(counts, 1), weights)
+        high = low + np.vecdot(counts == 0, weights)
         levels = np.broadcast_to(level, low.shape)
         passed, failed = low >= levels - ROUNDING, high < levels - ROUNDING
-        worth = row_worth(counts, np.array([self.strata[column].repeats for column in columns]))
-        worth = np.minimum(worth, 1 / (1 + counts.sum() * self.effect_per_row))
-        sums, squares, counts = sums * worth, squares * worth, counts * worth
-        if rule == "confidence" and (at := np.flatnonzero(passed)).size:
-            passed[at] = lower_reaches(sums[at], squares[at], counts, weights, self.alphas.go, levels[at])
-        if rule == "confidence" and (at := np.flatnonzero(failed)).size:
-            bad = mirrored(sums[at], squares[at], counts)
-            failed[at] = lower_reaches(*bad, counts, weights, self.alphas.no_go, 1 - levels[at])
+        if rule == "estimate":
+            return passed, failed
+        worth = row_worth(counts, self._repeats[columns])
+        worth = np.minimum(worth, 1 / (1 + counts.sum(axis=-1, keepdims=True) * self.effect_per_row))
+        tallies = sums * worth, squares * worth, counts * worth, weights
+
+        def of(samples: Flags) -> list[Array]:
+            return [each[samples] if each.ndim > 1 else each for each in tallies]
+
+        if passed.any():
+            sums, squares, counts, weights = of(passed)
+            passed[passed] = lower_reaches(sums, squares, counts, weights, self.alphas.go, levels[passed])
+        if failed.any():
+            sums, squares, counts, weights = of(failed)
+            bad = mirrored(sums, squares, counts)
+            failed[failed] = lower_reaches(*bad, counts, weights, self.alphas.no_go, 1 - levels[failed])
         return passed, failed
+
+    @cached_property
+    def _repeats(self) -> Array:
+        return np.array([stratum.repeats for stratum in self.strata])
 
     @cached_property
     def _counts(self) -> Array:
@@ -185,7 +202,12 @@ class Simulation:
 
     @cached_property
     def weights(self) -> Array:
-        return np.array([float(share) for share in traffic_shares(self.strata).values()])
+        return _weights(self.strata)
+
+
+@lru_cache(maxsize=1)
+def _weights(strata: tuple[Stratum, ...]) -> Array:
+    return np.array([float(share) for share in traffic_shares(strata).values()])
 
 
 @lru_cache(maxsize=1024)

@@ -1,17 +1,17 @@
 """The waves, simulated on many samples at once with the verdict's own sizes, alphas, bounds and stopping rules."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import partial
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from orchestrator.config.config import Config
 from orchestrator.decision.waves.stopping import Flags, OpenChecks, good_among, hoped_rate
 from orchestrator.decision.waves.wave_sizes import LEAST_FOR_GO, Wave, waves_for
-from orchestrator.planning.goals import Goal, Trait
+from orchestrator.planning.goals import Goal, GoalGroup, Trait, grouped
 from orchestrator.planning.simulation import SEED, Simulation, Truth
 from orchestrator.records.results.plan import Chances
 from orchestrator.records.rows import Sample
@@ -34,6 +34,14 @@ class Courses:
     no_go: Flags
     call_rows: Array
     job_rows: Array
+
+
+class _Stage(NamedTuple):
+    """The goals that rest on calls, or those on jobs; the categories that each reads; and the sample at each wave."""
+
+    groups: list[GoalGroup]
+    covers: Flags
+    waves: list[Simulation]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,8 +69,7 @@ class WaveSimulation(Simulation):
 
     def passes(self, truth: Truth, rule: Rule) -> dict[Goal, float]:
         """At the last wave."""
-        waves = waves_for(jobs=False)
-        return self._at(waves[-1], waves).passes(truth, rule)
+        return self._stages[False].waves[-1].passes(truth, rule)
 
     def courses(self, truth: Truth) -> Courses:
         if (key := tuple(truth.items())) not in self._courses:
@@ -82,10 +89,11 @@ class WaveSimulation(Simulation):
     def _on_every_row(self, so_far: Courses, truth: Truth, random: np.random.Generator) -> Courses:
         goals, reached = [goal for goal in self.goals if goal.bar.metric.name in self.corrected], so_far.go
         shape = (len(reached), len(self.counts))
-        good = {t: random.binomial(self.counts, truth[t], shape) for t in dict.fromkeys(g.trait for g in goals)}
+        traits = dict.fromkeys(goal.trait for goal in goals)
+        good = {trait: random.binomial(self.counts, truth[trait], shape).astype(float) for trait in traits}
         asked = np.outer(reached, np.ones(len(goals), dtype=bool))
-        fixed = Simulation(**_shared_fields(self))
-        passes, fails = _outcomes(fixed, goals, [good[goal.trait].astype(float) for goal in goals], asked, random)
+        fixed, groups = Simulation(**_shared_fields(self)), list(grouped(goals, self.columns))
+        passes, fails = _outcomes(fixed, groups, lambda group, at: good[group.first.trait][at], asked, random)
         return Courses(
             go=reached & passes.all(axis=-1),
             no_go=so_far.no_go | fails.any(axis=-1),
@@ -96,30 +104,41 @@ class WaveSimulation(Simulation):
     def _stage(
         self, truth: Truth, random: np.random.Generator, draws: int, *, jobs: bool
     ) -> tuple[Flags, Flags, Array]:
-        in_waves = [goal for goal in self.goals if goal.bar.metric.name not in self.corrected]
-        goals = [goal for goal in in_waves if (goal.bar.metric.name in self.job_metrics) == jobs]
-        waves = waves_for(jobs=jobs)
-        covers = np.array([[g.bar.category in (None, name) for name in self.columns] for g in goals], dtype=bool)
-        checks, last = OpenChecks.all(draws, len(goals)), self._at(waves[-1], waves)
+        groups, covers, waves = self._stages[jobs]
+        checks = OpenChecks.all(draws, len(covers))
         bought, counts = np.zeros((draws, len(self.counts))), np.zeros(len(self.counts), dtype=int)
-        good: Good = {goal.trait: np.zeros_like(bought) for goal in goals}
-        for wave in waves if goals else ():
-            now = self._at(wave, waves)
-            good = {
-                t: so_far + random.binomial(now.counts - counts, truth[t], so_far.shape) for t, so_far in good.items()
-            }
+        good: Good = {group.first.trait: np.zeros_like(bought) for group in groups}
+        for now in waves if groups else ():
+            for trait, so_far in good.items():
+                so_far += random.binomial(now.counts - counts, truth[trait], so_far.shape)
             counts = np.array(now.counts)
+            if not checks.open.any():
+                continue
             bought = np.where(checks.drawn(covers), counts, bought)
-            passes, fails = _outcomes(now, goals, [good[goal.trait] for goal in goals], checks.open, random)
+            passes, fails = _outcomes(now, groups, lambda group, at: good[group.first.trait][at], checks.open, random)
             checks = checks.after(
                 passes,
                 fails,
-                could_pass=partial(_foreseen, now, last, goals, good, random, hopeful=True),
-                would_fail=partial(_foreseen, now, last, goals, good, random, hopeful=False),
+                could_pass=partial(_foreseen, now, waves[-1], groups, good, random, hopeful=True),
+                would_fail=partial(_foreseen, now, waves[-1], groups, good, random, hopeful=False),
             )
         passed = checks.passed.all(axis=-1)
         least = np.outer(passed, [LEAST_FOR_GO.rows(cap) for cap in self.counts])
         return passed, checks.failed.any(axis=-1), np.maximum(bought, least).sum(axis=-1)
+
+    @cached_property
+    def _stages(self) -> dict[bool, _Stage]:
+        """Of the calls, and (True) of the jobs."""
+        return {jobs: self._plan_stage(jobs=jobs) for jobs in (False, True)}
+
+    def _plan_stage(self, *, jobs: bool) -> _Stage:
+        in_waves = [goal for goal in self.goals if goal.bar.metric.name not in self.corrected]
+        goals = [goal for goal in in_waves if (goal.bar.metric.name in self.job_metrics) == jobs]
+        groups, waves = list(grouped(goals, self.columns)), waves_for(jobs=jobs)
+        covers = np.ones((len(goals), len(self.strata)), dtype=bool)
+        for group in (group for group in groups if group.columns):
+            covers[group.places] = np.equal.outer(group.columns, range(len(self.strata)))
+        return _Stage(groups, covers, [self._at(wave, waves) for wave in waves])
 
     def _at(self, wave: Wave, waves: Sequence[Wave]) -> Simulation:
         """A fixed sample with the rows and alphas of one wave."""
@@ -147,20 +166,25 @@ def _shared_fields(simulation: Simulation) -> dict[str, Any]:
 
 
 def _outcomes(
-    fixed: Simulation, goals: Sequence[Goal], good: Sequence[Array], asked: Flags, random: np.random.Generator
+    fixed: Simulation,
+    groups: Sequence[GoalGroup],
+    good_rows: Callable[[GoalGroup, Flags], Array],
+    asked: Flags,
+    random: np.random.Generator,
 ) -> tuple[Flags, Flags]:
-    """Where each goal passes and fails, given its own good rows. Only what is `asked` is worked out."""
+    """Where each goal passes and fails, in the samples of which its group is `asked`."""
     passes, fails = np.zeros_like(asked), np.zeros_like(asked)
-    for place in np.flatnonzero(asked.any(axis=0)).tolist():
-        at = asked[:, place]
-        passes[at, place], fails[at, place] = fixed.outcomes(goals[place], good[place][at], "confidence", random)
+    for group in groups:
+        if (at := asked[:, group.places].any(axis=-1)).any():
+            outcomes = fixed.outcomes(group, good_rows(group, at), "confidence", random)
+            passes[at, group.places], fails[at, group.places] = outcomes
     return passes, fails
 
 
 def _foreseen(
     now: Simulation,
     last: Simulation,
-    goals: Sequence[Goal],
+    groups: Sequence[GoalGroup],
     good: Good,
     random: np.random.Generator,
     asked: Flags,
@@ -170,14 +194,20 @@ def _foreseen(
     """Whether each goal could pass the last wave; or, without hope, whether it would fail there."""
     if now.counts == last.counts and now.alphas == last.alphas:
         return asked
-    counts, imagined = np.array(now.counts), {}
-    for trait, overall in {(goal.trait, goal.bar.category is None) for goal in goals}:
-        rates = np.where(counts > 0, good[trait] / np.maximum(counts, 1), 1)
+    counts, goals = np.array(now.counts), [group.first for group in groups]
+
+    def imagined(group: GoalGroup, at: Flags) -> Array:
+        trait = group.first.trait
+        so_far = good[trait][at]
+        rates = np.where(counts > 0, so_far / np.maximum(counts, 1), 1)
         if hopeful:
             levels = [float(g.level) for g in goals if g.trait.metric == trait.metric and g.bar.level is not None]
-            rates = hoped_rate((rates @ now.weights)[:, None] if overall else rates, max(levels, default=math.inf))
-        imagined[trait, overall] = good[trait] + good_among(last.counts - counts, rates)
-    foreseeable = np.array([goal.bar.level is not None for goal in goals])
-    each = [imagined[goal.trait, goal.bar.category is None] for goal in goals]
-    passes, fails = _outcomes(last, goals, each, asked & foreseeable, random)
+            present = rates if group.columns else (rates @ now.weights)[:, None]
+            rates = hoped_rate(present, max(levels, default=math.inf))
+        return so_far + good_among(last.counts - counts, rates)
+
+    foreseeable = np.zeros(asked.shape[-1], dtype=bool)
+    for group in groups:
+        foreseeable[group.places] = group.first.bar.level is not None
+    passes, fails = _outcomes(last, groups, imagined, asked & foreseeable, random)
     return passes | ~foreseeable if hopeful else fails

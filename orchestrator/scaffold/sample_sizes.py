@@ -17,7 +17,8 @@ from orchestrator.config.settings import Settings
 from orchestrator.dataset.sampling.draw import draw_sample
 from orchestrator.planning.allocation import allocate
 from orchestrator.planning.goals import goals_of, planned_alphas
-from orchestrator.planning.power import POWER, comfortable, need_of
+from orchestrator.planning.needs import POWER, SizeSearch
+from orchestrator.planning.power import comfortable
 from orchestrator.planning.simulation import Simulation
 from orchestrator.planning.wave_simulation import WaveSimulation, simulation_of
 from orchestrator.records.rows import Ledger, Stratum
@@ -85,7 +86,8 @@ class _Design:
     @cached_property
     def need(self) -> int:
         simulation = self._simulation(self.rows)
-        size = need_of(self._config, simulation, comfortable(simulation, {}), "confidence", allocation="waves").size
+        search = SizeSearch.of(self._config, simulation, allocation="waves")
+        size = search.need(comfortable(simulation, {}), "confidence").size
         return 20 * math.ceil((size or self.rows) * MARGIN / 20)
 
     def cap(self, match: float) -> int:

@@ -33,12 +33,22 @@ def upper_bound(sums: Array, squares: Array, counts: Array, shares: Array, alpha
 def lower_reaches(
     sums: Array, squares: Array, counts: Array, shares: Array, alpha: float, level: Array
 ) -> NDArray[np.bool_]:
-    """Whether `lower_bound` is at least `level`. Not having to find the bound makes it three times as quick."""
+    """Whether `lower_bound` is at least `level`, without finding the bound.
+
+    A beta rises with its first shape and falls with its second. So the extreme shapes among the choices of padded
+    stratum settle most samples, and each choice is tried only in the rest.
+    """
     mean, variance, size = _padded_betas(sums, squares, counts, shares)
-    levels = np.clip(level, 0, 1)[..., None]
+    levels = np.broadcast_to(np.clip(level, 0, 1), mean.shape[:-1])
     with np.errstate(invalid="ignore"):
-        reaches = (variance == 0) | (betainc(mean * size, (1 - mean) * size, levels) <= alpha)
-    return np.asarray(np.where(mean > 0, reaches, levels == 0).all(axis=-1))
+        a, b = mean * size, (1 - mean) * size
+    proper = ((mean > 0) & (variance > 0)).all(axis=-1)
+    reaches: NDArray[np.bool_] = np.asarray(proper & (betainc(a.min(axis=-1), b.max(axis=-1), levels) <= alpha))
+    best = betainc(a.max(axis=-1), b.min(axis=-1), levels, where=proper & ~reaches, out=np.zeros(levels.shape))
+    at = ~reaches & ~(best > alpha)
+    each = (variance[at] == 0) | (betainc(a[at], b[at], levels[at][:, None]) <= alpha)
+    reaches[at] = np.where(mean[at] > 0, each, levels[at][:, None] == 0).all(axis=-1)
+    return reaches
 
 
 def row_worth(counts: Array, repeats: Array) -> Array:

@@ -11,7 +11,7 @@ from scipy.stats import binom
 from orchestrator.decision.deciding import decide
 from orchestrator.decision.waves.wave_sizes import CALL_WAVES, JOB_WAVES, RowOrder
 from orchestrator.planning.allocation import allocate
-from orchestrator.planning.goals import Trait
+from orchestrator.planning.goals import Trait, grouped
 from orchestrator.planning.wave_simulation import FEWER_DRAWS, simulation_of
 from orchestrator.records.evidence import Evidence, Score
 from tests.planning.designs import BAR_AND_FLOORS, config_of, sample_of, strata_of
@@ -73,13 +73,14 @@ def test_the_smallest_category_passes_its_floor_on_these_counts_and_no_fewer(wav
 def test_without_early_stops_a_true_80_percent_passes_that_floor_under_2_percent_of_the_time():
     """Exactly, by carrying the distribution of right answers from wave to wave."""
     simulation = simulation_of(*design(640, check=FLOOR_ALONE))
+    (floors,) = grouped(simulation.goals, simulation.columns)
     still, bought, passed = np.array([1.0]), 0, 0
     for wave in CALL_WAVES:
         rows = wave.rows(93)
         still, bought = np.convolve(still, binom.pmf(np.arange(rows - bought + 1), rows - bought, 0.8)), rows
         fixed = replace(simulation, counts=(rows,) * 5, alphas=wave.alphas(simulation.alphas, len(CALL_WAVES)))
         good = np.tile(np.arange(rows + 1.0)[:, None], 5)
-        passes, _ = fixed.outcomes(simulation.goals[-1], good, "confidence", None)
+        passes = fixed.outcomes(floors, good, "confidence", None)[0][:, -1]
         passed, still = passed + still[passes].sum(), np.where(passes, 0, still)
 
     assert passed == pytest.approx(0.01784, abs=5e-6)

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 from orchestrator.common.errors import InputError
-from orchestrator.planning.allocation import allocate
+from orchestrator.planning.allocation import Allocator, allocate
 from orchestrator.planning.goals import efficient_sizes, least_rows
 from orchestrator.records.rows import Stratum
 from tests.planning.designs import BAR_AND_FLOORS, PROPORTIONAL_320, SHARES, config_of, strata_of
@@ -77,6 +77,14 @@ def test_blind_decisive_rows_are_the_reference_allocations(size, expected):
 def test_a_ceiling_is_planned_as_the_floor_that_mirrors_it():
     ceiling = config_of({"metric": "missing", "at_most": 0.12, "each_category_at_most": 0.2}, allocation="decisive")
     assert rows(ceiling, strata_of(), 320) == (69, 69, 69, 63, 50)
+
+
+@pytest.mark.parametrize("exempt", [(), ("phone",)])
+def test_a_size_gets_the_same_rows_whichever_sizes_were_asked_before(exempt):
+    strata = strata_of(exempt=exempt)
+    allocator = Allocator(config=DECISIVE, strata=strata, most=4000)
+    for size in (320, 640, 1280, 960, 800, 90, 1281, 4000, 30, 321):
+        assert allocator.rows(size) == allocate(DECISIVE, strata, size)
 
 
 def test_two_candidates_get_the_efficient_sizes_of_half_the_alpha():

@@ -8,7 +8,8 @@ from scipy.stats import binom
 from orchestrator.common.errors import InputError
 from orchestrator.planning.critique import concerns_of
 from orchestrator.planning.goals import Trait
-from orchestrator.planning.power import comfortable, error_rates, need_of, outlook_of
+from orchestrator.planning.needs import SizeSearch
+from orchestrator.planning.power import comfortable, error_rates, outlook_of
 from orchestrator.planning.simulation import Simulation
 from tests.planning.designs import BAR_AND_FLOORS, config_of, sample_of, strata_of
 
@@ -107,7 +108,7 @@ def test_the_rows_for_80_percent_power_are_the_reference_figures(allocation, siz
     config = config_of(BAR_AND_FLOORS)
     strata = strata_of(dict(zip("abcde", (60, 20, 12, 5, 3), strict=True)), available={"e": 60})
     simulation, truth = Simulation.of(config, sample_of(strata=strata)), {Trait("match"): (0.96, 0.95, 0.93, 0.91, 0.9)}
-    need = need_of(config, simulation, truth, "confidence", allocation=allocation)
+    need = SizeSearch.of(config, simulation, allocation=allocation).need(truth, "confidence")
     assert need.size == pytest.approx(size, rel=0.1)
     assert need.limited_by == "match in e"
     assert need.short == ("e",)
@@ -116,7 +117,7 @@ def test_the_rows_for_80_percent_power_are_the_reference_figures(allocation, siz
 def test_no_size_is_enough_to_show_perfection():
     config = config_of({"metric": "valid", "at_least": 1})
     simulation = Simulation.of(config, sample_of())
-    need = need_of(config, simulation, comfortable(simulation, {}), "confidence", allocation="proportional")
+    need = SizeSearch.of(config, simulation, allocation="proportional").need(comfortable(simulation, {}), "confidence")
     assert need.size is None
     assert need.limited_by == "valid"
 

@@ -115,6 +115,17 @@ def test_the_quick_test_of_a_level_agrees_with_the_bound(tallies, level):
         assert lower_reaches(*sample, np.array(tried)) == (bound >= tried)
 
 
+@pytest.mark.parametrize("strata", [1, 5, 60])
+def test_the_quick_test_agrees_with_the_bound_on_many_samples_near_their_level(strata):
+    chance = np.random.default_rng(0)
+    counts, shares = chance.integers(1, 40, strata).astype(float), chance.dirichlet(np.ones(strata))
+    hits = chance.binomial(counts.astype(int), chance.random((400, 1)), (400, strata)).astype(float)
+    bounds = lower_bound(hits, hits, counts, shares, 0.05)
+    levels = bounds + chance.normal(0, 0.01, 400)
+
+    assert lower_reaches(hits, hits, counts, shares, 0.05, levels).tolist() == (bounds >= levels).tolist()
+
+
 def test_many_samples_are_bounded_at_once_as_each_is_alone():
     hits = np.array([(140, 59, 37, 33, 24), (139, 58, 36, 31, 20)], dtype=float)
     design = np.array(SIZES, dtype=float), np.array(SHARES) / 100, 0.05

@@ -50,7 +50,8 @@ class OpenChecks:
 
     def drawn(self, covers: Flags) -> Flags:
         """The categories that the next wave draws. `covers` flags, for each check, the categories that it reads."""
-        return np.asarray(self.open @ covers)
+        # numpy multiplies matrices of floats many times as fast as those of flags.
+        return np.asarray(np.matmul(self.open, covers, dtype=np.float32) > 0)
 
 
 def hoped_rate(present: Array | float, highest_bar: float) -> Array:
