@@ -12,7 +12,7 @@ from orchestrator.config.schema import Location
 _KEYS = frozendict(
     model=("prompt", "usd_per_million", "quota", "input_includes_cache"),
     answers=("prompt",),
-    function=("prompt", "usd_per_million", "version", "concurrency", "timeout_seconds"),
+    function=("prompt", "usd_per_million", "files", "version", "concurrency", "timeout_seconds"),
 )
 
 

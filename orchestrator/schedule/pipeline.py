@@ -198,7 +198,8 @@ class Schedule:
     @cached_property
     def _code(self) -> dict[str, bytes]:
         bootstrap = resources.files("orchestrator.schedule").joinpath("bootstrap.py").read_bytes()
-        return {"bootstrap.py": bootstrap, WHEEL_NAME: build_wheel(), REQUIREMENTS: pinned_dependencies()}
+        pins = pinned_dependencies(schedule_settings(self._config).packages)
+        return {"bootstrap.py": bootstrap, WHEEL_NAME: build_wheel(), REQUIREMENTS: pins}
 
     @property
     def _code_prefix(self) -> str:

@@ -2,7 +2,7 @@
 
 import zipfile
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from pathlib import Path, PurePosixPath
 
 from orchestrator.aws.storage import Storage
 from orchestrator.common import files
@@ -12,10 +12,11 @@ from orchestrator.common.version import VERSION
 from orchestrator.config.config import Candidate, Config, StoredConfig, locate
 from orchestrator.dataset.prompts.attached_files import content_of, files_folder
 from orchestrator.records.attachments import Attachment
+from orchestrator.schedule.own_files import own_files
 from orchestrator.sources.source_table import SOURCES
 from orchestrator.workspace.workspace import Workspace
 
-_CONFIG, _VERSION = "config.json", "VERSION"
+_CONFIG, _VERSION = "published-config.json", "VERSION"
 _FILES = "attached"
 
 
@@ -46,11 +47,14 @@ def members(workspace: Workspace) -> list[Member]:
     ]
     for path in dict.fromkeys(candidate.catalogue.path for candidate in config.candidates if candidate.catalogue):
         found.append(Member(name=_catalogue_name(path), content=locate(root, path).read_bytes(), sources=(path,)))
-    for path in (name for name in config.files if name.endswith(".py") and _lies_within(name)):
-        found.append(Member(name=path, content=config.files[path].encode()))
     for stored in (workspace.signature_path, workspace.sample_folder / "sample.json"):
         name = stored.relative_to(root).as_posix()
         found.append(Member(name=name, content=stored.read_bytes(), sources=(name,)))
+    reserved = {PurePosixPath(member.name).parts[0] for member in found} | {_FILES, workspace.runs_folder.name}
+    for name, content in own_files(config, root).items():
+        if (start := PurePosixPath(name).parts[0]) in reserved:
+            raise InputError(f'A schedule cannot take {name} along, since it has its own "{start}". Rename yours.')
+        found.append(Member(name=name, content=content, sources=() if name in config.files else (name,)))
     return found
 
 
@@ -87,11 +91,6 @@ def fetch_attachments(workspace: Workspace, storage: Storage) -> None:
 
 def _key(storage: Storage, file: Attachment) -> str:
     return f"{storage.prefix}schedule/{_FILES}/{file.sha256}"
-
-
-def _lies_within(path: str) -> bool:
-    """Scorers import such files from the disk. A scorer's own file is read from the configuration."""
-    return not PureWindowsPath(path).anchor and ".." not in PureWindowsPath(path).parts
 
 
 def _catalogue_name(path: str) -> str:

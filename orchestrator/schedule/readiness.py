@@ -44,12 +44,15 @@ def require_chosen(workspace: Workspace, *, sandbox: bool) -> None:
 def _problems(config: Config, settings: ScheduleSettings) -> Iterator[tuple[Location, str]]:
     if config.aws.state != "s3" or not config.aws.bucket:
         yield ("aws",), "needs `state: s3` and a `bucket` for a schedule, since each execution has an empty disk."
-    for name in (name for name in config.settings.candidates if name not in config.models):
-        yield (
-            ("candidates", name),
-            "is no Bedrock model, and the pipeline has neither your code's environment nor your tables. "
-            "Remove it, or schedule `bedrock-eval run` where those are, such as in your CI.",
-        )
+    for name, own in config.settings.candidates.items():
+        if own.answers:
+            yield (
+                ("candidates", name),
+                "has answers that exist, and the pipeline cannot get newer ones. Remove it, make it a `function`, "
+                "or repeat `bedrock-eval run --if-changed` from your CI after each export.",
+            )
+        if own.function in config.functions:
+            yield ("candidates", name), "lives in this process. Put it in a file, and name it as `app.py:answer`."
     if config.human:
         yield ("jobs", "human"), "can take days, which a scheduled execution cannot wait for. Repeat `run` from CI."
     for key in ("role_arn", "trigger_role_arn"):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Final, Literal
@@ -89,13 +90,14 @@ def last_outcome(storage: Storage) -> Outcome | None:
 
 
 def _execute(published: Path, work: Path, output: Path) -> None:
-    workspace = unpack(published, work)
+    workspace = unpack(published, work.absolute())
     aws = Aws(None, workspace.config.aws.region)
     workspace = access.linked(workspace, aws)
     access.refresh(workspace, aws)
     require_chosen(workspace, sandbox=aws.identity.sandbox)
     fetch_attachments(workspace, Storage.of(aws, workspace.config))
-    result = run_evaluation(workspace, aws, RunOptions(if_changed=True), _Log())
+    with chdir(work):  # A function finds its `files` by relative paths.
+        result = run_evaluation(workspace, aws, RunOptions(if_changed=True), _Log())
     outcome = outcome_of(result.verdict)
     if outcome.verdict not in ("GO", NOT_FINAL, "NO-GO", "INCONCLUSIVE"):
         raise EvaluationError(outcome.message)

@@ -164,9 +164,9 @@ def test_settings_that_no_pipeline_could_run_with_are_refused(project, change, w
 
 
 def test_a_candidate_that_the_pipeline_could_not_run_is_refused(scheduled, aws):
-    scheduled.configure(candidates={"app": {"function": "app.py:answer"}})
+    scheduled.configure(candidates={"app": {"answers": {"column": "text"}}})
 
     refused = scheduled.cli("schedule", "publish")
 
     assert refused.code == 2
-    assert "candidates.app is no Bedrock model" in refused.err
+    assert "candidates.app has answers that exist" in refused.err

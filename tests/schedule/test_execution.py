@@ -10,7 +10,7 @@ from itertools import count
 import pytest
 
 from orchestrator.sandbox import ModelFault, Reply
-from tests.project import BUCKET, CALLS, REGION, WRONG, script
+from tests.project import BUCKET, CALLS, REGION, RIGHT, WRONG, script
 from tests.schedule.sagemaker_standin import execute, make_image
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the processing step runs on Linux")
@@ -33,8 +33,17 @@ def image(sdk, request):
 
 
 @pytest.fixture
-def start(image, scheduled, aws, tmp_path, monkeypatch):
+def settings():
+    """Changes to the evaluation, for a test to override."""
+    return {}
+
+
+@pytest.fixture
+def start(image, scheduled, settings, aws, tmp_path, monkeypatch):
     """Creates the schedule, with an outdated jmespath. Each call is one execution, on an empty disk."""
+    scheduled.write("app.py", "import iniconfig\ndef answer(case): return iniconfig.IniConfig('app.ini')['a']['reply']")
+    scheduled.write("app.ini", f"[a]\nreply = {RIGHT}")
+    scheduled.configure(**settings)
     (outdated := tmp_path / "outdated" / "jmespath-1.0.1.dist-info").mkdir(parents=True)
     (outdated / "METADATA").write_text("Name: jmespath\nVersion: 1.0.1\n")
     monkeypatch.syspath_prepend(outdated.parent)
@@ -113,6 +122,17 @@ def test_a_step_that_breaks_fails_the_pipeline_and_notifies(start, aws, key, sai
     assert execution.failed_step == "Evaluate", execution.log
     assert execution.message.startswith(said), execution.log
     assert notices(aws) == [("bedrock-eval-trial: FAILED", execution.message)]
+
+
+APP = {"candidates": {"app": {"function": "app.py:answer", "files": ["app.ini"]}}, "schedule__packages": ["iniconfig"]}
+
+
+@pytest.mark.parametrize("settings", [APP])
+def test_a_function_runs_with_its_files_and_its_packages(start):
+    execution = start()
+
+    assert execution.failed_step is None, execution.log
+    assert f"+ iniconfig=={version('iniconfig')}" in execution.log
 
 
 def test_a_step_that_cannot_get_its_python_says_so(start, aws, image):

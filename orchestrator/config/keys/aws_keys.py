@@ -16,6 +16,9 @@ from orchestrator.config.keys.value_types import (
     about,
 )
 
+_NAME = "[A-Za-z0-9]([A-Za-z0-9._-]*[A-Za-z0-9])?"
+_PACKAGE = rf"^{_NAME}(\[{_NAME}(, ?{_NAME})*\])?$"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AwsSettings:
@@ -51,4 +54,8 @@ class ScheduleSettings:
     trigger_role_arn: Annotated[RoleArn | None, about("The role that starts the pipeline.")] = None
     instance_type: Annotated[Text, about("Of the processing step.")] = "ml.t3.medium"
     image: Annotated[Text | None, about("Replaces the stock image. It needs `python3`, pip and boto3.")] = None
+    packages: Annotated[
+        tuple[Annotated[str, Meta(pattern=_PACKAGE, examples=["openai", "httpx[http2]"])], ...],
+        about("What your functions and scorers import. The step gets the versions that you have."),
+    ] = ()
     topic_arn: Annotated[TopicArn | None, about("An SNS topic, told when the verdict changes or a run fails.")] = None

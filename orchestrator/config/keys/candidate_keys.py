@@ -85,7 +85,10 @@ class CandidateSettings:
         Annotated[str, Meta(pattern=r"^.+\.py:\w+$", examples=["app.py:answer"])] | None,
         about("In place of `model`: your own function, which takes a case and returns the answer."),
     ] = None
-    version: Annotated[Text | int | None, about("Change it when a function changes outside its own file.")] = None
+    files: Annotated[
+        tuple[Text, ...] | None, about("Files and folders that a function reads. A change to one is a new variant.")
+    ] = None
+    version: Annotated[Text | int | None, about("Change it when a function changes outside its files.")] = None
     concurrency: Annotated[
         Annotated[int, Meta(ge=1, le=512)] | None, about("A function's calls in flight. By default 1, or 8 if async.")
     ] = None

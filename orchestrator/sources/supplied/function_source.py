@@ -17,6 +17,7 @@ import msgspec
 
 from orchestrator.common.text import digest, storable
 from orchestrator.config.config import Candidate, Config, Content
+from orchestrator.config.own_code.data_files import data_hashes
 from orchestrator.config.own_code.user_code import UserFunction, called, described
 from orchestrator.dataset.prompts.attached_files import content_of, files_folder
 from orchestrator.economics.meter import deciding_attempts, settled_rows
@@ -53,7 +54,8 @@ class FunctionSource(SuppliedSource):
         for candidate in candidates:
             where = inputs.config.document.point_at("candidates", candidate.name, "function")
             found = UserFunction.of(candidate.settings.function or "", inputs.config, inputs.root, where=where)
-            content = Content(hash=found.hash)
+            data = data_hashes(inputs.config, inputs.root, candidate.name)
+            content = Content(hash=digest([found.hash, data]) if data else found.hash)
             yield (
                 candidate.name,
                 Supply(content, partial(_call, found.load("case"))) if inputs.live else Supply(content),
