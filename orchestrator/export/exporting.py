@@ -13,7 +13,7 @@ from orchestrator.dataset.prompts.prompt_writer import PromptParts
 from orchestrator.dataset.prompts.rendering import prompt_parts
 from orchestrator.decision.findings import Findings
 from orchestrator.export.handover import Export, QuotaNeed, readme
-from orchestrator.export.production import Call
+from orchestrator.export.production import ExportedRequest
 from orchestrator.export.shipped_code import requirements, shipped_modules
 from orchestrator.records.pool import Pool
 from orchestrator.records.readings import Quota
@@ -88,7 +88,7 @@ def _measured_parts(workspace: Workspace, run: Run, candidate: Candidate) -> Pro
 def _contents(run: Run, candidate: Candidate, parts: PromptParts) -> dict[str, bytes]:
     """Whatever users wrote goes into data files. No code is generated."""
     modules = shipped_modules(retrieves=candidate.prompt.retrieves)
-    call = Call(
+    call = ExportedRequest(
         model=candidate.model,
         fixed=fixed_arguments(candidate),
         answer=candidate.answer,

@@ -27,11 +27,8 @@ _WRITING = threading.Lock()
 
 
 @dataclass(frozen=True, kw_only=True)
-class Call:
-    """An exported request.
-
-    `request.json`. `fixed` has the Converse arguments that every case shares, and `labels` the known labels.
-    """
+class ExportedRequest:
+    """`request.json`. `fixed` has the Converse arguments that every case shares, and `labels` the known labels."""
 
     model: str
     fixed: dict[str, Any]
@@ -41,7 +38,7 @@ class Call:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Answer:
+class ParsedAnswer:
     """The labels that a reply names and the JSON that held them; or none, and the `problem` that counted as a miss."""
 
     items: tuple[str, ...]
@@ -80,25 +77,25 @@ def request(
     return {"modelId": model_id or call.model, **build_request(fixed, prompt.system, prompt.user, prompt.turns, sent)}
 
 
-def read(response: Mapping[str, Any]) -> Answer:
+def read(response: Mapping[str, Any]) -> ParsedAnswer:
     """The answer in what `converse` returned."""
     call = _call()
     said = read_reply(call.fixed, response)
     text = storable(said.text)
     if said.miss:
-        return Answer(items=(), document={}, problem=said.miss, text=text)
+        return ParsedAnswer(items=(), document={}, problem=said.miss, text=text)
     parsed = parse_reply(text, call.answer, said.stop_reason, labels=frozenset(call.labels))
-    return Answer(items=parsed.items, document=parsed.document, problem=parsed.problem, text=text)
+    return ParsedAnswer(items=parsed.items, document=parsed.document, problem=parsed.problem, text=text)
 
 
-def answer(client: Any, text: str, **case: Any) -> Answer:
+def answer(client: Any, text: str, **case: Any) -> ParsedAnswer:
     """One call through a `bedrock-runtime` client. `case` is as for `request`."""
     return read(client.converse(**request(text, **case)))
 
 
 @cache
-def _call() -> Call:
-    call = msgspec.json.decode((_HERE / "request.json").read_bytes(), type=Call)
+def _call() -> ExportedRequest:
+    call = msgspec.json.decode((_HERE / "request.json").read_bytes(), type=ExportedRequest)
     system, user = ((_HERE / name).read_bytes().decode() for name in ("system.j2", "user.j2"))
     prompt = replace(call.prompt, system=system, user=user)
     if prompt.examples or prompt.excerpt:

@@ -20,7 +20,7 @@ lazy from orchestrator.sandbox.cloud import Cloud
 lazy from orchestrator.sandbox.http import router
 lazy from orchestrator.sandbox.http.server import Server
 lazy from orchestrator.sandbox.http.sessions import sealed_environment, sealed_session
-lazy from orchestrator.sandbox.http.wire import HttpRequest, Response
+lazy from orchestrator.sandbox.http.wire import HttpRequest, HttpResponse
 lazy from orchestrator.sandbox.services.identity import provision
 lazy from orchestrator.sandbox.services.moto_host import Moto
 lazy from orchestrator.sandbox.services.work_teams import add_flow
@@ -55,7 +55,7 @@ class Sandbox:
     def __enter__(self) -> Self:
         """Start serving."""
 
-        def answer(http: HttpRequest) -> Response:
+        def answer(http: HttpRequest) -> HttpResponse:
             response, record = router.answer(self._scripted(cloud), http)
             self._log.add(record)
             return response

@@ -3,9 +3,9 @@
 import json
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -20,7 +20,7 @@ from orchestrator.aws.validation import validate_request
 from orchestrator.common.text import slug, storable
 from orchestrator.config.config import Candidate
 from orchestrator.config.keys.source_keys import HarnessSettings
-from orchestrator.records.calls import Usage
+from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt
 
 _METADATA_VALUE = re.compile(r"[a-zA-Z0-9 :_@$#=/+,.-]{1,256}")
@@ -30,23 +30,10 @@ _PLAIN_KEYWORDS = ("type", "enum", "const", "required", "description", "$ref")
 _NAMED_SCHEMAS = ("properties", "$defs", "definitions")
 
 _FREE_UNITS = ("wordPolicyUnits", "sensitiveInformationPolicyFreeUnits", "automatedReasoningPolicies")
+_CUT_SHORT = "the reply ended without its stop reason or its usage"
 
 type Files = Sequence[tuple[str, bytes]]
 """The format and the bytes of each of a prompt's files."""
-
-
-@dataclass(slots=True, kw_only=True)
-class Exchange:
-    """What one call has produced so far. It is filled in as the reply arrives, so a broken call leaves its id."""
-
-    request_id: str | None = None
-    text: str = ""
-    stop_reason: str | None = None
-    miss: str | None = None
-    usage: Usage | None = None
-    service_latency: float | None = None
-    first_delta: float | None = None
-    first_token: float | None = None
 
 
 def metadata_value(text: str) -> str:
@@ -118,8 +105,6 @@ class Runtime:
 
     def __init__(self, aws: Aws, settings: HarnessSettings) -> None:
         self._operation = "ConverseStream" if settings.stream else "Converse"
-        self._exchange: Callable[[dict[str, Any], Exchange], Mapping[str, Any]]
-        self._exchange = self._stream if settings.stream else self._whole
         self._client: BedrockRuntimeClient = aws.client(
             "bedrock-runtime",
             max_pool_connections=settings.concurrency,
@@ -127,40 +112,42 @@ class Runtime:
             tcp_keepalive=True,
             parameter_validation=False,
         )
+        self._converse = self._client.converse_stream if settings.stream else self._client.converse
         self._deadlines = Deadlines(self._client, settings.timeout_seconds)
 
     def validate(self, request: dict[str, Any]) -> None:
         validate_request(self._client, self._operation, request)
 
-    def send(self, request: dict[str, Any], into: Exchange) -> None:
-        with self._deadlines.limit(self._operation), translated(self._operation):
-            reply = self._exchange(request, into)
-            into.usage = _usage(request, reply)
-            # A stream that ends early raises nothing, so these two are the only proof that it is whole.
-            if "stopReason" not in reply or into.usage is None:
-                raise AwsError(self._operation, "BrokenStream", "the reply ended without its stop reason or its usage")
-        milliseconds = reply.get("metrics", {}).get("latencyMs")
-        into.service_latency = None if milliseconds is None else milliseconds / 1000
-        text, into.stop_reason, into.miss = read_reply(request, reply)
-        into.text = storable(text)
+    def send(self, request: dict[str, Any], attempt: Attempt) -> tuple[Attempt, AwsError | None]:
+        """The attempt with all that came back. One that broke off keeps what had come by then, such as its id."""
+        started, streamed = time.perf_counter(), StreamedReply()
+        error = None
+        try:
+            with self._deadlines.limit(self._operation), translated(self._operation):
+                reply: Mapping[str, Any] = self._converse(**request)
+                attempt = replace(attempt, request_id=reply["ResponseMetadata"].get("RequestId"))
+                if "stream" in reply:
+                    with closing(reply["stream"]) as events:
+                        reply = streamed.read(events, started=started)
+                attempt = replace(attempt, usage=_usage(request, reply))
+                # A stream that ends early raises nothing, so these two are the only proof that it is whole.
+                if "stopReason" not in reply or attempt.usage is None:
+                    raise AwsError(self._operation, "BrokenStream", _CUT_SHORT)
+            attempt = _answered(attempt, request, reply)
+        except AwsError as raised:
+            error, request_id = raised, attempt.request_id or raised.request_id
+            attempt = replace(attempt, request_id=request_id, fault=error.fault, error=str(error))
+        elapsed = time.perf_counter() - started
+        return replace(
+            attempt, elapsed=elapsed, first_delta=streamed.first_delta, first_token=streamed.first_token
+        ), error
 
-    def _whole(self, request: dict[str, Any], into: Exchange) -> Mapping[str, Any]:
-        reply = self._client.converse(**request)
-        into.request_id = reply["ResponseMetadata"].get("RequestId")
-        return reply
 
-    def _stream(self, request: dict[str, Any], into: Exchange) -> Mapping[str, Any]:
-        started, gathered = time.perf_counter(), StreamedReply()
-        reply = self._client.converse_stream(**request)
-        into.request_id = reply["ResponseMetadata"].get("RequestId")
-        with closing(reply["stream"]) as events:
-            for event in events:
-                now = time.perf_counter() - started
-                if "contentBlockDelta" in event:
-                    into.first_delta = into.first_delta or now
-                if gathered.add(event):
-                    into.first_token = into.first_token or now
-        return gathered.whole()
+def _answered(attempt: Attempt, request: dict[str, Any], reply: Mapping[str, Any]) -> Attempt:
+    milliseconds = reply.get("metrics", {}).get("latencyMs")
+    text, stop_reason, miss = read_reply(request, reply)
+    latency = None if milliseconds is None else milliseconds / 1000
+    return replace(attempt, text=storable(text), stop_reason=stop_reason, miss=miss, service_latency=latency)
 
 
 def _usage(request: Mapping[str, Any], reply: Mapping[str, Any]) -> Usage | None:

@@ -10,7 +10,7 @@ from orchestrator.config.config import Config, locate
 
 def data_files(config: Config, root: Path, candidate: str) -> dict[str, Path]:
     """By their names from `root`. A folder stands for all that is in it, less hidden files and Python's caches."""
-    found, history = {}, locate(root, config.settings.history.path).resolve()
+    found, history = dict[str, Path](), locate(root, config.settings.history.path).resolve()
     for index, name in enumerate(config.settings.candidates[candidate].files or ()):
         where, path = config.document.point_at("candidates", candidate, "files", index), locate(root, name)
         if not path.exists():

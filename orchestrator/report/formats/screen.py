@@ -69,7 +69,7 @@ _BRIEF_SETTINGS = (Setting(beside=1), Setting(), Setting(short=True), Setting(sh
 
 
 @dataclass(frozen=True)
-class Column:
+class GridColumn:
     """`width` is what its cells need, and `least` what they need if they wrap. A heading may always wrap."""
 
     heading: Text
@@ -82,7 +82,7 @@ class Column:
 class Grid:
     """A table's columns in one of the ways that it can be set."""
 
-    columns: list[Column]
+    columns: list[GridColumn]
     tight: bool
 
     @property
@@ -169,7 +169,7 @@ def _grid(screen: Screen, table: Table, setting: Setting) -> Grid:
         width = max(line.cell_len for cell in cells for line in cell)
         if setting.under and index >= table.labels:
             least = max(least, min(width, LONGEST_WORD))
-        columns.append(Column(heading, cells, max(width, _longest_word(heading.plain)), least))
+        columns.append(GridColumn(heading, cells, max(width, _longest_word(heading.plain)), least))
     return Grid(columns, setting.tight)
 
 

@@ -10,7 +10,7 @@ from orchestrator.sandbox.bedrock.guardrails import guarded
 from orchestrator.sandbox.bedrock.runtime_checks import blocks, check_request
 from orchestrator.sandbox.cloud import Cloud
 from orchestrator.sandbox.http.eventstream import stream
-from orchestrator.sandbox.http.wire import Call, Json, Response, ServiceError, invalid, json_response
+from orchestrator.sandbox.http.wire import Call, HttpResponse, Json, ServiceError, invalid, json_response
 from orchestrator.sandbox.metering import invocations
 from orchestrator.sandbox.metering.throttle import throttled
 from orchestrator.sandbox.models.generation import Generation, generate, tokens
@@ -32,7 +32,7 @@ def prompt_of(params: Json) -> str:
     return _joined(blocks(params))
 
 
-def converse(cloud: Cloud, call: Call) -> Response:
+def converse(cloud: Cloud, call: Call) -> HttpResponse:
     """Converse and ConverseStream. A reply that breaks on its way to the client is still billed."""
     params, streaming = call.params, call.operation == "ConverseStream"
     beside = _tokens_beside_text(params)
@@ -143,7 +143,7 @@ def _admitted_reply(cloud: Cloud, call: Call, model: str, prompt: str, beside: i
     return reply
 
 
-def _trickled(response: Response, seconds: float) -> Response:
+def _trickled(response: HttpResponse, seconds: float) -> HttpResponse:
     """The same reply a byte at a time, over so many seconds."""
     content = response.body + b"".join(chunk for _, chunk in response.chunks or ())
     return replace(response, chunks=[(seconds / len(content), bytes([byte])) for byte in content])

@@ -4,13 +4,13 @@ import json
 import struct
 import zlib
 
-from orchestrator.sandbox.http.wire import Json, Response
+from orchestrator.sandbox.http.wire import HttpResponse, Json
 from orchestrator.sandbox.models.generation import Generation
 
 _STRING_HEADER = 7
 
 
-def stream(reply: Generation, *, fault: str = "", exception: str = "", hang: float = 0.0) -> Response:
+def stream(reply: Generation, *, fault: str = "", exception: str = "", hang: float = 0.0) -> HttpResponse:
     """A reply as a stream. A fault strikes after the first half of the answer."""
     middle = (len(reply.text) + 1) // 2
     block = int(bool(reply.reasoning))
@@ -43,7 +43,7 @@ def stream(reply: Generation, *, fault: str = "", exception: str = "", hang: flo
         (reply.first_token_delay, opening),
         (reply.delay - reply.first_token_delay + hang, closing),
     ]
-    return Response(
+    return HttpResponse(
         headers={"content-type": "application/vnd.amazon.eventstream"},
         chunks=[(pause, chunk) for pause, chunk in chunks if chunk],
         drop=fault == "drop",

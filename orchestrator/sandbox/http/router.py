@@ -21,11 +21,19 @@ from orchestrator.sandbox.bedrock import (
 from orchestrator.sandbox.cloud import Cloud
 from orchestrator.sandbox.http import shapes
 from orchestrator.sandbox.http.request_log import Request
-from orchestrator.sandbox.http.wire import Call, HttpRequest, Json, Response, ServiceError, json_response, not_served
+from orchestrator.sandbox.http.wire import (
+    Call,
+    HttpRequest,
+    HttpResponse,
+    Json,
+    ServiceError,
+    json_response,
+    not_served,
+)
 from orchestrator.sandbox.metering import bedrock_metrics, billing, log_delivery, service_quotas
 from orchestrator.sandbox.services import identity, moto_host, work_teams
 
-_OPERATIONS: dict[str, dict[str, Callable[[Cloud, Call], Json | Response]]] = {
+_OPERATIONS: dict[str, dict[str, Callable[[Cloud, Call], Json | HttpResponse]]] = {
     "bedrock": {
         "BatchDeleteEvaluationJob": job_lifecycle.batch_delete_evaluation_job,
         "CreateEvaluationJob": job_lifecycle.create_evaluation_job,
@@ -75,7 +83,7 @@ _SIGNING_NAMES = {"monitoring": "cloudwatch", "servicequotas": "service-quotas"}
 _MODEL_PARAMS = ("modelId", "modelIdentifier", "inferenceProfileIdentifier")
 
 
-def answer(cloud: Cloud, http: HttpRequest) -> tuple[Response, Request]:
+def answer(cloud: Cloud, http: HttpRequest) -> tuple[HttpResponse, Request]:
     """The response to a request, and the record of both."""
     at = time.time()
     region, service = _scope(http)
@@ -101,7 +109,7 @@ def answer(cloud: Cloud, http: HttpRequest) -> tuple[Response, Request]:
             raise ServiceError(faults[0].code, faults[0].message, faults[0].status)
         response = _serve(cloud, call, http)
         if faults:
-            response = Response(drop=True, fault="lose_reply")
+            response = HttpResponse(drop=True, fault="lose_reply")
     except ServiceError as error:
         if call.operation in runtime.OPERATIONS:
             runtime.record_failure(cloud, call, error)
@@ -171,14 +179,14 @@ def _models(cloud: Cloud, call: Call) -> list[str]:
     return [inference_profiles.base_model(cloud, identifier) for identifier in named]
 
 
-def _serve(cloud: Cloud, call: Call, http: HttpRequest) -> Response:
+def _serve(cloud: Cloud, call: Call, http: HttpRequest) -> HttpResponse:
     if call.service != "bedrock-runtime":
         job_lifecycle.settle(cloud)
     if "EvaluationJob" in call.operation:
         model_access.check_region_has_jobs(call.region)
     if handler := _OPERATIONS.get(call.service, {}).get(call.operation):
         result = handler(cloud, call)
-        if isinstance(result, Response):
+        if isinstance(result, HttpResponse):
             return result
         route: Json = dict(shapes.operation_model(call.service, call.operation).http)
         return json_response(result, status=route.get("responseCode", 200))

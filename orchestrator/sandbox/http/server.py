@@ -8,7 +8,7 @@ from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler
 from typing import Any
 
-from orchestrator.sandbox.http.wire import HttpRequest, Response
+from orchestrator.sandbox.http.wire import HttpRequest, HttpResponse
 
 
 class Server(socketserver.ThreadingTCPServer):
@@ -18,7 +18,7 @@ class Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 256
 
-    def __init__(self, port: int, answer: Callable[[HttpRequest], Response]) -> None:
+    def __init__(self, port: int, answer: Callable[[HttpRequest], HttpResponse]) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.socket.getsockname()[1]}"
         self.answer = answer
@@ -109,6 +109,6 @@ class _Handler(BaseHTTPRequestHandler):
             raise ConnectionAbortedError
 
 
-def _head(response: Response, framing: dict[str, str]) -> bytes:
+def _head(response: HttpResponse, framing: dict[str, str]) -> bytes:
     headers = "".join(f"{k}: {v}\r\n" for k, v in {**response.headers, **framing}.items())
     return f"HTTP/1.1 {response.status} Sandbox\r\n{headers}\r\n".encode("latin-1", "replace")

@@ -53,7 +53,7 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Response:
+class HttpResponse:
     """What to send after `delay` seconds: a body, or chunks that each follow a pause.
 
     With `drop`, the connection closes in place of the response, or of the end of its chunks.
@@ -78,16 +78,16 @@ class ServiceError(Exception):
             (usual for fragment, usual in _STATUS_BY_FRAGMENT.items() if fragment in code), 400
         )
 
-    def response(self, service: str) -> Response:
+    def response(self, service: str) -> HttpResponse:
         """The error in the protocol that the service speaks."""
         if service != "s3" and service not in _QUERY_SERVICES:
             body = json.dumps({"__type": self.code, "message": str(self)})
             headers = {"content-type": "application/json", "x-amzn-errortype": self.code}
-            return Response(self.status, headers, body.encode(), fault=self.code)
+            return HttpResponse(self.status, headers, body.encode(), fault=self.code)
         body = f"<Error><Code>{escape(self.code)}</Code><Message>{escape(str(self))}</Message></Error>"
         if service != "s3":
             body = f"<ErrorResponse>{body}</ErrorResponse>"
-        return Response(self.status, {"content-type": "text/xml"}, body.encode(), fault=self.code)
+        return HttpResponse(self.status, {"content-type": "text/xml"}, body.encode(), fault=self.code)
 
 
 def invalid(message: str) -> ServiceError:
@@ -105,10 +105,10 @@ def not_served(what: str) -> ServiceError:
     return ServiceError("UnsupportedOperation", f"The sandbox does not serve {what}.")
 
 
-def json_response(body: Json, *, status: int = 200, delay: float = 0.0) -> Response:
+def json_response(body: Json, *, status: int = 200, delay: float = 0.0) -> HttpResponse:
     """A successful response of a JSON service."""
     headers = {"content-type": "application/json"}
-    return Response(status, headers, json.dumps(body).encode(), delay=delay)
+    return HttpResponse(status, headers, json.dumps(body).encode(), delay=delay)
 
 
 def iso(moment: float) -> str:

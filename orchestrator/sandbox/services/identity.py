@@ -6,21 +6,21 @@ from urllib.parse import urlencode
 
 from orchestrator.common.errors import InputError
 from orchestrator.sandbox.cloud import Cloud
-from orchestrator.sandbox.http.wire import Json, Response
+from orchestrator.sandbox.http.wire import HttpResponse, Json
 from orchestrator.sandbox.services.moto_host import internal_request
 
 _ROLE = "sandbox-evaluation"
 _FORM = {"content-type": "application/x-www-form-urlencoded"}
 
 
-def get_caller_identity(cloud: Cloud) -> Response:
+def get_caller_identity(cloud: Cloud) -> HttpResponse:
     """STS's GetCallerIdentity."""
     body = (
         "<GetCallerIdentityResponse><GetCallerIdentityResult>"
         f"<Arn>{cloud.caller}</Arn><UserId>SANDBOX</UserId><Account>{cloud.script.account}</Account>"
         "</GetCallerIdentityResult></GetCallerIdentityResponse>"
     )
-    return Response(headers={"content-type": "text/xml"}, body=body.encode())
+    return HttpResponse(headers={"content-type": "text/xml"}, body=body.encode())
 
 
 def provision(cloud: Cloud, region: str, bucket: str) -> str:

@@ -21,7 +21,7 @@ from urllib.parse import quote, unquote, urlsplit
 lazy from werkzeug.exceptions import HTTPException
 
 from orchestrator.sandbox.http.sessions import sealed_session
-from orchestrator.sandbox.http.wire import HttpRequest, Json, Response, ServiceError, not_served
+from orchestrator.sandbox.http.wire import HttpRequest, HttpResponse, Json, ServiceError, not_served
 from orchestrator.sandbox.services import stack_types
 from orchestrator.sandbox.store import Store
 
@@ -69,7 +69,7 @@ class Moto:
         if backends := sys.modules.get("moto.core.base_backend"):
             backends.BackendDict.reset()
 
-    def serve(self, service: str, operation: str, account: str, request: HttpRequest) -> Response:
+    def serve(self, service: str, operation: str, account: str, request: HttpRequest) -> HttpResponse:
         """Answer a request made in `account`."""
         entry = {
             "service": service,
@@ -187,7 +187,7 @@ def _native(method: str, target: str, headers: dict[str, str], body: bytes) -> A
     return _module("core.request").Request.from_primitives(method, _ORIGIN + target, headers, body)
 
 
-def _dispatch(entry: Json, body: bytes) -> Response:
+def _dispatch(entry: Json, body: bytes) -> HttpResponse:
     service, operation = entry["service"], entry["operation"]
     bucket, key = s3_location(entry["target"]) if service == "s3" else ("", "")
     handler = _module("s3.responses").S3Response.key_dispatch if key else _handler(service)
@@ -208,7 +208,7 @@ def _dispatch(entry: Json, body: bytes) -> Response:
         uploads[upload.id] = upload
         content = content.replace(drawn.encode(), upload.id.encode())
     headers = {name.lower(): str(value) for name, value in headers.items()}
-    return Response(int(status), headers, content)
+    return HttpResponse(int(status), headers, content)
 
 
 def _bucket(name: str) -> Any:

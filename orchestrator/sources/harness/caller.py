@@ -2,17 +2,16 @@
 
 import math
 import threading
-import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import tenacity
 
-from orchestrator.aws.bedrock.converse import Exchange, Runtime, converse_request, count_tokens
+from orchestrator.aws.bedrock.converse import Runtime, converse_request, count_tokens
 from orchestrator.aws.connection import backoff
 from orchestrator.aws.failures import AwsError
-from orchestrator.common.memory import without_frames
 from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.dataset.prompts.attached_files import contents_of, files_folder
 from orchestrator.economics.meter import deciding_attempts, settled_rows
@@ -179,33 +178,17 @@ class Caller:
     def _send(
         self, request: dict[str, Any], *, row: str | None, earlier: list[Attempt], waited: float, started_at: datetime
     ) -> Attempt:
-        got, error = Exchange(), None
-        started = time.perf_counter()
-        try:
-            self._runtime.send(request, got)
-        except AwsError as raised:
-            error = without_frames(raised)
-        elapsed = time.perf_counter() - started
-        return Attempt(
+        begun = Attempt(
             run=self._context.run,
             place=self._context.place,
             row=row,
             number=len(earlier) + 1,
             started_at=started_at,
-            elapsed=elapsed,
-            request_id=got.request_id or (error.request_id if error else None),
-            text=got.text,
-            stop_reason=got.stop_reason,
-            miss=got.miss,
-            usage=got.usage,
-            service_latency=got.service_latency,
-            first_delta=got.first_delta,
-            first_token=got.first_token,
-            fault=error.fault if error else None,
-            error=str(error) if error else None,
-            final=error is not None and self._is_final(error, earlier),
+            elapsed=0,
             backoff=waited,
         )
+        attempt, error = self._runtime.send(request, begun)
+        return replace(attempt, final=self._is_final(error, earlier)) if error else attempt
 
     def _is_final(self, error: AwsError, earlier: list[Attempt]) -> bool:
         """The model's own timeouts and errors get one more try; other passing faults get all of `attempts`."""
