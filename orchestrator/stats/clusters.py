@@ -2,7 +2,8 @@
 
 A cluster is a group, such as a site, or a set of near-duplicates. The effect is the variance of the mean by cluster
 over its variance by row, widened for few clusters as Korn and Graubard (1998) do. A sample with few failures cannot
-show how they cluster, so both variances start from one imaginary burst of them.
+show how they cluster, so both variances start from one imaginary burst of them. Failures that fell in small clusters
+could as well have hit the large ones, so the effect is at least Kish's, from their correlation and all clusters' sizes.
 """
 
 from collections.abc import Sequence
@@ -19,6 +20,8 @@ Labels = NDArray[np.int64]
 
 ASSUMED_LIKENESS = (1.0, 0.5)
 """The correlation among near-duplicates, and within a group, until the rows show otherwise."""
+
+ROUNDING = 1e-20
 
 
 def design_effects(values: list[Array], labels: list[Labels], shares: Array, alpha: float) -> Array:
@@ -52,7 +55,8 @@ def _design_effect(values: list[Array], labels: list[Labels], shares: Array, lik
         return 1
     stratum = np.repeat(np.arange(counts.size), counts)
     weight, value = shares[stratum] / counts[stratum], np.concatenate(values)
-    pull = weight * (value - np.bincount(stratum, value)[stratum] / counts[stratum])
+    residual = value - np.bincount(stratum, value)[stratum] / counts[stratum]
+    pull = weight * residual
     _, cell, cell_sizes = np.unique(cluster * counts.size + stratum, return_inverse=True, return_counts=True)
     # A cluster draws its stratum's mean towards itself. Dividing by the share of the other rows undoes that.
     by_row = np.sum((pull / _others(np.ones(rows), counts[stratum])) ** 2)
@@ -62,7 +66,16 @@ def _design_effect(values: list[Array], labels: list[Labels], shares: Array, lik
     heft = np.bincount(cluster, weight)
     widening = (_critical(heft, alpha) / _critical(weight, alpha)) ** 2
     all_alike = np.sum(heft**2) / np.sum(weight**2)
-    return float(min(max(measured, 1) * widening, all_alike))
+    by_likeness = 1 + (all_alike - 1) * _correlation(residual, cluster)
+    return float(min(max(measured, by_likeness, 1) * widening, all_alike))
+
+
+def _correlation(residual: Array, cluster: Labels) -> float:
+    """The share of the rows' variance that lies between clusters, by the analysis of variance."""
+    sizes = np.bincount(cluster)
+    within = np.sum((residual - (np.bincount(cluster, residual) / sizes)[cluster]) ** 2) / (cluster.size - sizes.size)
+    whole = np.sum(residual**2) / (cluster.size - 1)
+    return float(1 - within / whole) if whole > ROUNDING else 0
 
 
 def _others(sizes: Array | Labels, counts: Labels) -> Array:

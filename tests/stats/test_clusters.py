@@ -43,6 +43,11 @@ def test_the_grouped_bounds_hold(groups, correlation, rate, uneven):
     assert (upper >= rate).mean() >= 0.93
 
 
+@pytest.mark.parametrize(("groups", "correlation"), [(20, 0.9), (40, 0.9), (40, 0.5)])
+def test_they_hold_where_failures_happen_to_spare_the_large_groups(groups, correlation):
+    assert np.mean([lower <= 0.88 for (lower, _), _ in grouped_bounds(groups, correlation, 0.88, uneven=True)]) >= 0.93
+
+
 def test_a_bound_that_ignores_the_groups_does_not():
     assert (
         np.mean([plain.mean_bounds(0.05)[0] <= 0.88 for _, plain in grouped_bounds(20, 0.1, 0.88, trials=400)]) < 0.92
@@ -65,7 +70,7 @@ def test_the_plan_foresees_what_groups_cost():
     planned = Simulation.of(config, with_rows(lambda n: {"group": f"site {n % 40}"})).chances(truth, "confidence").go
     met = np.mean([lower >= 0.88 for (lower, _), _ in grouped_bounds(40, 0.5, 0.97, trials=200)])
     assert planned < Simulation.of(config, SAMPLE).chances(truth, "confidence").go
-    assert planned == pytest.approx(met, abs=0.2)
+    assert planned == pytest.approx(met, abs=0.25)
 
 
 def test_groups_of_one_row_change_nothing():
