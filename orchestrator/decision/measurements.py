@@ -12,7 +12,8 @@ from orchestrator.economics.value import annual_value
 from orchestrator.metrics.metric import Metric
 from orchestrator.records.jobs import NO_TARGET
 from orchestrator.records.readings import Operations
-from orchestrator.scoring.judge_correction import Correction, correction_of, judge_reviews
+from orchestrator.scoring.carried_marks import CarriedMarks, correction_for
+from orchestrator.scoring.judge_correction import Correction, judge_reviews
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import difference
 from orchestrator.stats.measure import Measure
@@ -43,10 +44,10 @@ class Measurements:
         return load_of(self.meter, self.run.config.settings)
 
     @cached_property
-    def corrections(self) -> dict[str, Correction | None]:
+    def corrections(self) -> dict[str, Correction | CarriedMarks | None]:
         """For each judge's metric that people must check; None until they have."""
         reviews = judge_reviews(self.run.config)
-        return {metric: correction_of(self.run, self.candidate, metric, review) for metric, review in reviews.items()}
+        return {metric: correction_for(self.run, self.candidate, metric, review) for metric, review in reviews.items()}
 
     def operations(self) -> Operations | None:
         """None for a run without a harness, or a candidate that never reached it."""

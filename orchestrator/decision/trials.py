@@ -8,6 +8,7 @@ from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.recent_miss import recent_miss
 from orchestrator.decision.tries import earlier_tries
 from orchestrator.records.verdict import CheckResult, Outcome, RecentMiss, Rule
+from orchestrator.scoring.carried_marks import CarriedMarks
 from orchestrator.stats.measure import Measure, finite
 from orchestrator.stats.series import HIGH, LOW, Series
 
@@ -79,7 +80,7 @@ def try_bar(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: 
     thin = tuple(c for c, rows in measure.series.scored.items() if rows < LEAST_ROWS and c not in exempt)
     recent = recent_miss(bar, measure, run.sample, alphas.no_go if bar.category else criterion.alpha)
     estimated, confident = ("open" if (thin or recent) and outcome == "pass" else outcome for outcome in outcomes)
-    return Trial(
+    trial = Trial(
         measurements=measurements,
         bar=bar,
         measure=measure,
@@ -89,6 +90,9 @@ def try_bar(measurements: Measurements, bar: Bar, criterion: Criterion, alphas: 
         thin=thin,
         recent_miss=recent,
     )
+    # Marks that only just cleared a bar could not clear it again with the doubt of a change on top.
+    carried = isinstance(measurements.corrections.get(bar.metric.name), CarriedMarks)
+    return presumed(trial) if carried and run.manifest.keeps_go == measurements.candidate else trial
 
 
 def presumed(trial: Trial) -> Trial:

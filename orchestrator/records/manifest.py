@@ -31,6 +31,7 @@ class Acceptance:
     """The chosen candidate, the run that decided, and the working-sample run that later ones must match.
 
     `variant` is the hash of its model and prompt. `reason` says why it was accepted without a final GO.
+    It `trusts_judge` if all that the GO lacked was people's word on the judge.
     """
 
     by: str
@@ -41,11 +42,14 @@ class Acceptance:
     reference: str
     variant: str | None = None
     reason: str | None = None
+    trusts_judge: bool = False
     hash: str = ""
 
     @property
     def own_hash(self) -> str:
         since_format_2 = [self.variant, self.reason] if self.variant or self.reason else []
+        if self.trusts_judge:
+            since_format_2.append("trusts_judge")
         return digest([self.by, self.at, self.sandbox, self.candidate, self.run, self.reference, *since_format_2])
 
 
@@ -158,18 +162,22 @@ class Manifest:
         return next((look for look in self.looks if self.accepted and look.run == self.accepted.run), None)
 
     @property
-    def accepted_on_other_terms(self) -> bool:
-        """Format 1 did not record a look's terms."""
-        return (look := self.accepted_look) is not None and look.terms not in ("", self.look().terms)
+    def judge_trusted_for(self) -> str | None:
+        """The re-evaluated candidate, if whoever accepted it took the judge on trust, under today's terms."""
+        first = self.accepted_look
+        trusted = self.accepted and self.accepted.trusts_judge and first and first.terms == self.look().terms
+        return self.reevaluated if trusted else None
 
     @property
     def keeps_go(self) -> str | None:
-        """The re-evaluated candidate, if it was accepted on a final GO under the terms that are signed now.
+        """The re-evaluated candidate, if it was accepted under today's terms on a final GO or a trusted judge.
 
         After a NO-GO it has none to keep, until it earns another.
         """
         name, first = self.reevaluated, self.accepted_look
-        if not (name and first and self.accepted) or self.accepted.reason or first.terms != self.look().terms:
+        if not (name and first and self.accepted) or first.terms != self.look().terms:
+            return None
+        if self.accepted.reason and not self.accepted.trusts_judge:
             return None
         later = (look for look in self.looks if look.acceptance == self.accepted.hash and look.reevaluated)
         verdicts = [first.verdict_of(name), *(v for look in later if (v := look.verdict_of(name)) in ("GO", "NO-GO"))]

@@ -18,7 +18,14 @@ Direction = Literal["at_least", "at_most"]
 Decision = Literal["GO", "NO-GO", "INCONCLUSIVE", "NOT-EVALUATED", "NOT-NEEDED"]
 StopReason = Literal["passed", "failed", "out_of_reach", "out_of_rows", "left_open", "accepted", "unfinished"]
 NotFinal = Literal[
-    "holdout_not_passed", "changed_since_accepted", "could_be_luck", "judge_unchecked", "too_few_marks", "regressed"
+    "holdout_not_passed",
+    "changed_since_accepted",
+    "could_be_luck",
+    "judge_unchecked",
+    "too_few_marks",
+    "judge_unproven",
+    "marks_outdated",
+    "regressed",
 ]
 
 

@@ -18,6 +18,8 @@ _NOT_FINAL = frozendict(
     regressed="it scored below the accepted model on the cases that both were given",
     could_be_luck="an earlier try missed the bar or was broken off, so this pass could be luck",
     too_few_marks="people have checked too few of the AI judge's marks to rule out luck",
+    judge_unproven="many of its answers are new, and nobody has shown that the AI judge would catch wrong ones",
+    marks_outdated="the AI judge scores its new answers lower, and no person has checked them",
     judge_unchecked="it rests on marks from an AI judge that no person has checked",
 )
 _DOUBTS = frozendict(

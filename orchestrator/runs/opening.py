@@ -24,6 +24,7 @@ from orchestrator.runs.status import runs_at_work
 from orchestrator.scoring.scored_run import Run
 from orchestrator.signing.variants import variants_of
 from orchestrator.workspace.known_looks import earlier_looks, unknown_failures
+from orchestrator.workspace.marked_runs import earlier_marks
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.signed_terms import sample_hash
 from orchestrator.workspace.workspace import Workspace
@@ -91,6 +92,7 @@ def open_run(
         prices=race_prices(config, prompts),
     )
     inherit_reviews([run for run in earlier if run.manifest.sample_hash == wanted.sample_hash], folder)
+    folder.save_earlier_marks(earlier_marks(config, manifest, workspace.runs()))
     folder.freeze(config)
     folder.begin(manifest, with_thumbnails(files_folder(config, workspace.root), sample), prompts, compared_with)
     # After the folder, so that a run which never began leaves no try behind; and before any call.

@@ -82,20 +82,23 @@ class Correction:
         return replace(measure, note=f"corrected by {marks} from the judge's own {own}")
 
 
-def correction_of(run: Run, candidate: str, metric: str, review: JudgeReview) -> Correction | None:
-    """None until half of the drawn rows have a mark for the very answer that was judged.
-
-    Marks outlive their run, so a few may belong to answers that a new prompt happens to repeat. A re-evaluation, for
-    which nobody is asked to mark, is corrected only if none is lacking.
-    """
+def marks_on(run: Run, candidate: str, metric: str, review: JudgeReview) -> dict[str, float]:
+    """By row, of those that were drawn: the marks for the very answers that were judged."""
     name = f"human.{review.name}"
     judged, marked = run.find(candidate, metric), run.find(candidate, name, REVIEW)
-    if judged is None or marked is None or len(run.asked(judged).rows) < len(run.sample.rows):
-        return None
-    drawn = reviewed_rows(run.sample, review.rows)
-    given = marked.values(name).items()
-    marks = {row: mark for row, mark in given if row in drawn and marked.answers[row] == judged.answers.get(row)}
-    if len(marks) < len(drawn) * (1 if run.manifest.reevaluated == candidate else 0.5):
+    if judged is None or marked is None:
+        return {}
+    drawn, given = reviewed_rows(run.sample, review.rows), marked.values(name).items()
+    return {row: mark for row, mark in given if row in drawn and marked.answers[row] == judged.answers.get(row)}
+
+
+def correction_of(run: Run, candidate: str, metric: str, review: JudgeReview) -> Correction | None:
+    """None until the judge has been asked about every row, and half of the drawn ones have a mark.
+
+    Marks outlive their run, so a few may belong to answers that a new prompt happens to repeat.
+    """
+    marks, drawn = marks_on(run, candidate, metric, review), reviewed_rows(run.sample, review.rows)
+    if 2 * len(marks) < len(drawn) or len(run.asked(run.find(candidate, metric)).rows) < len(run.sample.rows):
         return None
     return Correction(
         metric=metric,

@@ -12,6 +12,7 @@ from orchestrator.records.evidence import HISTORY, REVIEW, Evidence
 from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.rows import Sample
+from orchestrator.scoring.earlier_marks import EarlierMarks
 from orchestrator.stats.series import Series
 
 
@@ -21,6 +22,7 @@ class Run:
     """A run's rows and scored evidence, ready to be decided.
 
     `failures` says why AWS would not run a candidate. `reference` is the run to compare this one with.
+    A re-evaluation has `earlier_marks` for each of the judge's metrics that people have checked.
     """
 
     manifest: Manifest
@@ -32,6 +34,7 @@ class Run:
     jobs: tuple[Job, ...] = ()
     failures: dict[str, str] = field(default_factory=dict)
     reference: Run | None = None
+    earlier_marks: Mapping[str, EarlierMarks] = frozendict()
 
     @property
     def evaluated(self) -> list[str]:

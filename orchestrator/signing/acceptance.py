@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.decision.deciding import decide
+from orchestrator.decision.judge_doubts import JUDGE_DOUBTS
 from orchestrator.decision.tries.finality import standing_drop
 from orchestrator.records.manifest import Acceptance
 from orchestrator.records.verdict import CandidateVerdict, Verdict
@@ -41,6 +42,7 @@ def accept(
         )
     # A re-evaluation is final only because of the acceptance before it, so that one's reason goes with it.
     inherited = manifest.accepted.reason if manifest.accepted and manifest.reevaluated == name else None
+    doubted = verdict.candidates[name].not_final in JUDGE_DOUBTS
     acceptance = Acceptance(
         by=signer(by),
         at=datetime.now(UTC),
@@ -50,6 +52,7 @@ def accept(
         reference=_on_working_sample(workspace, run, name).id,
         variant=manifest.variants[name],
         reason=stated or inherited,
+        trusts_judge=doubted or (manifest.judge_trusted_for == name and verdict.candidates[name].final),
     )
     workspace.add_acceptance(acceptance := replace(acceptance, hash=acceptance.own_hash))
     return acceptance
@@ -72,6 +75,8 @@ def lack_of_final_go(workspace: Workspace, run: RunFolder, name: str, found: Can
         return f"The GO of {name} in run {run.id} rests on too few marks for the judge's corrected bound to clear."
     if found.not_final == "judge_unchecked":
         return f"The GO of {name} in run {run.id} rests on a judge that nobody has checked: see `review export`."
+    if found.not_final in JUDGE_DOUBTS:
+        return f"The GO of {name} in run {run.id} rests on new answers that nobody has marked: see `review export`."
     if not found.final:
         return f"{name} has not passed the hold-out in run {run.id}. `bedrock-eval run --holdout` is the run to accept."
     if signature and signature.terms != manifest.signatures[-1].terms:

@@ -160,6 +160,11 @@ def save_review(folder: Path, review: Review) -> None:
     files.save(_key_path(folder, review.name), review)
 
 
+def was_marked(folder: Path, run: str) -> bool:
+    """Whether a sheet of this very run has marks, and not only those that it inherited."""
+    return any(review.marks and review.run == run for review in _reviews(folder))
+
+
 def marks_hash(folder: Path) -> str:
     """Of all that a verdict reads in a run's reviews. Empty if nothing is marked."""
     marked = [(review.name, review.source, review.rows, review.marks) for review in _reviews(folder) if review.marks]

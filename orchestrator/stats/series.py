@@ -6,7 +6,7 @@ span the metric's range for an unscored one, so no row ever leaves a denominator
 
 import bisect
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from fractions import Fraction
@@ -63,6 +63,11 @@ class Series:
                 clusters[category] = np.array([numbers[row.id] for row in asked], dtype=int).reshape(-1, 2).T
         repeats = {stratum.category: stratum.repeats for stratum in sample.strata}
         return cls(shares=sample.shares, groups=groups, repeats=repeats, clusters=clusters, days=days, top=top)
+
+    @classmethod
+    def unweighted(cls, values: Sequence[float]) -> Self:
+        """Independent rows, all scored, in one category."""
+        return cls(shares={"": Fraction(1)}, groups={"": np.array([values, values], dtype=float)})
 
     def only(self, category: str | None) -> Self:
         """One category as if it were all the traffic; None for the whole."""

@@ -18,6 +18,7 @@ from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Ending, Manifest, Piece
 from orchestrator.records.rows import Prompt, Sample
 from orchestrator.records.verdict import Verdict
+from orchestrator.scoring.earlier_marks import EarlierMarks
 from orchestrator.scoring.replies import score_baseline
 from orchestrator.scoring.scored_run import Run
 from orchestrator.sources.piece_folder import PieceFolder
@@ -31,6 +32,11 @@ from orchestrator.workspace.signed_terms import departures
 @dataclass(frozen=True, kw_only=True)
 class TargetFile:
     targets: dict[str, Target]
+
+
+@dataclass(frozen=True, kw_only=True)
+class EarlierMarksFile:
+    metrics: dict[str, EarlierMarks]
 
 
 @dataclass(frozen=True)
@@ -182,6 +188,10 @@ class RunFolder:
             save_reference(self.path / "reference.json", reference)
         files.save(self.path / "run.json", manifest)
 
+    def save_earlier_marks(self, marks: Mapping[str, EarlierMarks]) -> None:
+        if marks:
+            files.save(self.path / "earlier_marks.json", EarlierMarksFile(metrics=dict(marks)))
+
     def save_targets(self, targets: Mapping[str, Target]) -> None:
         files.save(self.path / "targets.json", TargetFile(targets=dict(targets)))
 
@@ -214,6 +224,7 @@ class RunFolder:
             if stored.source.metered:
                 attempts[piece.candidate] = stored.attempts
         baseline = [score_baseline(sample, config.alias_keys)] if config.settings.history.columns.baseline else []
+        marks = files.load_if_present(self.path / "earlier_marks.json", EarlierMarksFile)
         return Run(
             manifest=self.manifest,
             config=config,
@@ -224,6 +235,7 @@ class RunFolder:
             jobs=tuple(self.jobs()),
             failures=failures,
             reference=load_reference(self.path / "reference.json"),
+            earlier_marks=marks.metrics if marks else {},
         )
 
     def _read(self, piece: Piece, ending: Ending, config: Config, sample: Sample) -> tuple[StoredPiece, Evidence]:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from orchestrator.config.keys.criterion_keys import Criterion
 from orchestrator.decision.checks import Bar, bars_of
+from orchestrator.decision.judge_doubts import judge_doubt
 from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.tries.earlier_tries import Try, contenders, looks_of, tries_in, try_of
 from orchestrator.decision.tries.look_results import basis_of
@@ -63,19 +64,8 @@ def with_earlier_tries(measurements: Measurements, criterion: Criterion, own: Ca
         return replace(own, verdict="NO-GO", confirmed=confirmed, doubt_facts=(), more_rows=None, upheld=upheld)
     if own.verdict != "GO":
         return own
-    not_final = _why_not_final(measurements, past, bars, own, alpha)
-    judge_accepted = past.reevaluation and not run.manifest.accepted_on_other_terms
-    if not (not_final or judge_accepted):
-        not_final = _why_judge_is_doubted(measurements, own)
+    not_final = _why_not_final(measurements, past, bars, own, alpha) or judge_doubt(measurements, criterion, own)
     return replace(own, final=not_final is None, not_final=not_final)
-
-
-def _why_judge_is_doubted(measurements: Measurements, own: CandidateVerdict) -> NotFinal | None:
-    """A corrected estimate rests on few marks, so under either rule it is the bound that must clear."""
-    if None in measurements.corrections.values():
-        return "judge_unchecked"
-    corrected = (check for check in own.checks if check.metric in measurements.corrections)
-    return "too_few_marks" if any(check.confidence_outcome != "pass" for check in corrected) else None
 
 
 def standing_drop(manifest: Manifest, looks: Iterable[Look], candidate: str) -> Look | None:

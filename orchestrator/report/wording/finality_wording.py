@@ -8,6 +8,7 @@ from orchestrator.decision.findings import Findings
 from orchestrator.records.verdict import CandidateVerdict, EarlierTry, NotFinal, Verdict
 
 TRIES_NAMED = 4
+_MARK_AGAIN = "Have people mark the sheet that `bedrock-eval review export` writes."
 
 
 def upheld_sentence(upheld: EarlierTry) -> str:
@@ -28,6 +29,13 @@ def not_final_sentence(why: NotFinal) -> str:
                 "It rests on a judge that nobody has checked. Have people mark the sheet that `bedrock-eval review "
                 "export` writes. `review import` then corrects the judge's score by their marks."
             )
+        case "judge_unproven":
+            return (
+                "Enough of its answers are new to hide a missed bar, and no marks show that the judge would catch "
+                f"wrong ones. {_MARK_AGAIN} To trust the judge without that, `accept` this run with a reason."
+            )
+        case "marks_outdated":
+            return f"The judge scores its new answers lower, so the last marks no longer speak for it. {_MARK_AGAIN}"
         case "regressed":
             return "On the working sample it scored below the accepted run, and the hold-out cannot clear that."
         case "too_few_marks":
