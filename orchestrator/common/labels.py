@@ -21,6 +21,7 @@ _GROUPED = regex.compile(
     r"(?P<whole>-?[1-9][0-9]{0,2}(?P<mark>[,. '\u2019])(?:[0-9]{3}(?P=mark)|(?<=,)[0-9]{2},)*[0-9]{3})"
     r"(?P<rest>(?!(?P=mark))[.,][0-9]+)?"
 )
+_THOUSANDS = regex.compile(r"(?<![\w./-])-?[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9]|-\w)")
 _ZERO_CENTS = regex.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00")
 _TYPOGRAPHY = {
     "'": "\u2018\u2019\u201a\u201b\u2032\u2035\u2039\u203a\u02b9\u02bb\u02bc\u00b4",
@@ -60,6 +61,13 @@ def plain_number(label: str) -> str:
     if found := _GROUPED.fullmatch(label):
         label = found["whole"].replace(found["mark"], "") + (found["rest"] or "")
     return label[:-3] if label.endswith("00") and _ZERO_CENTS.fullmatch(label) else label
+
+
+def ungrouped(text: str, separator: str | None) -> str:
+    """A list without the commas inside its numbers, where commas also part its labels: 1230, 45 for 1,230, 45."""
+    if separator != "," or "," not in text or text.startswith("["):
+        return text
+    return _THOUSANDS.sub(lambda number: number[0].replace(",", ""), plain_number(text))
 
 
 def likeness_key(name: str) -> str:

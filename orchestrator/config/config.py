@@ -308,6 +308,7 @@ class Config(StoredConfig):
             schema=schema,
             item_field=prompt.item_field,
             aliases=self.alias_keys,
+            plain_numbers=True if history.number_labels == "plain" else None,
             free_text=True if history.free_text else None,
             unreferenced=None if history.columns.truth or (self.judge and self.judge.custom_metrics) else True,
         )

@@ -76,12 +76,22 @@ def traffic_shares(strata: Sequence[Stratum]) -> dict[str, Fraction]:
 
 
 @dataclass(frozen=True, kw_only=True)
+class RepeatedId:
+    """A cell that two rows with one text and different truths share, as the rows of one case would."""
+
+    column: str
+    id: str
+    rows: tuple[int, int]
+
+
+@dataclass(frozen=True, kw_only=True)
 class Conflicts:
     """The texts of a history that have more than one truth, their rows, and the best `match` that they allow."""
 
     texts: int
     rows: int
     ceiling: float
+    repeated: RepeatedId | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

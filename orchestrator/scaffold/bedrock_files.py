@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from orchestrator.common.errors import InputError
-from orchestrator.scaffold.column_contents import Column
+from orchestrator.scaffold.guesses.column_contents import Column
 
 _DATASET_ROLES = {"text": "prompt", "truth": "referenceResponse", "category": "category"}
 _DATASET_KEYS = {*_DATASET_ROLES.values(), "modelResponses"}

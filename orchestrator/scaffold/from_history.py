@@ -11,11 +11,12 @@ from jinja2 import Environment, StrictUndefined
 from orchestrator.common.git_ignore import ignore_pattern
 from orchestrator.common.text import counted
 from orchestrator.config.keys.criterion_keys import REVIEW_ROWS
+from orchestrator.dataset.history.slips import aliases_table
 from orchestrator.scaffold.model_choice import ModelChoice
 from orchestrator.scaffold.project_files import CONFIG, write_project
 from orchestrator.scaffold.questions import InitOptions
 from orchestrator.scaffold.sample_sizes import BAR, FLOOR, POOL, SEED, sample_sizes
-from orchestrator.scaffold.survey import NO_CATEGORY, Survey
+from orchestrator.scaffold.survey import ALIASES, NO_CATEGORY, Survey
 
 MAX_LABELS = 300
 NEAREST_LABELS = 50
@@ -31,6 +32,8 @@ _FREE_TEXT_SYSTEM = """\
 {# CHECK: say in your own words what the text is, and what a good reply to it does. -#}
 Read the text and reply to it as an expert would. Give the reply alone.
 """
+
+_TEXT_OR_FILES = '{{ text or "See what is attached." }}'
 
 _LISTING = """\
 Use only these labels:
@@ -62,13 +65,13 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
     """The history stays where it is."""
     history, root = Path(found.history.path), folder.resolve()
     sizes = sample_sizes(found, candidates=len(models.candidates))
-    place = history.parent.resolve() / history.name
-    inside = place.is_relative_to(root)
-    path = (place.relative_to(root) if inside else place).as_posix()
+    path = _as_named(history.parent.resolve() / history.name, root)
+    inside = not Path(path).is_absolute()
     config = _environment().from_string(files(__package__).joinpath("from_history.yaml.j2").read_text())
     text = config.render(
         name=re.sub(r"[^a-z0-9]+", "-", history.stem.lower())[:20].strip("-") or "evaluation",
         path=path,
+        files_folder=found.history.files_folder and _as_named(Path(found.history.files_folder).resolve(), root),
         found=found,
         history=found.history,
         given=options.columns,
@@ -89,6 +92,10 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
         if found.labels > MAX_LABELS:
             contents["templates/user.j2"] = _WITH_EXCERPT
         contents["templates/system.j2"] = _system(found)
+    if found.history.columns.images or found.history.columns.documents:
+        contents["templates/user.j2"] = contents["templates/user.j2"].replace("{{ text }}", _TEXT_OR_FILES)
+    if found.aliases:
+        contents[ALIASES] = aliases_table(found.aliases)
     if models.judge:
         own = "answers: harness\n" if found.history.free_text else ""
         contents["judge_configs/judge.yaml"] = (
@@ -105,6 +112,10 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
     if not inside:
         guesses.append(f"{history.name} is outside this folder and was not copied. Keep it out of git where it is.")
     return Written(config=folder / CONFIG, paths=paths, guesses=guesses)
+
+
+def _as_named(place: Path, root: Path) -> str:
+    return (place.relative_to(root) if place.is_relative_to(root) else place).as_posix()
 
 
 def _system(found: Survey) -> str:
@@ -136,6 +147,8 @@ def _guesses(found: Survey, pooled: list[str], options: InitOptions) -> list[str
     if not (found.whole_prompts or history.free_text):
         listed = "the labels" if found.labels <= MAX_LABELS else f"the {NEAREST_LABELS} likeliest labels for its text"
         lines.append(f"A prompt lists {listed}, taken at each draw from rows outside the hold-out.")
+    if found.aliases:
+        lines.append(f"{ALIASES} joins {counted(len(found.aliases), 'label')} to the spelling that is commonest.")
     if found.blanks:
         lines.append(f"{found.blanks:,} of {counted(found.cases, 'case')} lack a truth, and are left out.")
     if pooled:

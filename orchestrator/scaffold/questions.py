@@ -26,11 +26,17 @@ class InitOptions:
     id: str | None = None
     baseline: str | None = None
     date: str | None = None
+    images: str | None = None
+    documents: str | None = None
+    messages: str | None = None
+    files_folder: str | None = None
     date_order: DateOrder | None = None
     truth_kind: Literal["labels", "text"] | None = None
     truth_field: str | None = None
     list_separator: str | None = None
     blank_truth: Literal["empty_list", "unlabelled"] | None = None
+    number_labels: Literal["plain", "as_written"] | None = None
+    similar_labels: Literal["same", "different"] | None = None
     combine_rows: bool | None = None
     region: str | None = None
     encoding: str | None = None
@@ -40,7 +46,7 @@ class InitOptions:
     @property
     def columns(self) -> dict[str, str]:
         """The columns that were named, by role."""
-        roles = ("text", "truth", "category", "id", "baseline", "date")
+        roles = ("text", "truth", "category", "id", "baseline", "date", "images", "documents", "messages")
         return {role: name for role in roles if (name := getattr(self, role))}
 
 

@@ -1,34 +1,34 @@
 """A history's settings and counts, worked out from the file alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 from orchestrator.common.errors import InputError
+from orchestrator.common.labels import label_set, ungrouped
 from orchestrator.common.text import canonical, counted
 from orchestrator.config.keys.history_keys import Columns, HistorySettings, TableSettings
 from orchestrator.dataset.history.categories import MAX_CATEGORIES, MAX_CATEGORY_CHARACTERS
 from orchestrator.dataset.history.cells import CellError, Cells
-from orchestrator.dataset.history.combining import combined_rows
-from orchestrator.dataset.history.dates import Dates
 from orchestrator.dataset.tables.reader import open_table
-from orchestrator.scaffold import bedrock_files, truth_guesses
-from orchestrator.scaffold.column_contents import MISSING, Column, is_blank
-from orchestrator.scaffold.column_guesses import ColumnChooser
-from orchestrator.scaffold.date_guesses import date_order
-from orchestrator.scaffold.headings import Heading
+from orchestrator.scaffold import bedrock_files
+from orchestrator.scaffold.guesses import label_guesses, truth_guesses
+from orchestrator.scaffold.guesses.attachment_guesses import Attachments
+from orchestrator.scaffold.guesses.column_contents import MISSING, Column, is_blank
+from orchestrator.scaffold.guesses.column_guesses import ColumnChooser
+from orchestrator.scaffold.guesses.date_guesses import date_order
+from orchestrator.scaffold.guesses.headings import Heading
 from orchestrator.scaffold.questions import NONE, Ask, InitOptions
+from orchestrator.scaffold.whole_file import Tally, tally_of
 
 LOOKED_AT = 20_000
 """The rows that choose the columns. Categories, labels and blanks are then counted over the whole file."""
 
 LEAST_TEXTS = 10
 NO_CATEGORY = "uncategorised"
-
-_ANY_TEXT = "any text"
-"""Stands for every truth that is free text, since there may be a million and only their number matters."""
+ALIASES = "datasets/aliases.csv"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +37,7 @@ class Survey:
 
     `traffic` and `labelled` count cases by category. `texts` is how many labelled ones differ, up to a cap.
 
-    With `whole_prompts`, each text is a prompt as it is to be sent.
+    With `whole_prompts`, each text is a prompt as it is to be sent. `aliases` joins labels that are spelt in two ways.
     """
 
     history: HistorySettings
@@ -49,21 +49,7 @@ class Survey:
     traffic: dict[str, int]
     labelled: dict[str, int]
     labels: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Tally:
-    """Of the cases that have a text. `texts` holds hashes, by whether the truth is blank.
-
-    With `repeated_cases`, some rows share an id and a text, and not a truth.
-    """
-
-    pairs: Counter[tuple[str, str]]
-    texts: dict[bool, set[int]]
-    dates: set[str]
-    markers: set[str]
-    ids_differ: bool
-    repeated_cases: bool
+    aliases: dict[str, str]
 
 
 def survey(path: Path, options: InitOptions, ask: Ask) -> Survey:
@@ -74,8 +60,14 @@ def survey(path: Path, options: InitOptions, ask: Ask) -> Survey:
     whole_prompts = bedrock_files.is_dataset(columns)
     if whole_prompts:
         named = bedrock_files.dataset_roles(columns, named)
-    chooser = ColumnChooser(path.name, columns, named, ask)
+    folder = Path(options.files_folder or path.parent)
+    attachments = Attachments(path.name, columns, folder)
+    others = [column for column in columns if column not in attachments.columns]
+    if "text" not in named:
+        attachments.require_a_text([column for column in others if column not in named.values()])
+    chooser = ColumnChooser(path.name, others, named, ask)
     text, truth = chooser.text(), None if named.get("truth", True) is None else chooser.truth()
+    chooser.chosen |= attachments.chosen(chooser.chosen, text, ask)
     field = (options.truth_field or truth_guesses.truth_field(truth, ask)) if truth else None
     if truth and field:
         truth = truth_guesses.under_key(truth, field)
@@ -94,11 +86,17 @@ def survey(path: Path, options: InitOptions, ask: Ask) -> Survey:
         list_separator=separator or (";" if combine else None),
         blank_truth="unlabelled",
         missing_values=MISSING,
+        number_labels=options.number_labels,
+        files_folder=options.files_folder,
     )
-    tally = _tally(history)
     try:
-        history = _borne_out(history, tally, options, ask)
-        return _counted(history, tally, header=tuple(column.name for column in columns), whole_prompts=whole_prompts)
+        tally = tally_of(history)
+        if not (free_text or history.number_labels):
+            reading = label_guesses.number_labels(path.name, tally.labels, tally.baselines, tally.split_number, ask)
+            history = replace(history, number_labels=reading)
+            tally = tally_of(history) if reading == "plain" else tally
+        history, aliases = _with_look_alikes(_borne_out(history, tally, options, ask), tally, options, ask)
+        return _counted(history, tally, aliases, header=tuple(c.name for c in columns), whole_prompts=whole_prompts)
     except CellError as error:
         raise InputError(f"{path.name}: {error} Or name another column with --truth.") from None
 
@@ -144,54 +142,13 @@ def _refuse_options_for_labels(table: str, options: InitOptions) -> None:
 
 def _separator(truth: Column, options: InitOptions, ask: Ask) -> str | None:
     if options.list_separator is None:
+        if options.number_labels == "plain":
+            truth = Column(truth.heading, [ungrouped(cell, ",") for cell in truth.cells])
         return truth_guesses.list_separator(truth, ask)
     return None if options.list_separator == NONE else options.list_separator.replace("\\n", "\n")
 
 
-def _tally(history: HistorySettings) -> _Tally:
-    """The dates have a pass of their own: rows cannot be combined by them until their order is known."""
-    dates = _cells_of(history, history.columns.date) if history.columns.date else set()
-    history = replace(history, columns=(columns := replace(history.columns, date=None)))
-    wanted = [columns.text, columns.truth, columns.category, columns.id, columns.baseline]
-    pairs, markers, read = Counter[tuple[str, str]](), set(map(canonical, filter(is_blank, dates))), Cells(history)
-    firsts: dict[int, tuple[int, int]] = {}
-    repeated_cases = False
-    texts: dict[bool, set[int]] = {True: set(), False: set()}
-    with open_table(Path(), history, list(filter(None, wanted)), skip_shifted=True) as table:
-        places = [table.column(name) if name else None for name in wanted]
-        rows: Iterable[tuple[int, Sequence[str]]] = table
-        if history.combine_rows:
-            rows = combined_rows(table, history, read, Dates("", None, tuple), Counter())
-        for _, row in rows:
-            text, truth, category, name, baseline = ("" if at is None else row[at].strip() for at in places)
-            markers.update(canonical(c) for c in (text, truth, category, baseline) if c and not read.plain(c))
-            if not read.plain(text):
-                continue
-            if name:
-                first_text, first_truth = firsts.setdefault(hash(name), (hash(text), hash(truth)))
-                repeated_cases |= first_text == hash(text) and first_truth != hash(truth)
-            if history.free_text:
-                truth = "" if read.truth(truth) is None else _ANY_TEXT
-            pairs[category, truth] += 1
-            if len(alike := texts[not read.plain(truth)]) < LOOKED_AT:
-                alike.add(hash(canonical(text)))
-    return _Tally(
-        pairs=pairs,
-        texts=texts,
-        dates=set(filter(read.plain, dates)),
-        markers=markers,
-        ids_differ=len(firsts) == pairs.total(),
-        repeated_cases=repeated_cases,
-    )
-
-
-def _cells_of(settings: TableSettings, column: str) -> set[str]:
-    with open_table(Path(), settings, [column], skip_shifted=True) as table:
-        at = table.column(column)
-        return {row[at].strip() for _, row in table}
-
-
-def _borne_out(history: HistorySettings, tally: _Tally, options: InitOptions, ask: Ask) -> HistorySettings:
+def _borne_out(history: HistorySettings, tally: Tally, options: InitOptions, ask: Ask) -> HistorySettings:
     """The settings that the whole file calls for, less any guess that some row of it would refuse."""
     columns, table = history.columns, Path(history.path).name
     if columns.id and not tally.ids_differ:
@@ -225,10 +182,24 @@ def _borne_out(history: HistorySettings, tally: _Tally, options: InitOptions, as
     )
 
 
-def _counted(history: HistorySettings, tally: _Tally, *, header: tuple[str, ...], whole_prompts: bool) -> Survey:
+def _with_look_alikes(
+    history: HistorySettings, tally: Tally, options: InitOptions, ask: Ask
+) -> tuple[HistorySettings, dict[str, str]]:
+    """The settings, and the aliases that they name."""
+    if not (pairs := label_guesses.similar_pairs(tally.labels, tally.baselines)):
+        return history, {}
+    table, given = Path(history.path).name, options.similar_labels
+    if given == "same" or (given is None and label_guesses.are_one_label(table, pairs, ask)):
+        return replace(history, aliases=ALIASES), pairs
+    return replace(history, similar_labels="different"), {}
+
+
+def _counted(
+    history: HistorySettings, tally: Tally, aliases: dict[str, str], *, header: tuple[str, ...], whole_prompts: bool
+) -> Survey:
     cells = Cells(replace(history, blank_truth=history.blank_truth or "unlabelled"))
     read = [(cells.plain(c) or NO_CATEGORY, cells.truth(truth), count) for (c, truth), count in tally.pairs.items()]
-    labels = {canonical(label) for _, truth, _ in read for label in truth or ()}
+    labels = label_set(label for _, truth, _ in read for label in truth or ())
     texts = len(tally.texts[False].union(tally.texts[True] if history.blank_truth == "empty_list" else ()))
     if not history.columns.truth and texts < LEAST_TEXTS:
         raise InputError(
@@ -253,6 +224,7 @@ def _counted(history: HistorySettings, tally: _Tally, *, header: tuple[str, ...]
         traffic=_merged((category, count) for category, _, count in read) if history.columns.category else {},
         labelled=labelled,
         labels=0 if history.free_text else len(labels),
+        aliases=aliases,
     )
 
 

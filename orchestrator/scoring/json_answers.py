@@ -69,9 +69,9 @@ def _object(form: AnswerFormat, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _items(value: object, form: AnswerFormat) -> tuple[str, ...] | None:
     if isinstance(value, str) and form.separator:
-        value = value.split(form.separator)
+        value = form.splittable(value).split(form.separator)
     entries = value if isinstance(value, list) else [value]
     labels = [as_label(e.get(form.item_field) if form.item_field and isinstance(e, dict) else e) for e in entries]
     if None in labels:
         return None
-    return tuple(label for label in labels if label and label_key(label))
+    return tuple(form.label(label) for label in labels if label and label_key(label))

@@ -75,13 +75,13 @@ def _parse_json(text: str, form: AnswerFormat) -> Parsed:
 
 def _parse_plain(text: str, form: AnswerFormat, labels: frozenset[str]) -> Parsed:
     def is_label(item: str) -> bool:
-        key = label_key(item)
+        key = label_key(form.label(item))
         return key in labels or key in form.aliases or (key == "none" and form.separator is not None)
 
-    items, decorated = plain_items(text, form.separator, is_label)
+    items, decorated = plain_items(form.splittable(text), form.separator, is_label)
     if not items and not decorated:
         return Parsed(problem="empty")
-    return Parsed(items=_distinct(items, form), decorated=decorated)
+    return Parsed(items=_distinct(tuple(map(form.label, items)), form), decorated=decorated)
 
 
 def _distinct(items: tuple[str, ...], form: AnswerFormat) -> tuple[str, ...]:

@@ -106,9 +106,11 @@ def test_side_file_ids_that_reach_no_row_are_counted(project):
     assert 'has 1 id that the history lacks, such as "2-Jan", and gives no category to 18' in project.cli("sample").out
 
 
-def test_a_label_that_may_be_a_slip_is_named(project):
-    warning = 'The labels "SEAL-1" and "SEAL-1." are scored apart'
-    assert warning not in project.cli("sample").out
-    first, *rest = history(written=14, phone=6)
-    project.rows([first | {"truth": "SEAL-1."}, *rest])
-    assert warning in project.cli("sample").out
+def test_the_advice_to_combine_rows_shows_a_repeated_id(project):
+    rows = [row | {"truth": part} for row in history(written=14, phone=6) for part in ("SEAL-1", "GK-110")]
+    project.rows(rows)
+    project.configure(history__columns={"text": "text", "category": "category", "truth": "truth"})
+    assert 'Rows 2 and 3 both have "written-0" in "id"' in " ".join(project.cli("sample").out.split())
+
+    project.rows([row | {"id": number} for number, row in enumerate(rows)])
+    assert 'as in "WO1,pump leaks,MS-100" and' in " ".join(project.cli("sample", "--redraw").out.split())

@@ -51,6 +51,10 @@ def init(
     id_column: Annotated[str | None, _column("What names each case, or none.", "--id")] = None,
     baseline: Annotated[str | None, _column("What people answer today, or none.")] = None,
     date: Annotated[str | None, _column("When each case arrived, or none.")] = None,
+    images: Annotated[str | None, _column("The paths of each case's photos, or none.")] = None,
+    documents: Annotated[str | None, _column("The paths of each case's documents, or none.")] = None,
+    messages: Annotated[str | None, _column("The turns before each text, or none.")] = None,
+    files_folder: Annotated[str | None, typer.Option(metavar="DIR", help="Where those paths start.")] = None,
     date_order: Annotated[
         Literal["day_first", "month_first", "year_first"] | None, typer.Option(help="Of dates such as 03/04/26.")
     ] = None,
@@ -61,6 +65,12 @@ def init(
     ] = None,
     blank_truth: Annotated[
         Literal["empty_list", "unlabelled"] | None, typer.Option(help="What a blank truth means.")
+    ] = None,
+    number_labels: Annotated[
+        Literal["plain", "as_written"] | None, typer.Option(help="Whether the label 1,230 is the number 1230.")
+    ] = None,
+    similar_labels: Annotated[
+        Literal["same", "different"] | None, typer.Option(help="Whether labels such as A-1 and A1 are one.")
     ] = None,
     combine_rows: Annotated[bool | None, typer.Option(help="Whether rows that share an id are one case.")] = None,
     region: Annotated[str | None, typer.Option(metavar="NAME", help="By default that of your AWS settings.")] = None,
@@ -91,11 +101,17 @@ def init(
         id=id_column,
         baseline=baseline,
         date=date,
+        images=images,
+        documents=documents,
+        messages=messages,
+        files_folder=files_folder,
         date_order=date_order,
         truth_kind=truth_kind,
         truth_field=truth_field,
         list_separator=list_separator,
         blank_truth=blank_truth,
+        number_labels=number_labels,
+        similar_labels=similar_labels,
         combine_rows=combine_rows,
         region=region,
         encoding=encoding,

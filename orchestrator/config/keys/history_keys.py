@@ -85,7 +85,10 @@ class HistorySettings(TableSettings):
     combine_rows: Annotated[bool | None, about("Rows that share an id are one case, with all their truths.")] = None
     number_labels: Annotated[
         Literal["plain", "as_written"] | None,
-        about("Whether a label such as `1,230` is the number 1230, or a code. Needed if there is one."),
+        about("Whether a label such as `1,230` is the number 1230, or as written. Needed if there is one."),
+    ] = None
+    similar_labels: Annotated[
+        Literal["different"] | None, about("Labels such as `A-1` and `A1` differ, unless `aliases` joins them.")
     ] = None
     blank_truth: Annotated[
         Literal["empty_list", "unlabelled"] | None, about("What a blank truth means. Needed if there is one.")

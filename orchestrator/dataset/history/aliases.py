@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from orchestrator.common.errors import InputError
-from orchestrator.common.labels import label_key
+from orchestrator.common.labels import label_key, plain_number
 from orchestrator.config.config import Config
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.tables.reader import open_table
@@ -17,7 +17,7 @@ def with_aliases(config: Config, root: Path) -> Config:
     if (named := config.settings.history.aliases) is None:
         return config
     settings = TableSettings(path=named) if isinstance(named, str) else named
-    pairs = _read_pairs(root, settings)
+    pairs = _read_pairs(root, settings, plain_numbers=config.settings.history.number_labels == "plain")
     successors = {label_key(alias): label for alias, label in pairs.items()}
     latest: dict[str, str] = {}
     for alias in sorted(successors):
@@ -25,12 +25,14 @@ def with_aliases(config: Config, root: Path) -> Config:
     return replace(config, aliases={alias: latest[label_key(alias)] for alias in sorted(pairs)})
 
 
-def _read_pairs(root: Path, settings: TableSettings) -> dict[str, str]:
+def _read_pairs(root: Path, settings: TableSettings, *, plain_numbers: bool) -> dict[str, str]:
     pairs: dict[str, tuple[str, str]] = {}
     with open_table(root, settings, ("alias", "label")) as table:
         alias_at, label_at = table.column("alias"), table.column("label")
         for number, cells in table:
             alias, label, where = cells[alias_at].strip(), cells[label_at].strip(), f"{table.name}:{number}"
+            if plain_numbers:
+                alias, label = plain_number(alias), plain_number(label)
             if not (label_key(alias) and label_key(label)):
                 raise InputError(f"{where}: a row needs both an alias and a label. Fill it in, or remove it.")
             if label_key(alias) == label_key(label):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from orchestrator.common.labels import plain_number, without_point_zero
+from orchestrator.common.labels import plain_number, ungrouped, without_point_zero
 from orchestrator.common.text import as_list, canonical
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.dataset.history.written_lists import format_1_list, written_list, written_object
@@ -18,7 +18,7 @@ FLAGS = {
 }
 
 DECIMAL = re.compile(r"-?\d*\.\d+")
-_OBJECTS = re.compile(r"""\[\s*\{\s*['"]""")
+_OBJECTS = re.compile(r"""\[\s*(?:\{\s*['"]|"\{\\")""")
 
 ROUNDED_NUMBER = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d\d")
 ROUNDED = "is a long number that a spreadsheet has rounded. Export it again, with that column formatted as text."
@@ -32,11 +32,13 @@ class Cells:
     """Reads cells under one history's settings. Labels repeat, so each reading is remembered.
 
     `as_format_1` leaves out what that format did not mend or refuse, so that rows signed under it can be drawn again.
+    `split_number` is the first cell that was split at a comma which may be a number's, with no setting to say.
     """
 
     def __init__(self, history: HistorySettings, *, as_format_1: bool = False) -> None:
         self._history, self.as_format_1 = history, as_format_1
         self._truths_have_decimals = False
+        self.split_number: str | None = None
         self._missing = {"", *map(canonical, history.missing_values)}
         self.longest_blank = 2 * max(map(len, self._missing))
         remembered = lru_cache(maxsize=50_000)
@@ -114,15 +116,23 @@ class Cells:
         if listed is not None and not separator and len(listed) != 1:
             raise CellError(f"{cell[:80]} is a list. Set `history.list_separator`, as answers are lists too.")
         items: dict[str, str] = {}
-        for item in listed if listed is not None else cell.split(separator) if separator else [cell]:
+        for item in listed if listed is not None else self._split(cell):
             label = " ".join(item.split())
             if self._history.number_labels == "plain":
-                label = plain_number(label)
+                label = plain_number(ungrouped(label, separator))
             if (key := canonical(label)) not in self._missing:
                 items.setdefault(key, label)
         if not items and listed != []:
             return None
         return as_list(tuple(items.values())) if separator else tuple(items.values())
+
+    def _split(self, cell: str) -> list[str]:
+        separator, reading = self._history.list_separator, self._history.number_labels
+        if reading == "plain":
+            cell = ungrouped(cell, separator)
+        elif not (reading or self.split_number) and ungrouped(cell, separator) != cell:
+            self.split_number = cell
+        return cell.split(separator) if separator else [cell]
 
     def _written_list(self, cell: str) -> list[str] | None:
         if ROUNDED_NUMBER.fullmatch(cell):

@@ -26,7 +26,7 @@ MOST_PIXELS_A_SIDE = 8000
 _LIKENESS_BYTES = 65_536
 _PROBLEMS_SHOWN = 10
 _IMAGE_STARTS = frozendict(png=rb"\x89PNG", jpeg=rb"\xff\xd8\xff", gif=rb"GIF8", webp=rb"(?s)RIFF....WEBP")
-_TEXT_FORMATS = ("csv", "html", "txt", "md")
+TEXT_FORMATS = ("csv", "html", "txt", "md")
 
 # Estimates, for use until Bedrock has counted.
 _PIXELS_A_TOKEN = 750
@@ -147,11 +147,11 @@ def _photo(content: bytes) -> tuple[str, int]:
 
 def _document(path: str, size: int) -> tuple[str, int]:
     form = Path(path).suffix.lower().removeprefix(".")
-    if form in _TEXT_FORMATS:
+    if form in TEXT_FORMATS:
         return form, size // 4 + 1
     if form in PACKED_FORMATS:
         return form, min(size // _PACKED_BYTES_A_TOKEN + 1, _MOST_PACKED_TOKENS)
-    raise _UnsendableError(f"is no document that Bedrock takes: {', '.join((*PACKED_FORMATS, *_TEXT_FORMATS))}")
+    raise _UnsendableError(f"is no document that Bedrock takes: {', '.join((*PACKED_FORMATS, *TEXT_FORMATS))}")
 
 
 def _refuse(folder: Path, problems: Sequence[str], advice: str) -> None:

@@ -35,7 +35,9 @@ class _Message(msgspec.Struct):
 def turns_before(text: str, cell: str) -> tuple[Turn, ...]:
     """A transcript that holds the case's own text is cut there: what follows was not known when the case arrived."""
     try:
-        messages = msgspec.json.decode(cell or "[]", type=list[_Message])
+        # In a JSON or Parquet table, each item of a list is read as text.
+        items = msgspec.json.decode(cell or "[]", type=list[_Message | str])
+        messages = [msgspec.json.decode(item, type=_Message) if isinstance(item, str) else item for item in items]
     except (msgspec.DecodeError, RecursionError) as error:
         raise CellError(
             'the earlier turns must be a JSON list such as [{"role": "user", "content": "..."}], with text only '

@@ -12,6 +12,7 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.text import counted, digest, stated
 from orchestrator.config.config import Config
 from orchestrator.config.keys.history_keys import TableSettings
+from orchestrator.dataset.history.repeated_ids import repeated_id
 from orchestrator.dataset.history.scan import Keeping
 from orchestrator.dataset.history.shortlist import column_cells, read_history
 from orchestrator.dataset.prompts.attached_files import files_folder, with_checked_files
@@ -93,7 +94,9 @@ def draw_sample(
     if ledger.holdout:
         strata = with_repeats(strata, same_every_time, mark)
     at = at or datetime.now(UTC).replace(microsecond=0)
-    census = replace(history.census, conflicts=history.truths.conflicts(strata))
+    if conflicts := history.truths.conflicts(strata):
+        conflicts = replace(conflicts, repeated=repeated_id(config.settings.history, root))
+    census = replace(history.census, conflicts=conflicts)
     working, holdout = (
         Sample(slice=side, drawn_at=at, census=census, strata=strata, rows=rows[side]) for side in SIDES
     )

@@ -8,7 +8,7 @@ from functools import partial
 
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
-from orchestrator.common.labels import label_set
+from orchestrator.common.labels import label_set, ungrouped
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Candidate, Config, Content, locate
 from orchestrator.config.keys.candidate_keys import AnswerSettings
@@ -17,7 +17,7 @@ from orchestrator.dataset.history.cells import ROUNDED, ROUNDED_NUMBER, CellErro
 from orchestrator.dataset.history.scan import Keeping
 from orchestrator.dataset.history.shortlist import read_history
 from orchestrator.dataset.history.side_file import loose_id
-from orchestrator.dataset.history.slips import doubt_about, missed_by_format
+from orchestrator.dataset.history.slips import doubt_about, doubt_about_comma, missed_by_format
 from orchestrator.dataset.tables.headers import MissingColumnError
 from orchestrator.dataset.tables.reader import open_table
 from orchestrator.scoring.replies import Reply
@@ -171,9 +171,7 @@ def _answers(inputs: Inputs, candidate: str, joined: Mapping[str, Sequence[str]]
     for row in (row for row in inputs.sample.rows if row.id in joined):
         try:
             text = _one_cell(read, joined[row.id], combine=bool(history.combine_rows))
-            items = text.split(history.list_separator) if history.list_separator else [text]
-            if label := missed_by_format(config, (" ".join(item.split()) for item in items), truths):
-                raise CellError(f"the answer {doubt_about(label)}")
+            _refuse_formatted_numbers(config, text, truths)
             if not text and blank is None and history.blank_truth == "empty_list":
                 raise CellError(
                     "the answer is blank. Set `blank` to `empty_list` if that means nothing, or `unscored`."
@@ -188,6 +186,17 @@ def _answers(inputs: Inputs, candidate: str, joined: Mapping[str, Sequence[str]]
             "Check that the column is filled in, and that its ids are the history's."
         )
     return answers
+
+
+def _refuse_formatted_numbers(config: Config, text: str, truths: frozenset[str]) -> None:
+    separator = config.settings.history.list_separator
+    items = text.split(separator) if separator else [text]
+    if label := missed_by_format(config, (" ".join(item.split()) for item in items), truths):
+        raise CellError(f"the answer {doubt_about(label)}")
+    if separator and not config.settings.history.number_labels:
+        joined = label_set(ungrouped(text, separator).split(separator)) - label_set(items)
+        if joined & truths:
+            raise CellError(f"the answer {doubt_about_comma(text)}")
 
 
 def _one_cell(read: Cells, cells: Sequence[str], *, combine: bool) -> str:

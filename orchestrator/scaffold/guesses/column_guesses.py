@@ -8,7 +8,7 @@ from itertools import pairwise
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import canonical
 from orchestrator.common.wording import listed
-from orchestrator.scaffold.column_contents import NEARLY_ALL, Column
+from orchestrator.scaffold.guesses.column_contents import NEARLY_ALL, Column
 from orchestrator.scaffold.questions import NONE, Ask, Question
 
 MOSTLY_BLANK = 0.1

@@ -11,7 +11,7 @@ from itertools import islice
 from orchestrator.common.text import canonical, counted
 from orchestrator.common.wording import percent
 from orchestrator.dataset.history.dates import readings
-from orchestrator.scaffold.headings import Heading
+from orchestrator.scaffold.guesses.headings import Heading
 
 MISSING = ("NA", "N/A", "#N/A", "NULL", "NaN")
 NEARLY_ALL = 0.98

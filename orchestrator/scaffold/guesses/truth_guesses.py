@@ -9,7 +9,7 @@ from typing import Literal
 from orchestrator.common.text import canonical, counted
 from orchestrator.common.wording import percent
 from orchestrator.dataset.history.written_lists import written_list, written_object
-from orchestrator.scaffold.column_contents import Column, mean_words
+from orchestrator.scaffold.guesses.column_contents import Column, mean_words
 from orchestrator.scaffold.questions import NONE, Ask, Question
 
 FEW_BLANKS = 0.02

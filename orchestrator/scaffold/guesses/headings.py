@@ -31,6 +31,11 @@ _CATEGORY = (
 )
 _ARRIVAL = _words("opened open created received reported raised logged submitted start arrived")
 _LATER = _words("closed close completed resolved updated modified due end finish finished exported")
+_ATTACHMENT = _words(
+    "photo photos image images img picture pictures screenshot document documents attachment attachments"
+)
+_WITH_ATTACHMENT = _words("path paths file files filename name url link customer")
+_EARLIER = _words("earlier previous prior preceding")
 _EVENTS = [{word} for word in _ARRIVAL | _LATER]
 
 
@@ -72,6 +77,15 @@ class Heading:
     def names_a_truth(self) -> bool:
         """Every word must fit: `parts_used` does, and `parts_cost` and `label_source` do not."""
         return bool(self.words & _TRUTH) and self.words <= _TRUTH | _WITH_TRUTH
+
+    @property
+    def names_an_attachment(self) -> bool:
+        """Every word must fit: `photo_path` does, and `photo_after_repair` does not."""
+        return bool(self.words & _ATTACHMENT) and self.words <= _ATTACHMENT | _WITH_ATTACHMENT
+
+    @property
+    def names_earlier_turns(self) -> bool:
+        return bool(self.words & _EARLIER)
 
     @property
     def names_a_baseline(self) -> bool:
