@@ -30,11 +30,17 @@ class VisibleDrops:
     @property
     def sentence(self) -> str:
         hardest_first = sorted(self.drops, key=lambda c: (c is not None, -(self.drops[c] or math.inf)))
-        each = [f"{_points(self.drops[c])} {'overall' if c is None else f'in {c}'}" for c in hardest_first]
-        return (
-            f"The smallest drop in {self.metric} that the regression gate catches {POWER:.0%} of the time, if "
-            f"{NOISE:.0%} of rows flip each way by chance: {listed(each, most=CATEGORIES_NAMED)}."
-        )
+        seen = [f"{drop * 100:.1f} points {_where(c)}" for c in hardest_first if (drop := self.drops[c]) is not None]
+        unseen = [_where(c) for c in hardest_first if self.drops[c] is None]
+        lines = [f"Missed drop: if {self.metric} gets only a little worse, a later run may not notice."]
+        if seen:
+            lines.append(
+                f"To be caught {POWER:.0%} of the time, it must worsen by {listed(seen, most=CATEGORIES_NAMED)}."
+            )
+        if unseen:
+            lines.append(f"There are too few rows to catch any drop {listed(unseen, most=CATEGORIES_NAMED)}.")
+        lines.append(f"This assumes that {NOISE:.0%} of rows turn wrong by chance in each run, and as many turn right.")
+        return "\n  ".join(lines)
 
 
 def visible_drops(config: Config, sample: Sample) -> tuple[VisibleDrops, ...]:
@@ -86,5 +92,5 @@ def _equal_rows(sample: Sample, category: str | None) -> int:
     return round(1 / sum(sample.shares[name] ** 2 / len(rows) for name, rows in sample.by_category.items() if rows))
 
 
-def _points(drop: float | None) -> str:
-    return "none" if drop is None else f"{drop * 100:.1f} points"
+def _where(category: str | None) -> str:
+    return "overall" if category is None else f"in {category}"

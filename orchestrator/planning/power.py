@@ -50,21 +50,24 @@ class ErrorRates:
         if self.missed_go is None:
             why = f"unknown: it cannot be worked out beforehand for {listed(list(self.left_out))}."
             return f"The chance of a false GO is {why}", f"The chance of a missed GO is {why}"
+        missed = [
+            f"Missed GO: {chance(self.missed_go)}. This is the chance that a good candidate gets no GO.",
+            f"Good means halfway from each bar to perfect: {self.comfortable}.",
+        ]
+        if self.left_out:
+            missed.append(f"Both chances leave out the checks on {listed(list(self.left_out))}.")
+        return "\n  ".join(self._false_go_lines()), "\n  ".join(missed)
+
+    def _false_go_lines(self) -> Iterator[str]:
         if self.false_go is None:
-            false_go = "No candidate can be under these bars, so a GO would say nothing."
-        else:
-            false_go = (
-                f"False GO: a candidate just under one bar (by {JUST_UNDER * 100:g} of a point) and comfortably over "
-                f"the rest gets a GO {chance(self.false_go)} of the time, in the worst case ({self.worst_check})."
-            )
-            if self.candidates > 1:
-                either = chance(1 - (1 - self.false_go) ** self.candidates)
-                false_go += f" Of {self.candidates} such candidates, at least one gets it {either} of the time."
-        missed = (
-            f"Missed GO: a candidate comfortably over every bar (halfway to perfect: {self.comfortable}) "
-            f"gets no GO {chance(self.missed_go)} of the time."
-        )
-        return false_go, missed + (f" Neither figure covers {listed(list(self.left_out))}." if self.left_out else "")
+            yield "No candidate can be under these bars, so a GO would say nothing."
+            return
+        yield f"False GO: {chance(self.false_go)}. This is the chance that a narrowly failing candidate gets a GO."
+        yield f"Narrowly means {JUST_UNDER * 100:g} of a point under the bar on {self.worst_check}, and good otherwise."
+        yield "No other bar is easier to slip past."
+        if self.candidates > 1:
+            either = chance(1 - (1 - self.false_go) ** self.candidates)
+            yield f"With {self.candidates} such candidates, the chance that one gets through is {either}."
 
 
 def error_rates(config: Config, sample: Sample) -> ErrorRates:

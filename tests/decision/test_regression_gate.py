@@ -9,6 +9,7 @@ import pytest
 from orchestrator.decision.checks import Alphas, bars_of, gate_outcome
 from orchestrator.decision.deciding import decide
 from orchestrator.decision.findings import facts_of
+from orchestrator.planning.gate_power import VisibleDrops
 from orchestrator.sandbox import Reply
 from orchestrator.stats.differences import difference
 from tests.project import WRONG, criterion, history, script
@@ -70,12 +71,20 @@ def test_six_rows_lost_and_none_gained_fail_one_of_three_gates(gated, aws, lost,
 
 
 def test_sign_prints_the_smallest_drop_that_the_gate_can_see(gated):
-    said = re.search(r"smallest drop in match .*: ([\d.]+) points overall, ([\d.]+) points in phone", gated.sign().out)
+    said = re.search(
+        r"80% of the time, it must worsen by ([\d.]+) points overall, ([\d.]+) points in phone", gated.sign().out
+    )
     overall, phone = (float(points) / 100 for points in said.groups())
 
     rows = {"written": 40, "phone": 20}
     assert caught(rows, rows, {"phone": phone}, watching="phone") == pytest.approx(0.8, abs=0.07)
     assert caught(rows, rows, dict.fromkeys(rows, overall), watching=None) == pytest.approx(0.8, abs=0.07)
+
+
+def test_a_category_too_small_to_show_a_drop_is_named_as_such():
+    said = VisibleDrops(metric="match", drops={None: 0.07, "fax": None}).sentence
+    assert "it must worsen by 7.0 points overall." in said
+    assert "too few rows to catch any drop in fax." in said
 
 
 def caught(rows, shares, drops, *, watching=...):

@@ -84,9 +84,10 @@ def test_the_sentences_say_what_the_two_truths_are_and_what_is_left_out():
     config = config_of(BAR_AND_FLOORS, {"metric": "cost_per_call", "at_most": 1}, rule="estimate", candidates=2)
     false_go, missed_go = error_rates(config, sample_of()).sentences
     assert "0.1 of a point" in false_go
-    assert "Of 2 such candidates" in false_go
+    assert "With 2 such candidates" in false_go
     assert "match 94.00%" in missed_go
-    assert missed_go.endswith("Neither figure covers cost_per_call.")
+    assert missed_go.endswith("Both chances leave out the checks on cost_per_call.")
+    assert max(len(line.split()) for line in f"{false_go}\n{missed_go}".splitlines()) <= 20
 
 
 def test_error_rates_are_unknown_where_no_check_can_be_rehearsed():

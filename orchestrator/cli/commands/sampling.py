@@ -53,6 +53,7 @@ def sign(by: ByOption, config: ConfigOption = DEFAULT_CONFIG) -> None:
     say(f"It fixes a working sample of {briefing.working_rows:,} rows, {holdout}, and this criterion:")
     for line in briefing.criterion:
         say(f"  {line}")
+    say("\nThe rows are drawn at random, so luck can give a wrong verdict.")
     for sentence in (*briefing.error_rates.sentences, *briefing.notes):
         say(sentence)
     print_concerns("Before you run", briefing.concerns)
