@@ -10,6 +10,7 @@ from orchestrator.economics.operations import cost_per_call, operations_of
 from orchestrator.economics.quota_demand import Load, load_of, quota_share
 from orchestrator.economics.value import annual_value
 from orchestrator.metrics.metric import Metric
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.jobs import NO_TARGET
 from orchestrator.records.readings import Operations
 from orchestrator.scoring.carried_marks import CarriedMarks, correction_for
@@ -88,8 +89,7 @@ class Measurements:
         )
         dearest = cost.high * (1 + LIST_PRICE_MARGIN)
         if rates and rates.listed_by and bar.cleared_by(cost.high) and not bar.cleared_by(dearest):
-            why = f"your rate may be {LIST_PRICE_MARGIN:.0%} over the list price; set usd_per_million to settle it"
-            return replace(cost, high=dearest, note=why)
+            return replace(cost, high=dearest, caveat=Caveat("near_list_price", figure=LIST_PRICE_MARGIN))
         return cost
 
     def _level(self, metric: str) -> Series:
@@ -103,22 +103,21 @@ class Measurements:
         run, name = self.run, self.candidate
         return difference(run.sample, metric, run.find(name, metric), run.reference_evidence(name, metric))
 
-    def _why_not_called(self, metric: Metric) -> str | None:
+    def _why_not_called(self, metric: Metric) -> Caveat | None:
         config = self.run.config
         if "harness" not in metric.needs or self.candidate in config.models:
             return None
         if not config.metered_source(self.candidate):
-            return "answers that exist have no calls to measure"
-        return None if metric.of_any_call else "only a Bedrock model's calls show it"
+            return Caveat("no_calls")
+        return None if metric.of_any_call else Caveat("only_for_models")
 
-    def _why_unreviewed(self, metric: str) -> str | None:
+    def _why_unreviewed(self, metric: str) -> Caveat | None:
         if self.run.find(self.candidate, metric) is None:
-            return "no review has been imported"
+            return Caveat("no_review")
         needed = min(self.run.config.review_rows(metric), len(self.run.sample.rows))
-        return f"the review must cover {needed:,} rows" if self.series(metric).rows < needed else None
+        return Caveat("review_too_small", count=needed) if self.series(metric).rows < needed else None
 
-    def _why_no_change(self, metric: str) -> str | None:
+    def _why_no_change(self, metric: str) -> Caveat | None:
         run = self.run
-        absent = None if run.counterpart(self.candidate) else "the reference run has no such candidate"
-        why = run.why_unpaired() or run.why_incomparable(metric) or absent
-        return why and f"{why}; accept a newer run to move the reference"
+        absent = None if run.counterpart(self.candidate) else Caveat("no_counterpart")
+        return run.why_unpaired() or run.why_incomparable(metric) or absent

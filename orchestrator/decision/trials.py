@@ -7,6 +7,7 @@ from orchestrator.decision.checks import LEAST_ROWS, Alphas, Bar, bars_of, confi
 from orchestrator.decision.measurements import Measurements
 from orchestrator.decision.recent_miss import recent_miss
 from orchestrator.decision.tries import earlier_tries
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.verdict import CheckResult, Outcome, RecentMiss, Rule
 from orchestrator.scoring.carried_marks import CarriedMarks
 from orchestrator.stats.measure import Measure, finite
@@ -45,7 +46,7 @@ class Trial:
             outcome=self.outcome(rule),
             confidence_outcome=self.confident,
             regression=bar.regression,
-            note=self.measure.note,
+            caveat=self.measure.caveat,
             thin=self.thin,
             recent_miss=self.recent_miss,
             wave=self.wave,
@@ -110,7 +111,7 @@ def presumed(trial: Trial) -> Trial:
 def untried(measurements: Measurements, bar: Bar, alphas: Alphas) -> Trial:
     """A bar of a candidate that stopped before any row was bought for it."""
     no_rows = Series.of(measurements.run.sample, {}, scope=()).only(bar.category)
-    measure = Measure.unknown(no_rows, "the candidate stopped before this was measured")
+    measure = Measure.unknown(no_rows, Caveat("stopped_before"))
     return Trial(measurements=measurements, bar=bar, measure=measure, alphas=alphas, estimated="open", confident="open")
 
 

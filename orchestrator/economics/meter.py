@@ -8,6 +8,7 @@ from functools import cached_property
 from orchestrator.config.config import Candidate
 from orchestrator.economics.tokens import attempt_usd, cost_usd, separated, total_input
 from orchestrator.records.calls import Attempt, Usage
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.jobs import Target
 from orchestrator.records.rows import Sample
 from orchestrator.stats.series import Series
@@ -81,10 +82,10 @@ class Meter:
         return max(worst, key=lambda usage: self.cost(usage) or 0)
 
     @property
-    def why_unmetered(self) -> str:
+    def why_unmetered(self) -> Caveat:
         if self.answered and not self.candidate.model:
-            return "the function must return each call's cost, or token counts for its usd_per_million"
-        return "every reply reported zero tokens" if self.answered else "no call was answered"
+            return Caveat("function_reports_no_cost")
+        return Caveat("zero_tokens" if self.answered else "no_answered_call")
 
     def cost(self, usage: Usage) -> float | None:
         return cost_usd(usage, self.candidate.settings.usd_per_million)

@@ -9,6 +9,7 @@ from orchestrator.economics.cold_cache import cold_costs, reads_cache, stays_war
 from orchestrator.economics.meter import CANDIDATE_FAULTS, Meter
 from orchestrator.economics.quota_demand import Load, quota_of
 from orchestrator.economics.tokens import attempt_usd, separated, total_input
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.evidence import Evidence
 from orchestrator.records.readings import CacheCost, CacheInInput, Cost, Counts, Operations, Performance, Spread
 from orchestrator.stats.measure import Measure, finite
@@ -30,21 +31,21 @@ def operations_of(meter: Meter, load: Load | None, answers: Evidence, settings: 
 def cost_per_call(meter: Meter, category: str | None, settings: Settings) -> Measure:
     cold = reads_cache(meter) and not stays_warm(settings)
     if (costs := cold_costs(meter) if cold else meter.cost_series()) is None:
-        return Measure.unknown(Series.of(meter.sample, meter.seconds(lambda _: 0)).only(category), _why(meter))
+        return Measure.unknown(Series.of(meter.sample, meter.seconds(lambda _: 0)).only(category), _why_unpriced(meter))
     costs = costs.only(category)
     return Measure(low=costs.mean(LOW), high=costs.mean(HIGH), series=costs)
 
 
-def _why(meter: Meter) -> str:
+def _why_unpriced(meter: Meter) -> Caveat:
     if not (meter.usage and meter.candidate.model):
         return meter.why_unmetered
     if rates := meter.candidate.settings.usd_per_million:
         if tiers := sorted({str(used.tier) for used in meter.usage.values() if not rates.at_tier(used.tier)}):
-            return f"calls were served at the {tiers[0]} tier, for which usd_per_million has no rates"
+            return Caveat("no_tier_rates", tiers[0])
         if rates.guardrail_units is None and any(used.guardrail_units for used in meter.usage.values()):
-            return "a guardrail is charged for too, so usd_per_million needs guardrail_units"
-        return "calls used the cache, so usd_per_million needs cache_read and cache_write"
-    return "the candidate has no usd_per_million"
+            return Caveat("no_guardrail_rate")
+        return Caveat("no_cache_rates")
+    return Caveat("no_rates")
 
 
 def _counts(meter: Meter, evidence: Evidence) -> Counts:
@@ -118,7 +119,7 @@ def _spread(whole: Series, category: str | None) -> Spread | None:
 
 def _cost(meter: Meter, whole: Performance, settings: Settings) -> Cost:
     if (per_call := whole.cost.mean if whole.cost else None) is None:
-        return Cost(per_call=None, per_week=None, run=None, note=_why(meter))
+        return Cost(per_call=None, per_week=None, run=None, caveat=_why_unpriced(meter))
     cache, value = None, settings.value
     if reads_cache(meter):
         cold = cold_costs(meter)
@@ -135,7 +136,7 @@ def _cost(meter: Meter, whole: Performance, settings: Settings) -> Cost:
         per_usd=per_usd,
         metered_calls=len(paid),
         cache=cache,
-        note=_why(meter) if per_call is None else None,
+        caveat=_why_unpriced(meter) if per_call is None else None,
     )
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from orchestrator.config.settings import Settings
 from orchestrator.economics.meter import Meter
 from orchestrator.economics.tokens import burndown_rate, settled_tokens, total_input
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.jobs import Limits
 from orchestrator.records.readings import Demand, Quota, QuotaInputs
 from orchestrator.stats.measure import Measure
@@ -74,7 +75,7 @@ def quota_share(meter: Meter, load: Load | None) -> Measure:
     low, high = (load.demand(meter.candidate.max_tokens, side).share for side in (LOW, HIGH))
     if low is None or high is None:
         lacking = "tokens_per_minute" if load.burndown else "burndown"
-        return Measure.unknown(load.inputs, f"set the candidate's quota.{lacking}")
+        return Measure.unknown(load.inputs, Caveat("no_quota_setting", lacking))
     return Measure(low=low, high=high, series=load.inputs)
 
 

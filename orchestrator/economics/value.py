@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from orchestrator.config.keys.value_keys import ValueSettings
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.evidence import BASELINE, HISTORY
 from orchestrator.records.readings import Cost, Value, Worth
 from orchestrator.records.rows import Census
@@ -93,7 +94,7 @@ class Lift:
 
 def annual_value(run: Run, candidate: str, settings: ValueSettings) -> Measure:
     if not (lifts := _lifts(run, candidate, settings)):
-        return Measure.unknown(run.series(candidate, "match"), "the baseline has no misses to scale")
+        return Measure.unknown(run.series(candidate, "match"), Caveat("perfect_baseline"))
     return Measure.least([lift.annual for lift in lifts])
 
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from orchestrator.records.caveats import Caveat
+
 CacheInInput = Literal["shown", "possible"]
 
 
@@ -94,7 +96,10 @@ class CacheCost:
 
 @dataclass(frozen=True, kw_only=True)
 class Cost:
-    """Harness spend in USD, and in the user's `currency` at a given exchange rate. `note` says why it is unknown."""
+    """Harness spend in USD, and in the user's `currency` at a given exchange rate.
+
+    `caveat` is why it is unknown, and `note` says that in words.
+    """
 
     per_call: float | None
     per_week: float | None
@@ -103,6 +108,7 @@ class Cost:
     per_usd: float | None = None
     metered_calls: int = 0
     cache: CacheCost | None = None
+    caveat: Caveat | None = None
     note: str | None = None
     steps: tuple[Step, ...] = ()
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from orchestrator.common.display import displayed
 from orchestrator.common.version import FORMAT
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.readings import Operations, Reading, Value
 from orchestrator.records.rows import Slice
 
@@ -45,6 +46,7 @@ class CheckResult(Reading):
     Under `confidence`, the `deciding_` bounds are those that were held against the bar, with their corrections.
     Under waves, the figures are those of the `wave` at which it was last tried.
     A `presumed` pass is an accepted candidate's: the bar is shown to be neither met nor missed.
+    `note` says the `recent_miss`, the `caveat` or the `thin` categories in words.
     """
 
     metric: str
@@ -55,6 +57,7 @@ class CheckResult(Reading):
     outcome: Outcome
     confidence_outcome: Outcome
     regression: bool = False
+    caveat: Caveat | None = None
     note: str | None = None
     thin: tuple[str, ...] = ()
     recent_miss: RecentMiss | None = None

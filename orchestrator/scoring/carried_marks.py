@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 lazy from scipy.special import ndtri
 
-from orchestrator.common.text import counted
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.evidence import Evidence
 from orchestrator.scoring.earlier_marks import WHOLE, EarlierMarks, answer_hash
 from orchestrator.scoring.judge_correction import Correction, JudgeReview, correction_of, marks_on, reviewed_rows
@@ -48,10 +48,10 @@ class CarriedMarks:
                 _share(high + math.hypot(wider * ((marked.upper or 0) - was_high), upper - moved_high)),
             )
 
-        note = f"from the marks of run {self.earlier.run}, and the judge's change on {counted(new, 'new answer')}"
+        caveat = Caveat("marks_carried_over", self.earlier.run, count=new)
         # A change says nothing of any period's level.
         undated = replace(change, days={name: np.zeros_like(days) for name, days in change.days.items()})
-        return Measure(low=low, high=high, series=undated, bounds=bounds, note=note)
+        return Measure(low=low, high=high, series=undated, bounds=bounds, caveat=caveat)
 
 
 def correction_for(run: Run, candidate: str, metric: str, review: JudgeReview) -> Correction | CarriedMarks | None:

@@ -3,14 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 
-from orchestrator.common.text import counted, digest, slug
+from orchestrator.common.text import digest, slug
 from orchestrator.config.config import Config
 from orchestrator.config.consistency import BARS
 from orchestrator.config.keys.criterion_keys import REVIEW_ROWS, Check
-from orchestrator.metrics.figures import figure
 from orchestrator.metrics.marked_metrics import HUMAN_METRIC
 from orchestrator.metrics.metric import Metric
 from orchestrator.metrics.metric_table import metric_named
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.evidence import REVIEW
 from orchestrator.records.rows import Sample
 from orchestrator.scoring.scored_run import Run
@@ -78,8 +78,8 @@ class Correction:
     def measure(self, category: str | None) -> Measure:
         judged = self.judged.only(category)
         measure = corrected_mean(judged, self.marks.only(category), self.drawn.only(category))
-        marks, own = counted(sum(measure.series.scored.values()), "mark"), figure(self.metric, float(judged.mean(LOW)))
-        return replace(measure, note=f"corrected by {marks} from the judge's own {own}")
+        marks, own = sum(measure.series.scored.values()), float(judged.mean(LOW))
+        return replace(measure, caveat=Caveat("corrected_by_marks", self.metric, count=marks, figure=own))
 
 
 def marks_on(run: Run, candidate: str, metric: str, review: JudgeReview) -> dict[str, float]:

@@ -8,6 +8,7 @@ from orchestrator.config.config import Config
 from orchestrator.metrics.answer_metrics import VALID
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.calls import Attempt
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.evidence import HISTORY, REVIEW, Evidence
 from orchestrator.records.jobs import Job, Target
 from orchestrator.records.manifest import Manifest
@@ -118,25 +119,25 @@ class Run:
         other = self.counterpart(candidate)
         return self.reference.find(other, metric) if self.reference and other else None
 
-    def why_unpaired(self) -> str | None:
+    def why_unpaired(self) -> Caveat | None:
         """Why this run cannot be compared with its reference row by row, if it cannot."""
         if self.reference is None:
-            return "there is no earlier run to compare with"
+            return Caveat("no_reference")
         theirs = self.reference.manifest
         if theirs.sandbox != self.manifest.sandbox:
-            return f"only one of this run and run {theirs.run} is a sandbox run"
+            return Caveat("one_in_sandbox", theirs.run)
         if theirs.sample_hash != self.manifest.sample_hash:
-            return f"run {theirs.run} was on a different sample"
+            return Caveat("other_sample", theirs.run)
         return None
 
-    def why_incomparable(self, metric: str) -> str | None:
+    def why_incomparable(self, metric: str) -> Caveat | None:
         """Why a score means something else in the reference run, if it does."""
         if self.reference is None:
             return None
         ours, theirs = self.config, self.reference.config
         source = ours.scored_by(metric)
         if source != theirs.scored_by(metric) or metric not in theirs.row_metrics:
-            return f"the reference run did not take {metric} from the same source"
+            return Caveat("other_source", metric)
         if source != REVIEW and ours.source(source).terms(ours) != theirs.source(source).terms(theirs):
-            return f"the {ours.source(source).label}'s settings have changed since the reference run"
+            return Caveat("other_settings", ours.source(source).label)
         return None

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any, Self
 
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.readings import Reading
 from orchestrator.stats.series import HIGH, LOW, Number, Series
 
@@ -26,7 +27,7 @@ class Measure:
     high: Number
     series: Series
     bounds: Bounds | None = None
-    note: str | None = None
+    caveat: Caveat | None = None
 
     @classmethod
     def mean(cls, series: Series) -> Self:
@@ -42,8 +43,8 @@ class Measure:
         )
 
     @classmethod
-    def unknown(cls, series: Series, note: str) -> Self:
-        return cls(low=-math.inf, high=math.inf, series=series, note=note)
+    def unknown(cls, series: Series, caveat: Caveat) -> Self:
+        return cls(low=-math.inf, high=math.inf, series=series, caveat=caveat)
 
     @classmethod
     def least(cls, measures: Sequence[Self]) -> Self:

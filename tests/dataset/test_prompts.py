@@ -1,8 +1,9 @@
 import pytest
 
 from orchestrator.common.errors import InputError
-from orchestrator.dataset.prompts.rendering import frame, render_prompts
+from orchestrator.dataset.prompts.rendering import frame
 from orchestrator.records.rows import Prompt, Row
+from tests.dataset.prompts import render_prompts
 
 ROW = Row("r1", "{{ 7 * 7 }} <b>", "a", ("SECRET",), context={"site": "North"})
 

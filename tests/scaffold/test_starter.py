@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 
 from orchestrator.config.load import load_config
-from orchestrator.dataset.prompts.rendering import render_prompts
 from orchestrator.dataset.sampling.draw import draw_sample
 from orchestrator.records.rows import Ledger
 from orchestrator.sources.source_table import SOURCES
 from scripts import make_starter
+from tests.dataset.prompts import render_prompts
 
 PROJECT = Path(__file__).parents[2]
 

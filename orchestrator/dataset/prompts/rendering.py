@@ -24,19 +24,6 @@ CHANCE_MATCHES = 0.02
 """The share of drawn texts that may equal a catalogue's cell by coincidence."""
 
 
-def render_prompts(
-    candidate: Candidate,
-    root: Path,
-    rows: Iterable[Row],
-    *,
-    context: Iterable[str],
-    labels: Sequence[str] | None = None,
-    pool: Pool | None = None,
-) -> tuple[Prompt, ...]:
-    """One prompt for each row, in order. `context` names the variables of `history.context`."""
-    return tuple(map(PromptWriter(prompt_parts(candidate, root, context, labels, pool)).prompt, rows))
-
-
 def prompt_parts(
     candidate: Candidate, root: Path, context: Iterable[str], labels: Sequence[str] | None, pool: Pool | None
 ) -> PromptParts:

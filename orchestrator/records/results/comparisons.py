@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from orchestrator.common.display import displayed
+from orchestrator.records.caveats import Caveat
 from orchestrator.records.readings import Reading
 
 Slowdown = Literal["output", "pace", "first_token", "throttling"]
@@ -123,7 +124,7 @@ class Omission:
 
     kind: Literal["scores", "metric", "category", "candidate", "times"]
     subject: str = ""
-    why: str = ""
+    why: Caveat | None = None
     routes: tuple[tuple[str, str], ...] = ()
 
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from orchestrator.common.wording import listed
 from orchestrator.records.results.comparisons import CandidateChange, Comparison, Omission, Slowdown
+from orchestrator.report.wording.caveat_wording import caveat_clause
 
 _SLOWDOWNS: dict[Slowdown, str] = {
     "output": "longer answers",
@@ -37,11 +38,12 @@ def _cause(slowdowns: tuple[Slowdown, ...] | None) -> str | None:
 
 
 def _note(omission: Omission, reference: str) -> str:
+    why = omission.why and caveat_clause(omission.why)
     match omission.kind:
         case "scores":
-            return f"Scores are not compared row by row: {omission.why}."
+            return f"Scores are not compared row by row: {why}."
         case "metric":
-            return f"{omission.subject} is not compared: {omission.why}."
+            return f"{omission.subject} is not compared: {why}."
         case "category":
             return f"{omission.subject} is not compared: only one of the two samples has that category."
         case "candidate":

@@ -11,6 +11,7 @@ from orchestrator.economics.cold_cache import WARM_CALLS_A_DAY
 from orchestrator.economics.quota_demand import ADVICE_MARGIN
 from orchestrator.economics.tokens import BURNDOWN_AS_OF
 from orchestrator.records.readings import Operations, Quota, QuotaInputs, Step
+from orchestrator.report.wording.caveat_wording import caveat_clause
 from orchestrator.report.wording.price_wording import rates_origin
 
 
@@ -18,7 +19,10 @@ def worded_operations(operations: Operations, candidate: CandidateSettings, valu
     quota = operations.quota
     if quota and quota.inputs:
         quota = replace(quota, steps=tuple(_quota_steps(quota, quota.inputs, candidate)))
-    cost = replace(operations.cost, steps=tuple(_cost_steps(operations, candidate, value)))
+    cost = operations.cost
+    if cost.caveat:
+        cost = replace(cost, note=caveat_clause(cost.caveat))
+    cost = replace(cost, steps=tuple(_cost_steps(replace(operations, cost=cost), candidate, value)))
     return replace(operations, cost=cost, quota=quota, notes=tuple(_notes(operations)))
 
 

@@ -9,6 +9,7 @@ from orchestrator.decision.checks import LEAST_ROWS, decision_of, sign_of
 from orchestrator.metrics.figures import estimate, row_count
 from orchestrator.records.verdict import CandidateVerdict, CheckResult, Choice, Decision, Doubt, Verdict
 from orchestrator.report.phrases import decided_range
+from orchestrator.report.wording.caveat_wording import check_note
 from orchestrator.report.wording.check_wording import check_name, check_sentence, currency_of
 from orchestrator.report.wording.finality_wording import upheld_sentence
 from orchestrator.report.wording.operations_wording import worded_operations
@@ -54,7 +55,9 @@ def _worded_check(check: CheckResult) -> CheckResult:
     if (recent := check.recent_miss) and check.outcome == "open":
         score = f"{estimate(check.metric, recent)} ({row_count(recent)})"
         return replace(check, note=f"since {recent.since} it is {score}, which is shown to miss that")
-    if check.note or not check.thin:
+    if check.caveat:
+        return replace(check, note=check_note(check.caveat))
+    if not check.thin:
         return check
     return replace(check, note=f"fewer than {LEAST_ROWS} rows of {listed(list(check.thin))} were scored")
 
