@@ -52,9 +52,10 @@ def flags_of(findings: Findings) -> Iterator[Flag]:
 
 def _reused(findings: Findings) -> str:
     manifest = findings.run.manifest
+    measured = {(found.candidate, found.source) for found in findings.run.evidence if findings.run.asked(found).rows}
     by_origin: dict[str, dict[str, list[str]]] = {}
     for piece in manifest.pieces:
-        if piece.run != manifest.run:
+        if piece.run != manifest.run and (piece.candidate, piece.source) in measured:
             origin = by_origin.setdefault(f"run {piece.run} of {day(piece.at)}", {})
             origin.setdefault(piece.candidate, []).append(findings.run.source_label(piece.source))
     return "; ".join(

@@ -20,6 +20,13 @@ def test_help_loads_nothing_heavy():
     assert not {"boto3", "botocore", "numpy", "jinja2", "jsonschema", "msgspec", "rich.console"} & set(loaded)
 
 
+def test_the_list_of_commands_cuts_no_summary_short(project):
+    commands = project.cli("--help").out.partition("Commands:")[2]
+
+    assert "accept" in commands
+    assert "..." not in commands
+
+
 def test_the_version_is_the_distributions(project):
     assert project.cli("--version").out == f"bedrock-eval {version('bedrock-eval-orchestrator')}\n"
 

@@ -6,6 +6,7 @@ import pytest
 
 from orchestrator.report.formats.terminal import print_verdict
 from orchestrator.report.wording.worded_findings import findings_of
+from tests.project import criterion, history, script
 from tests.report.reading import documents, lacking, printed
 from tests.report.runs import crowded_run, make_run
 from tests.report.verdicts import VERDICTS
@@ -87,3 +88,21 @@ def test_a_no_go_says_what_could_still_pass_and_gives_no_date_to_wait_for():
     run = make_run(categories={"all": (1, 20)}, right={"a": (5,)}, holdout_rows=20)
     assert not lacking(run, "Is it final? Yes, for what was tested. A better prompt or another model may still pass.")
     assert not any("30 days" in words for words in documents(run).values())
+
+
+def test_a_candidate_that_was_never_called_is_not_said_to_have_reused_evidence(project, aws):
+    aws.script = script()
+    project.rows(history(written=128))
+    project.sign(
+        sample={"size": 128, "allocation": "waves"},
+        candidates={
+            name: {"model": "amazon.nova-lite-v1:0", "usd_per_million": {"input": usd, "output": usd}}
+            for name, usd in (("cheap", 1), ("dear", 9))
+        },
+        criterion=criterion({"metric": "match", "at_least": 0.7}, rule="confidence"),
+    )
+    project.run()
+    project.run("--if-changed")
+    flag = re.search("EVIDENCE REUSED.*", project.cli("report", "--format", "markdown").out)[0]
+    assert "cheap (harness" in flag
+    assert "dear" not in flag

@@ -14,9 +14,9 @@ def export(
     candidate: Annotated[str | None, typer.Option(metavar="NAME", help="Needed for one that has no GO.")] = None,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
-    """Write the chosen candidate's request as a Python package for production.
+    """Write the chosen candidate's request, for production.
 
-    It sends the Converse call that the run measured, and reads the reply in the same way.
+    It is a Python package that sends the Converse call that the run measured, and reads the reply in the same way.
     """
     say(evaluation(config).export(output, run, candidate=candidate).standing)
     say(f"Wrote {output}. Its README.md has the model, the quota to ask for, and how to call it.")

@@ -19,10 +19,10 @@ def pilot(
     config: ConfigOption = DEFAULT_CONFIG,
     as_json: JsonOption = False,
 ) -> None:
-    """Test a pilot against the signed conditions, and add it to the decision document.
+    """Test a pilot against the signed conditions.
 
-    It is safe to repeat every week. Exits 0 if they are met, 6 if they are met but the run has no final GO,
-    3 if one is not met, and 4 if it is too early.
+    The result goes in the scorecard. It is safe to repeat every week. Exits 0 if they are met, 6 if they are met
+    but the run has no final GO, 3 if one is not met, and 4 if it is too early.
 
     \b
       arm,cases,second_trip

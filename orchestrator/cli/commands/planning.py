@@ -35,7 +35,7 @@ def plan(
     sandbox: SandboxOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a run's calls, its cost and its chance of a right verdict, before anything is spent.
+    """Show what a run would cost, and its chance of a right verdict.
 
     A few of the working sample's prompts are sent to Bedrock's free CountTokens. Without credentials or a
     network, tokens are estimated instead.
@@ -80,7 +80,7 @@ def _print_costs(planned: Plan) -> None:
     expected = [purchase.expected for purchase in planned.purchases if purchase.expected]
     say(f"{'SANDBOX. ' if planned.sandbox else ''}A run on the {side}: {'at most ' if expected else ''}{rows}.\n")
     if expected:
-        say("Expected, if every candidate is needed and comfortably good:")
+        say("Expected, if every candidate is needed and good:")
         _print_purchases(expected, planned.expected_usd)
         say("At most, and with --all-rows:")
     _print_purchases(planned.purchases, planned.usd)
@@ -115,15 +115,15 @@ def _tokens(tokens: Tokens) -> str:
 def _print_outlook(outlook: Outlook) -> None:
     good = outlook.scenarios[0]
     say(f"\nThe chance of each verdict. Your rule is {outlook.rule}.")
-    say("In each line the truth misses one check by 0.1 of a point, and is comfortably over the rest:")
-    say(f"{good.truth}.\n")
+    say(f"The first line is for a good candidate: {good.truth}.")
+    say("Each other line is for one that is 0.1 of a point under one bar, and good otherwise.\n")
     _print_chances(outlook)
     if (poor := outlook.clearly_short) and poor.rows:
         ruled_out = chance(poor.chances["confidence"].no_go)
         say(
             f"With {poor.truth}, a candidate gets its NO-GO {ruled_out} of the time, after {poor.rows.calls:,.0f} rows."
         )
-    say("\nThe sample that gives a comfortably good candidate its GO 80% of the time:\n")
+    say("\nThe sample that gives a good candidate its GO 80% of the time:\n")
     needs = [(need.rule, need.allocation, need.limited_by, _size(need)) for need in outlook.needs]
     print_table(("Rule", "Allocation", "Limited by", "Rows"), needs, text_columns=3)
     if scarce := list(dict.fromkeys(category for need in outlook.needs for category in need.short)):

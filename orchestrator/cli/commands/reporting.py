@@ -108,10 +108,10 @@ def accept(
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why, if it has no final GO.")] = None,
     config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
-    """Pin the chosen candidate, and the run to compare later ones with.
+    """Record that you are putting a candidate to use.
 
-    From then on the exit code of `run` follows that candidate, and the reference moves only when you accept
-    another run. Anything but a final GO needs a --reason, which every later report shows.
+    From then on the exit code of `run` follows that candidate, and later runs are compared with this one until
+    you accept another. Anything but a final GO needs a --reason, which every later report shows.
     """
     accepted = evaluation(config).accept(run, by=by, candidate=candidate, reason=reason)
     say(f"{accepted.by} accepted {accepted.candidate}{', for SANDBOX runs only' if accepted.sandbox else ''}.")

@@ -17,7 +17,7 @@ def sandbox(
     port: Annotated[int, typer.Option(min=0, max=65535, help="On 127.0.0.1. 0 picks a free one.")] = 0,
     script: Annotated[Path | None, typer.Option(metavar="FILE", help="JSON: answers, faults, quotas.")] = None,
 ) -> None:
-    """Serve the local stand-in for AWS to any boto3 client, until Ctrl-C.
+    """Serve a local stand-in for AWS to boto3, until Ctrl-C.
 
     With a configuration, its models learn from the rows outside the sample. It makes a bucket and a role of its
     own, and prints them for you to put in the configuration.

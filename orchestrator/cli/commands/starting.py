@@ -24,7 +24,7 @@ def demo(
         Path | None, typer.Argument(metavar="[DIR]", help="Where to work. By default a new temporary folder.")
     ] = None,
 ) -> None:
-    """Run the starter whole in the sandbox. No AWS account is needed.
+    """Run a built-in example in the sandbox. No AWS account is needed.
 
     It does the deciding run, on the hold-out, with --all-rows so that every table is full. It exits as `run` does.
     """
@@ -81,7 +81,7 @@ def init(
     ] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Move files that you have edited aside.")] = False,
 ) -> None:
-    """Write the starter out, or a configuration fitted to your own history.
+    """Write a configuration for your history, or the built-in example.
 
     What the history leaves in doubt, it asks; with no terminal, it stops and names the option to pass.
     Run again, it replaces its own files unless you have edited them.

@@ -27,7 +27,7 @@ def usage(
     sandbox: SandboxOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Set AWS's own account of a run beside ours, and explain the differences.
+    """Compare a run's calls and cost with AWS's own records.
 
     It reads CloudWatch, the invocation log if there is one, and Cost Explorer, which charges USD 0.01 a request.
     """

@@ -22,7 +22,9 @@ class Check:
         Literal["overall", "each_category"] | None,
         about("Fail on a drop from the reference run: in the whole, or also in any category."),
     ] = None
-    margin: Annotated[Positive | None, about("Stricter: stay open until a drop is shown to be less than this.")] = None
+    margin: Annotated[
+        Positive | None, about("Stricter: stay undecided until a drop is shown to be less than this.")
+    ] = None
     review_rows: Annotated[
         Count | None,
         about(f"The rows that people mark, for `human.<name>` or to correct a judge. By default {REVIEW_ROWS}."),
