@@ -112,14 +112,14 @@ def outlook_of(
     searches = {a: SizeSearch.of(config, simulation, allocation=a, rates=rates) for _, a in options}
     needs = tuple(searches[a].need(good, r) for r, a in options)
     if in_waves:
-        advice = f"A comfortably good candidate gets its GO {chance(power)} of the time."
+        advice = f"A good candidate gets its GO {chance(power)} of the time."
         if power < POWER:
             advice += " Raise `sample.size`: it is a cap, so only a candidate that needs the rows is charged for them."
     elif power >= POWER:
-        advice = f"Use `rule: confidence`: it gives a comfortably good candidate its GO {chance(power)} of the time."
+        advice = f"Use `rule: confidence`: it gives a good candidate its GO {chance(power)} of the time."
     else:
         advice = (
-            f"`rule: confidence` would give a comfortably good candidate its GO only {chance(power)} of the time. "
+            f"`rule: confidence` would give a good candidate its GO only {chance(power)} of the time. "
             "Draw more rows. With `allocation: waves`, only a candidate that needs them is charged for them."
         )
     return Outlook(
