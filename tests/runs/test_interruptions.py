@@ -5,25 +5,26 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import pytest
 
 from orchestrator import Evaluation, Progress
 from orchestrator.sandbox import ModelFault
 from tests.project import BUCKET, CALLS, REGION, script
-from tests.runs.test_faults import wait_until
+from tests.waiting import replies_held, wait_until
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends signals")
 
-TRICKLE = ModelFault(prompt="<phone 0>", kinds=["trickle"], hang_seconds=30)
+TRICKLE = ModelFault(prompt="<phone 0>", kinds=["trickle"], hang_seconds=120)
 
 
 @pytest.mark.parametrize("stream", [True, False])
 def test_a_reply_that_trickles_is_cut_off_at_the_timeout_and_is_a_miss(project, aws, stream):
     aws.script = script(model_faults=[TRICKLE])
-    project.sign(harness__timeout_seconds=0.5, harness__attempts=1, harness__stream=stream)
+    project.sign(harness__timeout_seconds=3, harness__attempts=1, harness__stream=stream)
     ran = project.run()
 
     assert ran.check("match")["hits"] == 19
@@ -53,58 +54,87 @@ def unhandled():
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+@contextmanager
+def signalled_mid_call(start, number):
+    """The process that `start` gives, with calls in flight, once it has taken the signal; and what ends them."""
+    with ExitStack() as holding:
+        held = holding.enter_context(replies_held(after=6))
+        with start() as process:
+            wait_until(lambda: len(held) == 4, process)
+            process.send_signal(number)
+            assert any("Waiting for the calls in flight" in line for line in process.stderr)
+            yield process, holding.close
+
+
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_signal_even_sent_twice_keeps_the_calls_in_flight_and_frees_the_lease(project, aws, name):
-    aws.script = script(delay=0.3)
+    aws.script = script()
     project.sign(aws__state="s3")
-    with project.spawn("run", preexec_fn=unhandled) as process:
-        wait_until(lambda: aws.calls(*CALLS), process)
+    start = partial(project.spawn, "run", preexec_fn=unhandled)
+    with signalled_mid_call(start, signal.Signals[name]) as (process, release_replies):
         process.send_signal(signal.Signals[name])
-        next(line for line in process.stderr if "calls in flight" in line)
-        process.send_signal(signal.Signals[name])
+        release_replies()
         said = process.stderr.read()
 
     assert process.returncode == 1
     assert "the same command goes on" in said
     assert lease_is_released(aws)
-    aws.script = script()
     assert project.run().code == 0
     assert len(aws.calls(*CALLS)) == 20
 
 
+PROGRAM = """
+import sys
+from orchestrator import Evaluation, Progress
+
+class Noting(Progress):
+    def note(self, message):
+        print(message, file=sys.stderr)
+
+try:
+    Evaluation(progress=Noting()).run()
+except KeyboardInterrupt:
+    pass
+"""
+
+
 def test_a_program_without_a_handler_still_dies_of_sigterm_but_loses_nothing(project, aws):
-    aws.script = script(delay=0.3)
+    aws.script = script()
     project.sign()
-    program = "import orchestrator\ntry: orchestrator.Evaluation().run()\nexcept KeyboardInterrupt: pass"
-    with subprocess.Popen([sys.executable, "-c", program]) as process:
-        wait_until(lambda: aws.calls(*CALLS), process)
-        process.terminate()
+    start = partial(subprocess.Popen, [sys.executable, "-c", PROGRAM], stderr=subprocess.PIPE, text=True)
+    with signalled_mid_call(start, signal.SIGTERM) as (process, release_replies):
+        release_replies()
+        process.stderr.read()
 
     assert process.returncode == -signal.SIGTERM
-    aws.script = script()
     assert project.run().code == 0
     assert len(aws.calls(*CALLS)) == 20
 
 
 def test_an_interrupt_while_a_worker_is_starting_keeps_that_workers_call(project, aws, monkeypatch):
-    start = threading.Thread.start
+    start, holding = threading.Thread.start, ExitStack()
 
     def interrupted_start(thread):
         start(thread)
         if thread.name == "calls":
-            while not aws.calls(*CALLS):
-                time.sleep(0.005)
+            wait_until(lambda: aws.calls(*CALLS))
             raise KeyboardInterrupt
 
-    aws.script = script(delay=0.3)
-    project.sign()
-    with monkeypatch.context() as patched:
-        patched.setattr(threading.Thread, "start", interrupted_start)
-        with pytest.raises(KeyboardInterrupt):
-            Evaluation().run()
+    class Releasing(Progress):
+        def note(self, message):
+            if "calls in flight" in message:
+                holding.close()
 
-    (journal,) = project.root.glob("**/harness/larger/calls.jsonl")
-    assert len(journal.read_text().splitlines()) == len(aws.calls(*CALLS))
+    aws.script = script()
+    project.sign()
+    monkeypatch.setattr(threading.Thread, "start", interrupted_start)
+    holding.enter_context(replies_held())
+    with holding, pytest.raises(KeyboardInterrupt):
+        Evaluation(progress=Releasing()).run()
+
+    (journal,) = project.root.glob("runs/*/harness/larger/calls.jsonl")
+    assert len(journal.read_text().splitlines()) == 1
+    assert len(aws.calls(*CALLS)) == 1
 
 
 def test_a_program_keeps_its_own_handler_and_may_run_off_the_main_thread(project, aws):
