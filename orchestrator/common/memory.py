@@ -8,9 +8,9 @@ lazy import traceback
 
 @contextmanager
 def collecting_rarely() -> Iterator[None]:
-    """Nearly all that a step allocates lives until it ends, so searching it for cycles is time lost."""
+    """Nearly all that a step allocates lives until it ends. So it is searched for cycles once, while it is new."""
     usual = gc.get_threshold()
-    gc.set_threshold(500_000)
+    gc.set_threshold(2000, 2000)
     try:
         yield
     finally:

@@ -17,6 +17,7 @@ from orchestrator.aws.connection import Aws
 from orchestrator.aws.deadlines import Deadlines
 from orchestrator.aws.failures import AwsError, translated
 from orchestrator.aws.validation import validate_request
+from orchestrator.common.memory import without_frames
 from orchestrator.common.text import slug, storable
 from orchestrator.config.config import Candidate
 from orchestrator.config.keys.source_keys import HarnessSettings
@@ -135,7 +136,7 @@ class Runtime:
                     raise AwsError(self._operation, "BrokenStream", _CUT_SHORT)
             attempt = _answered(attempt, request, reply)
         except AwsError as raised:
-            error, request_id = raised, attempt.request_id or raised.request_id
+            error, request_id = without_frames(raised), attempt.request_id or raised.request_id
             attempt = replace(attempt, request_id=request_id, fault=error.fault, error=str(error))
         elapsed = time.perf_counter() - started
         return replace(
