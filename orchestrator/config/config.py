@@ -216,8 +216,10 @@ class Config(StoredConfig):
         """Those that serve any candidate, in the order in which their answers are preferred."""
         return tuple(s for s in self.known_sources if any(s.serves(self, name) for name in self.settings.candidates))
 
-    def sources_for(self, candidate: str) -> tuple[SourceTraits, ...]:
-        """The first gives the answers that checks read."""
+    def sources_for(self, candidate: str | None) -> tuple[SourceTraits, ...]:
+        """The first gives the answers that checks read. The baseline, which is no candidate, has none."""
+        if candidate not in self.settings.candidates:
+            return ()
         return tuple(source for source in self.sources if source.serves(self, candidate))
 
     def source(self, name: str) -> SourceTraits:
@@ -225,7 +227,7 @@ class Config(StoredConfig):
 
     def source_of(self, metric: str, candidate: str | None = None) -> str:
         """The name of the source whose evidence a check on `metric` reads: for one candidate, or else the first."""
-        sources = self.sources_for(candidate) if candidate in self.settings.candidates else self.sources
+        sources = self.sources_for(candidate) or self.sources
         if scoring := [source for source in sources if metric in self._own_metrics[source.name]]:
             return scoring[0].name
         return REVIEW if metric_named(metric).reviewed else sources[0].name
@@ -245,8 +247,7 @@ class Config(StoredConfig):
         return self.model_answers_from if metric in {m.name for m in self.answer_metrics} else self.source_of(metric)
 
     def metered_source(self, candidate: str) -> str | None:
-        sources = self.sources_for(candidate) if candidate in self.settings.candidates else ()
-        return next((source.name for source in sources if source.metered), None)
+        return next((source.name for source in self.sources_for(candidate) if source.metered), None)
 
     @cached_property
     def alias_keys(self) -> Aliases:

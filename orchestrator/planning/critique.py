@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from orchestrator.common.wording import listed, money, percent
 from orchestrator.config.config import Config
 from orchestrator.decision.checks import Bar, bars_of, turned
-from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.economics.value import stated_baseline
 from orchestrator.metrics.figures import figure
 from orchestrator.planning.adequacy import thin_categories
 from orchestrator.planning.goals import Goal, criterion_of
+from orchestrator.planning.history_warnings import history_warnings
 from orchestrator.planning.simulation import Simulation, baseline_of
 from orchestrator.records.results.plan import Concern
 from orchestrator.records.rows import Sample

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
 from orchestrator.records.attachments import Turn
-from orchestrator.records.pool import Example
+from orchestrator.records.pool import ShownCase
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Case:
     id: str
     text: str
     context: Mapping[str, str]
-    examples: tuple[Example, ...] = ()
+    examples: tuple[ShownCase, ...] = ()
     images: tuple[CaseFile, ...] = ()
     documents: tuple[CaseFile, ...] = ()
     turns: tuple[Turn, ...] = ()

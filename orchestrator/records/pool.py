@@ -21,7 +21,7 @@ class Pool:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Example:
+class ShownCase:
     """A past case as a template or a function sees it. A single label is a truth of one item."""
 
     text: str

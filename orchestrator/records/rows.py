@@ -13,7 +13,7 @@ from orchestrator.common.display import displayed
 from orchestrator.common.version import FORMAT
 from orchestrator.records.attachments import Attachment, Turn
 from orchestrator.records.likeness import cluster_numbers
-from orchestrator.records.pool import Example, Pool
+from orchestrator.records.pool import Pool, ShownCase
 
 Slice = Literal["working", "holdout"]
 
@@ -211,7 +211,7 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     turns: tuple[Turn, ...] = ()
     files: tuple[Attachment, ...] = ()
     tool: str = ""
-    examples: tuple[Example, ...] = ()
+    examples: tuple[ShownCase, ...] = ()
 
     @property
     def joined(self) -> str:

@@ -17,8 +17,8 @@ from orchestrator.dataset.prompts.prompt_writer import PromptWriter
 from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak, with_examples
 from orchestrator.dataset.prompts.telling_context import require_innocent_context
 from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
-from orchestrator.decision.history_warnings import history_warnings
 from orchestrator.planning.adequacy import Thin, thin_categories
+from orchestrator.planning.history_warnings import history_warnings
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
 from orchestrator.stats.series import LOW
 from orchestrator.workspace.signed_terms import bound_context, changes, rows_terms, sample_hash, settings_terms

@@ -3,7 +3,7 @@
 import pytest
 
 from orchestrator.sandbox import Reply
-from tests.project import WRONG, criterion, history, script
+from tests.project import RIGHT, WRONG, criterion, history, script
 
 VALUE = {"currency": "AUD", "calls_per_week": 600, "cost_per_miss": 1000, "weeks_per_year": 50}
 A_MISS_A_WEEK = 50_000
@@ -79,3 +79,64 @@ def test_the_lower_of_the_two_values_decides(project, aws, lacking, value, misse
     assert ran.check("annual_value")["estimate"] == pytest.approx(-misses_added * A_MISS_A_WEEK)
     assert worth["annual"]["estimate"] == ran.check("annual_value")["estimate"]
     assert f"Value a year: larger AUD -{misses_added * A_MISS_A_WEEK:,}" in project.cli("report").out
+
+
+@pytest.mark.parametrize(
+    ("field", "nothing", "seal"),
+    [(None, "none", "SEAL-1"), ("parts", '{"parts": []}', RIGHT), ("parts", '{"parts": ["None"]}', RIGHT)],
+)
+@pytest.mark.parametrize(("truth", "guess"), [("", "None"), ("none", ""), ("NONE", "none")])
+def test_no_way_of_writing_no_parts_gives_a_lift_to_a_copy_of_people(project, aws, field, nothing, seal, truth, guess):
+    rows = [row | {"guess": "SEAL-1"} for row in history(written=14)]
+    project.rows(rows + [row | {"truth": truth, "guess": guess} for row in history(phone=6)])
+    aws.script = script(Reply(prompt="<phone", text=nothing), Reply(text=seal))
+    project.sign(
+        history__columns__baseline="guess",
+        history__blank_truth="empty_list",
+        prompt__answer_field=field,
+        value={"calls_per_week": 100, "cost_per_miss": 10},
+        criterion=criterion({"metric": "match", "at_least": 0.9}, {"metric": "annual_value", "at_least": 1000}),
+    )
+
+    outcome = project.run()
+
+    assert outcome.code == 3
+    assert outcome.check("match")["estimate"] == 1
+    assert outcome.check("annual_value")["estimate"] == 0
+
+
+def test_value_is_the_paired_lift_over_a_measured_baseline(project, aws):
+    rows = history(written=14, phone=6)
+    for index, row in enumerate(rows):
+        row["guess"] = "PUMP-9" if index < 3 else "SEAL-1;SPARE-2" if index < 5 else "seal-1"
+        row["again"] = "yes" if index < 2 else "no"
+    project.rows(rows)
+    aws.script = script(Reply(prompt="<phone 0>", text=WRONG))
+    project.sign(
+        history__columns__baseline="guess",
+        history__columns__second_trip="again",
+        value={"calls_per_week": 100, "cost_per_miss": 10, "weeks_per_year": 50},
+    )
+    value = project.run().json["candidates"]["larger"]["value"]
+
+    assert value["from_match"]["baseline"] == 0.75
+    assert value["from_match"]["baseline_measured"] is True
+    assert value["from_match"]["annual"]["estimate"] == pytest.approx(10 * 500 * (5 - 1) / 5), "of ten trips a week"
+    assert value["from_missing"]["annual"]["estimate"] == pytest.approx(10 * 500 * (3 - 1) / 3)
+    assert "10.00% (2 of 20" in project.cli("report").out
+    project.sign(value={"calls_per_week": 100, "cost_per_miss": 10, "weeks_per_year": 50, "misses_per_week": 8})
+    scaled = project.run().json["candidates"]["larger"]["value"]["from_match"]["annual"]
+    assert scaled["estimate"] == pytest.approx(8 * 500 * 4 / 5)
+    assert scaled["upper"] == pytest.approx(8 * 500)
+
+
+def test_a_share_of_calls_is_never_applied_to_a_rate_that_includes_the_other_calls(project):
+    rows = history(written=14, phone=6)
+    rows[0]["truth"] = ""
+    project.rows(rows)
+    value = {"calls_per_week": 100, "cost_per_miss": 10, "baseline": 0.8, "share_of_calls": 0.18}
+    project.configure(history__blank_truth="empty_list", value=value)
+
+    refused = project.cli("sign", "--by", "Service manager")
+    assert refused.code == 2
+    assert "value.share_of_calls" in refused.err

@@ -1,15 +1,11 @@
 import json
-import time
 from collections import Counter
-from types import SimpleNamespace
 
 import pytest
 
-from orchestrator.sandbox import Fault, ModelFault, Quota, Reply
-from orchestrator.sandbox.bedrock import runtime
-from orchestrator.sources.harness import pacing
-from orchestrator.sources.harness.caller import Caller
-from tests.project import BOTH, CALLS, LARGER, REGION, RIGHT, WRONG, criterion, history, script
+from orchestrator.sandbox import Fault, ModelFault, Reply
+from tests.project import BOTH, CALLS, LARGER, REGION, RIGHT, criterion, history, script
+from tests.sources.harness_runs import operations, usage
 from tests.waiting import wait_until
 
 RATES = {"input": 3, "output": 15}
@@ -22,16 +18,8 @@ def right_answers(aws):
     aws.script = script()
 
 
-def operations(ran, candidate="larger"):
-    return ran.json["candidates"][candidate]["operations"]
-
-
 def journal(project, ran):
     return [json.loads(line) for line in (project.folder(ran) / "harness/larger/calls.jsonl").read_bytes().splitlines()]
-
-
-def usage(**counts):
-    return Reply(usage={"inputTokens": 1850, "outputTokens": 240, "totalTokens": 2090, **counts})
 
 
 @both_ways
@@ -284,59 +272,6 @@ def test_a_one_token_answer_keeps_its_usage_and_has_no_token_rate(project, aws):
     assert whole["tokens_per_second"] is None
 
 
-@pytest.fixture
-def simulated_clock(monkeypatch):
-    """For the pacer and the sandbox's quota. Calls take no time, and it passes only while the harness waits."""
-    clock, has_room = SimpleNamespace(waits=[], time=time.time), pacing.Pacer._has_room
-    clock.monotonic = lambda: sum(clock.waits)
-
-    def has_room_or_waits(pacer, tokens, now):
-        if not (room := has_room(pacer, tokens, now)) and not pacer._in_flight:
-            clock.waits.append(1)
-        return room
-
-    for module in (pacing, runtime):
-        monkeypatch.setattr(module, "time", clock)
-    monkeypatch.setattr(pacing, "_WAKE_SECONDS", 0.001)
-    monkeypatch.setattr(pacing.Pacer, "_has_room", has_room_or_waits)
-    monkeypatch.setattr(Caller, "_pause", lambda _, seconds: clock.waits.append(seconds))
-    return clock
-
-
-@pytest.mark.parametrize("listed", ["applied", "absent"])
-def test_a_quota_that_binds_loses_no_row_whether_or_not_it_is_known(project, aws, simulated_clock, listed):
-    aws.script = script(usage(inputTokens=8, outputTokens=10), quotas=[Quota(tokens=500, listed=listed)])
-    known = {"tokens_per_minute": 500} if listed == "applied" else {}
-    project.sign(candidates={"larger": {"model": LARGER, "quota": known}}, harness={"backoff_seconds": 6})
-    ran = project.run()
-
-    assert ran.code == 0
-    assert ran.check("match")["unscored"] == 0
-    assert (operations(ran)["counts"]["throttles"] == 0) == (listed == "applied")
-    assert simulated_clock.monotonic() >= 120, "the quota has room for seven calls a minute"
-
-
-@pytest.mark.parametrize(("listed", "share"), [("applied", 0.5), ("default", 0.5), ("absent", None)])
-def test_quota_share_takes_its_limit_from_service_quotas_or_stays_unknown(project, aws, listed, share):
-    aws.script = script(usage(), quotas=[Quota(model="claude", tokens=610_000, listed=listed)], page_size=7)
-    project.sign(quota={"peak_calls_per_minute": 100}, criterion=criterion({"metric": "quota_share", "at_most": 0.8}))
-    ran = project.run()
-
-    assert ran.check("quota_share")["estimate"] == share
-    assert ran.code == (0 if share else 4)
-    assert ("default" in json.dumps(operations(ran)["quota"]["steps"])) == (listed == "default")
-
-
-def test_the_advised_max_tokens_says_what_it_would_have_cut(project, aws):
-    project.rows(history(only=200))
-    aws.script = script(Reply(prompt="<only 0>", usage={"outputTokens": 900}), usage())
-    project.sign(sample__size=200, prompt__max_tokens=1000)
-
-    quota = operations(project.run())["quota"]
-    assert quota["advised"]["max_tokens"] == 400
-    assert quota["advised_cuts"] == 1 / 200
-
-
 def test_tokens_are_weighted_back_to_traffic(project, aws):
     aws.script = script(Reply(prompt="<phone", usage={"outputTokens": 90}), Reply(usage={"outputTokens": 10}))
     project.sign(sample__shares={"written": 0.99, "phone": 0.01})
@@ -352,72 +287,3 @@ def test_a_slow_first_token_fails_its_ceiling(project, aws):
     outcome = project.run()
     assert outcome.code == 3
     assert outcome.check("ttft_p95")["estimate"] >= 0.05
-
-
-def test_the_daily_limit_comes_from_service_quotas_and_doubles_across_regions(project, aws):
-    aws.script = script(quotas=[Quota(tokens=1_000_000, tokens_per_day=12_345_678)])
-    project.configure(candidates=BOTH)
-    said = project.cli("doctor").out
-    assert "24,691,356 tokens a day" in said.partition("candidate cheaper")[0]
-    assert "12,345,678 tokens a day" in said.partition("candidate cheaper")[2]
-
-
-@pytest.mark.parametrize(
-    ("field", "nothing", "seal"),
-    [(None, "none", "SEAL-1"), ("parts", '{"parts": []}', RIGHT), ("parts", '{"parts": ["None"]}', RIGHT)],
-)
-@pytest.mark.parametrize(("truth", "guess"), [("", "None"), ("none", ""), ("NONE", "none")])
-def test_no_way_of_writing_no_parts_gives_a_lift_to_a_copy_of_people(project, aws, field, nothing, seal, truth, guess):
-    rows = [row | {"guess": "SEAL-1"} for row in history(written=14)]
-    project.rows(rows + [row | {"truth": truth, "guess": guess} for row in history(phone=6)])
-    aws.script = script(Reply(prompt="<phone", text=nothing), Reply(text=seal))
-    project.sign(
-        history__columns__baseline="guess",
-        history__blank_truth="empty_list",
-        prompt__answer_field=field,
-        value={"calls_per_week": 100, "cost_per_miss": 10},
-        criterion=criterion({"metric": "match", "at_least": 0.9}, {"metric": "annual_value", "at_least": 1000}),
-    )
-
-    outcome = project.run()
-
-    assert outcome.code == 3
-    assert outcome.check("match")["estimate"] == 1
-    assert outcome.check("annual_value")["estimate"] == 0
-
-
-def test_value_is_the_paired_lift_over_a_measured_baseline(project, aws):
-    rows = history(written=14, phone=6)
-    for index, row in enumerate(rows):
-        row["guess"] = "PUMP-9" if index < 3 else "SEAL-1;SPARE-2" if index < 5 else "seal-1"
-        row["again"] = "yes" if index < 2 else "no"
-    project.rows(rows)
-    aws.script = script(Reply(prompt="<phone 0>", text=WRONG))
-    project.sign(
-        history__columns__baseline="guess",
-        history__columns__second_trip="again",
-        value={"calls_per_week": 100, "cost_per_miss": 10, "weeks_per_year": 50},
-    )
-    value = project.run().json["candidates"]["larger"]["value"]
-
-    assert value["from_match"]["baseline"] == 0.75
-    assert value["from_match"]["baseline_measured"] is True
-    assert value["from_match"]["annual"]["estimate"] == pytest.approx(10 * 500 * (5 - 1) / 5), "of ten trips a week"
-    assert value["from_missing"]["annual"]["estimate"] == pytest.approx(10 * 500 * (3 - 1) / 3)
-    assert "10.00% (2 of 20" in project.cli("report").out
-    project.sign(value={"calls_per_week": 100, "cost_per_miss": 10, "weeks_per_year": 50, "misses_per_week": 8})
-    scaled = project.run().json["candidates"]["larger"]["value"]["from_match"]["annual"]
-    assert scaled["estimate"] == pytest.approx(8 * 500 * 4 / 5)
-    assert scaled["upper"] == pytest.approx(8 * 500)
-
-
-def test_a_share_of_calls_is_never_applied_to_a_rate_that_includes_the_other_calls(project):
-    rows = history(written=14, phone=6)
-    rows[0]["truth"] = ""
-    project.rows(rows)
-    value = {"calls_per_week": 100, "cost_per_miss": 10, "baseline": 0.8, "share_of_calls": 0.18}
-    project.configure(history__blank_truth="empty_list", value=value)
-
-    refused = project.cli("sign", "--by", "Service manager")
-    assert refused.code == 2
-    assert "value.share_of_calls" in refused.err

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from orchestrator.common.labels import Aliases, label_set
 from orchestrator.common.text import canonical
 from orchestrator.dataset.prompts.text_index import Scores, TextIndex
-from orchestrator.records.pool import Example, PastCase, Pool
+from orchestrator.records.pool import PastCase, Pool, ShownCase
 from orchestrator.records.rows import Row
 
 
@@ -27,10 +27,10 @@ class NearestCases:
         self._truths = _numbered(case.truth for case in cases)
         self._wordings = _numbered((canonical(case.text), case.truth) for case in cases)
 
-    def examples(self, row: Row, most: int) -> tuple[Example, ...]:
+    def examples(self, row: Row, most: int) -> tuple[ShownCase, ...]:
         """The nearest first, and none twice. A case that shares no word with the row is no example."""
         found = (self.cases[at] for at in islice(_best_of_each(self._scores(row), self._wordings), most))
-        return tuple(Example(text=case.text, truth=case.truth) for case in found)
+        return tuple(ShownCase(text=case.text, truth=case.truth) for case in found)
 
     def truths(self, row: Row) -> Iterator[tuple[str, ...]]:
         """Each distinct truth, from that of the nearest case on."""

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from orchestrator.common.errors import InputError
 from orchestrator.common.near_duplicates import without_stamps, word_count
 from orchestrator.common.text import canonical, counted
-from orchestrator.records.pool import Example
+from orchestrator.records.pool import ShownCase
 from orchestrator.records.rows import Prompt, Row
 
 DISTINCTIVE_WORDS = 6
@@ -23,7 +23,7 @@ _BREAKS = ("\n", ". ", ", ")
 _ESCAPES = re.compile(r"\\[nrt]|\\u([0-9a-f]{4})")
 _TOKEN = re.compile(r"[^\W_]+")
 
-type Examples = Callable[[Row], Sequence[Example]]
+type Examples = Callable[[Row], Sequence[ShownCase]]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from jinja2 import StrictUndefined, Undefined
 from orchestrator.common.errors import InputError
 from orchestrator.dataset.prompts.prompt_template import Entry, PromptTemplate
 from orchestrator.records.attachments import Turn
-from orchestrator.records.pool import Example, Pool
+from orchestrator.records.pool import Pool, ShownCase
 from orchestrator.records.rows import Prompt, Row
 lazy from orchestrator.dataset.prompts.nearest import Excerpts, nearest_cases
 
@@ -37,7 +37,7 @@ class PromptParts:
     tool: str = ""
     sends_files: bool = True
 
-    def examples_for(self, row: Row) -> tuple[Example, ...]:
+    def examples_for(self, row: Row) -> tuple[ShownCase, ...]:
         return nearest_cases(self.pool).examples(row, self.examples) if self.examples else ()
 
     def excerpt_for(self, row: Row) -> list[Entry]:
@@ -97,7 +97,7 @@ class PromptWriter:
         variables: dict[str, object] = {name: row.context[name] for name in parts.context}
         variables["text"] = row.text
         if parts.examples:
-            variables["examples"] = [Example(text=e.text, truth=_Truth(e.truth)) for e in parts.examples_for(row)]
+            variables["examples"] = [ShownCase(text=e.text, truth=_Truth(e.truth)) for e in parts.examples_for(row)]
         if parts.excerpt:
             variables["catalogue"] = parts.excerpt_for(row)
         return variables

@@ -1,7 +1,7 @@
 """What a run could not test."""
 
 from orchestrator.decision.findings import Findings
-from orchestrator.decision.history_warnings import history_warnings
+from orchestrator.planning.history_warnings import history_warnings
 from orchestrator.report.blocks import Notes, Section, section
 from orchestrator.report.run_report import Report
 from orchestrator.report.sections.calls_and_cost import operations_notes
