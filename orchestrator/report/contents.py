@@ -19,10 +19,10 @@ from orchestrator.report.sections import (
     period_scores,
     provenance,
     reasons,
-    side_by_side,
     waves,
 )
 from orchestrator.report.sections.next_stage import limits, pilot_results
+from orchestrator.report.sections.side_by_side import candidate_pairs, judge_accuracy, since_reference
 
 
 class Slot(Flag):
@@ -56,10 +56,10 @@ CONTENTS: list[tuple[Callable[[Report], Section], Slot]] = [
     (mistakes.mistakes_section, Slot.PAGE_ROWS),
     (leaderboard.others_section, Slot.APPENDIX),
     (charts.operations_section, Slot.APPENDIX),
-    (side_by_side.judge_section, Slot.APPENDIX),
-    (side_by_side.pairs_section, Slot.APPENDIX),
-    (side_by_side.history_section, Slot.APPENDIX | Slot.COMPARISON),
-    (side_by_side.brief_history_section, Slot.MARKDOWN),
+    (judge_accuracy.judge_section, Slot.APPENDIX),
+    (candidate_pairs.pairs_section, Slot.APPENDIX),
+    (since_reference.history_section, Slot.APPENDIX | Slot.COMPARISON),
+    (since_reference.brief_history_section, Slot.MARKDOWN),
     (category_scores.other_scores_section, Slot.APPENDIX),
     (provenance.provenance_section, Slot.APPENDIX),
     (in_brief.brief_section, Slot.TERMINAL),

@@ -135,7 +135,8 @@ def test_the_id_tokens_of_a_real_history_are_visible(visit, shared):
     run = make_run(**SMALL)
     rows = (replace(run.sample.rows[0], text=text), *run.sample.rows[1:])
     page = visit(replace(run, sample=replace(run.sample, rows=rows)), "#rows?search=%3Cid%3E")
-    assert page.locator(".row-text").all_inner_texts() == [text]
+    assert len(ids(page)) == 1
+    assert page.locator(".row-text").inner_text() == text
 
 
 def test_without_javascript_the_verdict_is_on_the_first_screen_and_the_tables_read(visit):

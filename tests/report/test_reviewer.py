@@ -189,7 +189,7 @@ def test_the_filter_stays_in_the_address_in_another_section(visit):
     page = visit(make_run(**SMALL), "#rows?candidate=cheaper&category=phone")
     expect(page.locator("#count")).to_contain_text("of 8.")
     page.get_by_role("navigation").get_by_role("link", name="Money").click()
-    assert page.url.endswith("#money?candidate=cheaper&category=phone")
+    expect(page).to_have_url(re.compile(r"#money\?candidate=cheaper&category=phone$"))
     page.reload()
     expect(page.locator("#count")).to_contain_text("of 8. On match: 4 fail")
     expect(page.get_by_role("heading", name="Money", exact=True)).to_be_in_viewport()

@@ -3,7 +3,8 @@
 from orchestrator.decision.ranking import is_crowded
 from orchestrator.report.blocks import Notes, Section, details, section
 from orchestrator.report.run_report import Report
-from orchestrator.report.sections import calls_and_cost, money, provenance, side_by_side
+from orchestrator.report.sections import calls_and_cost, money, provenance
+from orchestrator.report.sections.side_by_side import since_reference
 
 
 def brief_section(report: Report) -> Section:
@@ -11,7 +12,7 @@ def brief_section(report: Report) -> Section:
     lines = (
         *calls_and_cost.brief_lines(findings),
         *money.money_lines(findings),
-        *side_by_side.reference_lines(findings),
+        *since_reference.reference_lines(findings),
         *calls_and_cost.operations_notes(findings).lines,
         " ".join(details(provenance.harness_place(findings), provenance.sample_age(findings))),
     )

@@ -1,6 +1,6 @@
-"""One thing against another: the judge against the truth, candidate against candidate, run against run."""
+"""A run against its reference, and the trend over earlier runs."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 from orchestrator.common.wording import listed, number, percent
@@ -9,27 +9,20 @@ from orchestrator.metrics import figures
 from orchestrator.metrics.figures import figure
 from orchestrator.records.manifest import TrendPoint
 from orchestrator.records.readings import Reading
-from orchestrator.records.results.comparisons import Agreement, CandidateChange, Difference, Shift
-from orchestrator.report.axis import Axis, extent
-from orchestrator.report.blocks import Block, Cell, Diff, Notes, Section, Table, View, cells, details, section
-from orchestrator.report.phrases import ABSENT, baseline_name, category_name, day, direction_of, moment
-from orchestrator.report.row_sets import difference_view, disagreement_name
+from orchestrator.records.results.comparisons import CandidateChange, Difference, Shift
+from orchestrator.report.axis import Axis
+from orchestrator.report.blocks import Block, Cell, Diff, Notes, Section, Table, cells, details, section
+from orchestrator.report.phrases import ABSENT, category_name, day, direction_of, moment
 from orchestrator.report.run_report import Report, Scores
-from orchestrator.report.sections.money import as_valued
-from orchestrator.report.sections.next_stage.limits import JUDGE_LIMIT
+from orchestrator.report.sections.side_by_side.change_cells import (
+    change_axis,
+    change_cell,
+    flipped_cells,
+    row_ids,
+    unscored_count,
+)
 from orchestrator.report.unpaired_changes import unpaired_lines, unpaired_tables
 from orchestrator.report.wording.check_wording import currency_of
-
-LISTED_ROWS = 40
-"""The most row ids in one list. The page links to them all."""
-
-
-def judge_section(report: Report) -> Section:
-    return section("judge", "The judge, checked", *judge_blocks(report.findings))
-
-
-def pairs_section(report: Report) -> Section:
-    return section("pairs", "Candidates compared", *paired_blocks(report.findings))
 
 
 def history_section(report: Report) -> Section:
@@ -39,57 +32,6 @@ def history_section(report: Report) -> Section:
 
 def brief_history_section(report: Report) -> Section:
     return section("history", "Against earlier runs", Notes("", tuple(reference_lines(report.findings))))
-
-
-def judge_blocks(findings: Findings) -> Iterator[Block]:
-    wholes = [agreement for agreement in findings.agreements if agreement.category is None]
-    if not wholes:
-        return
-    columns = ("Rows", "Agreement", "Kappa", "False passes", "False fails", "Disagreements")
-    yield Table(
-        title="",
-        columns=("Candidate", "Judge's metric", *columns),
-        rows=tuple((*cells(a.candidate, f"{a.metric} against {a.against}"), *_agreement(a)) for a in wholes),
-        labels=2,
-        note=(
-            "On the very answers that it judged, with full marks as a pass. False passes are a share of the wrong "
-            f"answers, and false fails of the right ones. {JUDGE_LIMIT}"
-        ),
-    )
-    several = len(findings.run.sample.shares) > 1
-    for whole in wholes:
-        key = (whole.candidate, whole.metric, whole.against)
-        parts = [a for a in findings.agreements if (a.candidate, a.metric, a.against) == key and a is not whole]
-        yield Table(
-            title=f"{whole.candidate}: {whole.metric} against {whole.against}, by category",
-            columns=("Category", *columns),
-            rows=tuple((Cell(category_name(a.category)), *_agreement(a)) for a in (parts if several else [whole])),
-            note=f"They disagree on {_ids(whole.disagreements)}." if whole.disagreements else "",
-            folded=True,
-        )
-
-
-def paired_blocks(findings: Findings) -> Iterator[Table]:
-    """Every pair for all traffic; then, metric by metric, each candidate's pairs by category."""
-    wholes = [as_valued(findings, difference) for difference in findings.differences if difference.category is None]
-    metrics = list(dict.fromkeys(difference.metric for difference in wholes))
-    pairs = {(d.candidate, d.other): _pair_name(d, findings) for d in wholes}
-    found = {(d.candidate, d.other, d.metric): d for d in wholes}
-    axes = {metric: _change_axis([d for d in wholes if d.metric == metric]) for metric in metrics}
-    yield Table(
-        title="",
-        columns=("Pair", *metrics),
-        rows=tuple(
-            (Cell(label), *(_change(found.get((*pair, metric)), axes[metric]) for metric in metrics))
-            for pair, label in pairs.items()
-        ),
-        note="On the same rows. A difference is called better or worse only when its bounds leave out zero.",
-        plotted="difference",
-    )
-    for metric in metrics:
-        for name in dict.fromkeys(d.candidate for d in wholes if d.metric == metric):
-            theirs = [d for d in findings.differences if (d.candidate, d.metric) == (name, metric)]
-            yield _pairs_table(f"{name}: differences in {metric}, by category", theirs, findings)
 
 
 def reference_blocks(findings: Findings, *, texts: bool) -> Iterator[Block]:
@@ -184,89 +126,19 @@ def trend_table(scores: Scores) -> Table | None:
     )
 
 
-def _agreement(agreement: Agreement) -> tuple[Cell, ...]:
-    def rate(reading: Reading) -> Cell:
-        if not reading.rows:
-            return Cell(ABSENT)
-        counts = details(figures.row_count(reading), figures.interval("match", reading))
-        return Cell(figures.estimate("match", reading), counts)
-
-    view = View(
-        candidate=agreement.candidate,
-        metric=agreement.metric,
-        category=agreement.category,
-        show=disagreement_name(agreement),
-    )
-    return (
-        Cell(f"{agreement.rows:,}"),
-        Cell(figure("match", agreement.agreement)),
-        Cell("undefined" if agreement.kappa is None else f"{agreement.kappa:.2f}"),
-        rate(agreement.false_pass),
-        rate(agreement.false_fail),
-        Cell(f"{len(agreement.disagreements):,}", view=view if agreement.disagreements else None),
-    )
-
-
-def _pair_name(difference: Difference, findings: Findings) -> str:
-    return (
-        f"{difference.candidate} minus {difference.other or baseline_name(findings.run.config, usual='the baseline')}"
-    )
-
-
-def _change_axis(differences: Sequence[Difference]) -> Axis:
-    return Axis.spanning([0, *extent(differences)], steps=10)
-
-
-def _pairs_table(title: str, differences: list[Difference], findings: Findings) -> Table:
-    found = {(_pair_name(difference, findings), difference.category): difference for difference in differences}
-    names, axis = dict.fromkeys(name for name, _ in found), _change_axis(differences)
-    categories = dict.fromkeys(category for _, category in found)
-    rows = tuple(
-        (Cell(category_name(category)), *(_change(found.get((name, category)), axis) for name in names))
-        for category in categories
-        if len(categories) > 2
-    )
-    return Table(title=title, columns=("Category", *names), rows=rows, plotted="difference", folded=True)
-
-
 def _since_table(title: str, differences: list[Difference], reference: str) -> Table:
     """If no row has changed, the line for all traffic says it all."""
     moved = any(difference.better or difference.worse or difference.unscored for difference in differences)
-    axis, rows = _change_axis(differences), []
+    axis, rows = change_axis(differences), []
     for difference in differences if moved and len(differences) > 2 else differences[:1]:
-        change = _change(difference, axis, reference)
-        counts = _flipped(difference, reference).values()
+        change = change_cell(difference, axis, reference)
+        counts = flipped_cells(difference, reference).values()
         bounds = Cell(figures.interval(difference.metric, difference, change=True))
-        figure_alone = replace(change, details=details(_unscored(difference)))
+        figure_alone = replace(change, details=details(unscored_count(difference)))
         rows.append((Cell(category_name(difference.category)), figure_alone, bounds, *counts))
     columns = ("Category", "Change", "95% bounds", "Rows better", "Rows worse")
     telling = differences[0].metric == "match" or any(map(direction_of, differences))
     return Table(title=title, columns=columns, rows=tuple(rows), plotted="difference", folded=not (moved and telling))
-
-
-def _change(difference: Difference | None, axis: Axis, reference: str | None = None) -> Cell:
-    if difference is None:
-        return Cell(ABSENT)
-    metric = difference.metric
-    counts = {f"{cell.text} {word}": cell.view for word, cell in _flipped(difference, reference).items()}
-    return Cell(
-        ", ".join(details(figures.estimate(metric, difference, change=True), direction_of(difference))),
-        details(figures.interval(metric, difference, change=True), *counts, _unscored(difference)),
-        plot=axis.plot(difference, bar=0),
-        view=difference_view(difference, reference) if difference.better or difference.worse else None,
-        links=frozendict({count: view for count, view in counts.items() if view}),
-    )
-
-
-def _flipped(difference: Difference, reference: str | None) -> dict[str, Cell]:
-    return {
-        word: Cell(f"{len(rows):,}", view=difference_view(difference, reference, f"is {word} than") if rows else None)
-        for word, rows in (("better", difference.better), ("worse", difference.worse))
-    }
-
-
-def _unscored(difference: Difference) -> str:
-    return f"{difference.unscored:,} unscored" if difference.unscored else ""
 
 
 def _what_changed(change: CandidateChange, *, texts: bool) -> Iterator[str]:
@@ -281,10 +153,10 @@ def _what_changed(change: CandidateChange, *, texts: bool) -> Iterator[str]:
         yield change.cause
     for difference in change.differences:
         if difference.category is not None and difference.worse:
-            yield f"Worse on {difference.metric} in {difference.category}: {_ids(difference.worse)}."
+            yield f"Worse on {difference.metric} in {difference.category}: {row_ids(difference.worse)}."
     for difference in change.differences:
         if difference.category is None and difference.better:
-            yield f"Better on {difference.metric}: {_ids(difference.better)}."
+            yield f"Better on {difference.metric}: {row_ids(difference.better)}."
 
 
 def _shift(shift: Shift) -> tuple[Cell, ...]:
@@ -294,7 +166,3 @@ def _shift(shift: Shift) -> tuple[Cell, ...]:
     growth = (shift.after / shift.before - 1) if shift.before else None
     change = ABSENT if growth is None else f"{'+' if growth >= 0 else ''}{percent(growth, 1)}"
     return cells(shift.figure, shown(shift.before), shown(shift.after), change)
-
-
-def _ids(rows: Sequence[str]) -> str:
-    return listed(list(rows), most=LISTED_ROWS)

@@ -1,0 +1,1 @@
+"""One thing against another: the judge against the truth, candidate against candidate, run against run."""
