@@ -75,12 +75,13 @@ class Ending:
     """How a piece ended: whole, or with the `failure` that stopped it.
 
     `asked` names its rows, where they are not all of the run's. `outputs` has the hash of each job output that
-    was fetched, by its file's name.
+    was fetched, by its file's name. `shortfall` says why further rows, which the verdict does not read, are lacking.
     """
 
     at: datetime
     asked: tuple[str, ...] | None = None
     failure: str | None = None
+    shortfall: str | None = None
     outputs: dict[str, str] = field(default_factory=dict)
 
     def covers(self, rows: Iterable[str] | None) -> bool:

@@ -1,33 +1,44 @@
 """Buying a run's evidence: all at once, or wave by wave until the verdict needs no more."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean
+from typing import Literal
 
 from orchestrator.config.config import Config
-from orchestrator.decision.deciding import courses_of
+from orchestrator.decision.deciding import courses_of, decide
 from orchestrator.decision.waves.race import next_rows
 from orchestrator.economics.tokens import rough_prompt_tokens
 from orchestrator.planning.spend import estimate_spend
+from orchestrator.records.manifest import Piece
 from orchestrator.records.results.plan import Tokens
 from orchestrator.records.rows import Prompt
 from orchestrator.runs.gathering import Gathering
 from orchestrator.runs.tasks import Tasks
 from orchestrator.sources.source import Task
+from orchestrator.workspace.reference_rows import short_pieces
 
 TYPICAL_ANSWER_TOKENS = 100
 
+type Extent = Literal["verdict", "reference", "all"]
+"""What rows are bought for: the verdict, the regression checks of later runs too, or a full table."""
 
-def buy_evidence(gathering: Gathering, tasks: Tasks, *, all_rows: bool, detach: bool) -> bool:
-    """Whether all that is needed is in. Each wave is worked out from the folder, so a later `run` can go on with it."""
+
+def buy_evidence(gathering: Gathering, tasks: Tasks, *, extent: Extent, detach: bool) -> bool:
+    """Whether all that is wanted is in. Each wave is worked out from the folder, so a later `run` can go on with it.
+
+    The waves come first and alone, so that no row beyond them can bear on the verdict, even by failing.
+    """
     folder = tasks.folder
-    if all_rows or folder.manifest.explore or tasks.config.settings.sample.allocation != "waves":
+    if folder.manifest.explore or tasks.config.settings.sample.allocation != "waves":
         return gathering.gather(tasks.whole(), detach=detach)
     while wave := _next_wave(tasks):
         if not gathering.gather(wave, detach=detach):
             return False
     for piece in folder.unfinished_pieces():
         folder.piece(piece).end(asked=())
-    return True
+    further = [replace(tasks.task(piece), optional=True) for piece in _to_complete(tasks, extent)]
+    return not further or gathering.gather(further, detach=detach)
 
 
 def race_prices(config: Config, prompts: Mapping[str, Sequence[Prompt]]) -> dict[str, float]:
@@ -44,6 +55,20 @@ def race_prices(config: Config, prompts: Mapping[str, Sequence[Prompt]]) -> dict
         if usd := estimate_spend(candidate, tokens, calls=1).usd:
             prices[candidate.name] = usd[0]
     return prices
+
+
+def _to_complete(tasks: Tasks, extent: Extent) -> list[Piece]:
+    """A GO on the working sample that no hold-out is to follow may be accepted as it is, and so become a reference."""
+    folder, failed = tasks.folder, tasks.folder.failures()
+    if extent == "all":
+        return [piece for piece in folder.manifest.pieces if piece.candidate not in failed]
+    names = [name for name in folder.manifest.variants if name not in failed and folder.manifest.slice == "working"]
+    short = [piece for name in names for piece in short_pieces(folder, tasks.config, name)]
+    if extent == "reference" or not short:
+        return short
+    verdicts = decide(folder.so_far(tasks.config, tasks.sample)).candidates
+    ready = [n for n, found in verdicts.items() if found.verdict == "GO" and found.not_final != "holdout_not_passed"]
+    return [piece for piece in short if piece.candidate in ready]
 
 
 def _next_wave(tasks: Tasks) -> list[Task]:

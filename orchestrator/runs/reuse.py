@@ -95,6 +95,8 @@ def inherit(
             copy.reopen()
         elif gaps or (borrows and piece.candidate in more_answers):
             reopen_for(copy, gaps, rows=rows)
+        elif ending and ending.shortfall:
+            copy.end(asked=ending.asked)
         if piece.source == config.sources_for(piece.candidate)[0].name and not damaged and (whole or source.has_work):
             lenders[piece.candidate] = donor
             more_answers.update(() if copy.ending() else [piece.candidate])

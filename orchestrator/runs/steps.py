@@ -8,6 +8,7 @@ from dataclasses import replace
 from orchestrator.aws.connection import Aws
 from orchestrator.common.errors import EvaluationError, InputError
 from orchestrator.common.text import counted
+from orchestrator.common.wording import listed
 from orchestrator.config.place import place
 from orchestrator.decision.deciding import no_verdict
 from orchestrator.planning.adequacy import require_adequate
@@ -25,34 +26,56 @@ from orchestrator.runs.targets import resolve_targets
 from orchestrator.runs.tasks import Tasks
 from orchestrator.signing.signatures import require_honest_share, signed_draw
 from orchestrator.signing.signed_rows import all_prompts, current_draw
+from orchestrator.signing.variants import variants_of
 from orchestrator.sources.budget import Budget
 from orchestrator.sources.source import RunContext, Supply
 from orchestrator.sources.spending import spent_on
 from orchestrator.state.access import changing
 from orchestrator.workspace.delivery import delivering
 from orchestrator.workspace.gaps import gaps_to_fill
+from orchestrator.workspace.reference_rows import passed_early
 from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.signed_terms import sample_hash
 from orchestrator.workspace.workspace import Workspace
 
 
 def run_evaluation(workspace: Workspace, aws: Aws | None, options: RunOptions, progress: Progress) -> Result:
+    budget = Budget(workspace.config.settings.max_spend_usd)
     with ExitStack() as until_stored, changing(workspace, aws) as checkpoint:
         draw = _rows(workspace.whole, options)
-        prompts = all_prompts(workspace, draw, options.slice)
-        if aws:
-            require_ready(aws, workspace.config)
-        workspace, supplies = supplied(workspace, draw.sample(options.slice), aws, live=True)
-        folder = open_run(workspace, draw, prompts, aws.identity if aws else None, options, progress)
-        gathering, tasks = _gathering(workspace, aws, folder, prompts, supplies, progress, checkpoint)
-        if not buy_evidence(gathering, tasks, all_rows=options.all_rows, detach=options.detach):
-            return _left_waiting(workspace, folder, gathering.waiting())
-        until_stored.enter_context(delivering(folder.path))
-        result = conclude(workspace, folder)
-        if gaps := gaps_to_fill(folder, however_often=options.if_changed):
+
+        def run(chosen: Workspace, options: RunOptions) -> Result:
+            prompts = all_prompts(chosen, draw, options.slice)
+            if aws:
+                require_ready(aws, chosen.config)
+            ready, supplies = supplied(chosen, draw.sample(options.slice), aws, live=True)
+            if options.holdout and (names := _passed_early(ready, draw, aws, progress)):
+                reference = run(
+                    chosen.only(names), RunOptions(if_changed=True, detach=options.detach, as_reference=True)
+                )
+                if reference.findings is None:
+                    return reference
+            folder = open_run(ready, draw, prompts, aws.identity if aws else None, options, progress)
+            gathering, tasks = _gathering(ready, aws, folder, prompts, supplies, budget, progress, checkpoint)
+            if not buy_evidence(gathering, tasks, extent=options.extent, detach=options.detach):
+                return _left_waiting(ready, folder, gathering.waiting())
+            until_stored.enter_context(delivering(folder.path))
+            return conclude(ready, folder)
+
+        result = run(workspace, options)
+        if gaps := gaps_to_fill(RunFolder(result.folder), however_often=options.if_changed):
             progress.note(
                 f"The service left {counted(len(gaps), 'row')} unscored. Repeat the command to buy only those."
             )
         return result
+
+
+def _passed_early(workspace: Workspace, draw: Draw, aws: Aws | None, progress: Progress) -> list[str]:
+    """Whoever passes the hold-out is about to be accepted. So its reference is completed first."""
+    rows, sandbox = sample_hash(draw.working), bool(aws and aws.identity.sandbox)
+    if names := list(passed_early(workspace, variants_of(workspace, draw), rows=rows, sandbox=sandbox)):
+        progress.note(f"First, the rest of the working sample for {listed(names)}: the regression gate will need it.")
+    return names
 
 
 def _rows(workspace: Workspace, options: RunOptions) -> Draw:
@@ -72,6 +95,7 @@ def _gathering(
     folder: RunFolder,
     prompts: dict[str, tuple[Prompt, ...]],
     supplies: dict[str, Supply],
+    budget: Budget,
     progress: Progress,
     checkpoint: Callable[[], None],
 ) -> tuple[Gathering, Tasks]:
@@ -91,7 +115,7 @@ def _gathering(
         root=workspace.root,
         run=folder.id,
         place=place(config),
-        budget=Budget(config.settings.max_spend_usd),
+        budget=budget,
         progress=progress,
         heartbeat=heartbeat,
         supplies=supplies,

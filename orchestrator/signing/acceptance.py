@@ -11,6 +11,7 @@ from orchestrator.records.manifest import Acceptance
 from orchestrator.records.verdict import CandidateVerdict, Verdict
 from orchestrator.signing.signatures import as_typed, signer
 from orchestrator.workspace.known_looks import own_looks, unknown_failures
+from orchestrator.workspace.reference_rows import latest_on_working_rows, short_pieces
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
@@ -49,7 +50,7 @@ def accept(
         sandbox=manifest.sandbox,
         candidate=name,
         run=run.id,
-        reference=_on_working_sample(workspace, run, name).id,
+        reference=_reference(workspace, run, name).id,
         variant=manifest.variants[name],
         reason=stated or inherited,
         trusts_judge=doubted or (manifest.judge_trusted_for == name and verdict.candidates[name].final),
@@ -88,17 +89,17 @@ def _evaluated(verdict: Verdict) -> list[str]:
     return [name for name, found in verdict.candidates.items() if found.verdict not in ("NOT-EVALUATED", "NOT-NEEDED")]
 
 
-def _on_working_sample(workspace: Workspace, run: RunFolder, candidate: str) -> RunFolder:
-    """Re-evaluation never uses the hold-out, so its reference is the same variant's run on the working sample."""
-    if run.manifest.slice == "working":
+def _reference(workspace: Workspace, run: RunFolder, candidate: str) -> RunFolder:
+    """Re-evaluation never uses the hold-out, so it is the same variant's run on all of the working sample."""
+    manifest, config = run.manifest, run.config()
+    if manifest.slice == "working" and not short_pieces(run, config, candidate):
         return run
-    rows = run.manifest.signatures[-1].terms["rows"]["working"]["hash"]
-    wanted = (rows, run.manifest.sandbox, run.manifest.variants[candidate])
-    for other in reversed(workspace.runs()):
-        same = (other.manifest.sample_hash, other.manifest.sandbox, other.manifest.variants.get(candidate)) == wanted
-        if same and (verdict := other.stored_verdict()) and candidate in _evaluated(verdict):
-            return other
+    rows, variant = manifest.signatures[-1].terms["rows"]["working"]["hash"], manifest.variants[candidate]
+    found = latest_on_working_rows(workspace, candidate, variant=variant, rows=rows, sandbox=manifest.sandbox)
+    if found and not short_pieces(found, config, candidate):
+        return found
+    lack = "stopped too early for the regression gate" if found else "has not run with this prompt"
     raise InputError(
-        f"Later runs are compared on the working sample, where {candidate} has not run with this prompt. "
-        f"Do `bedrock-eval run --candidate {candidate}`, then accept {run.id} again."
+        f"Later runs are compared on the working sample, where {candidate} {lack}. Do `bedrock-eval run "
+        f"{'--if-changed --all-rows ' if found else ''}--candidate {candidate}`, then accept {run.id} again."
     )

@@ -49,8 +49,11 @@ class PieceFolder:
     def ending(self) -> Ending | None:
         return files.load_if_present(self._ending_path, Ending)
 
-    def end(self, *, asked: tuple[str, ...] | None = None, failure: str | None = None) -> None:
-        ending = Ending(at=datetime.now(UTC), asked=asked, failure=failure, outputs=self._output_hashes())
+    def end(
+        self, *, asked: tuple[str, ...] | None = None, failure: str | None = None, shortfall: str | None = None
+    ) -> None:
+        outputs = self._output_hashes()
+        ending = Ending(at=datetime.now(UTC), asked=asked, failure=failure, shortfall=shortfall, outputs=outputs)
         files.save(self._ending_path, ending)
 
     def refill(self) -> Refill:

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
@@ -96,7 +96,7 @@ class Task(StoredPiece):
 
     `prompts` is in the order of those rows. `asked` holds their ids, or None if they are all that the run has.
     `done` holds those on which the piece has ended before, which cost nothing more. `folder.refill()` names those
-    that are to be bought again.
+    that are to be bought again. The verdict needs nothing of an `optional` task, so if it fails, the piece stands.
     """
 
     piece: Piece
@@ -104,14 +104,20 @@ class Task(StoredPiece):
     prompts: tuple[Prompt, ...]
     asked: tuple[str, ...] | None = None
     done: frozenset[str] = frozenset()
+    optional: bool = False
 
     def ending(self, folder: PieceFolder | None = None) -> Ending | None:
         """How it ended, or another piece did, unless that was on fewer rows than are asked for now."""
         ending = (folder or self.folder).ending()
+        if self.optional and ending and ending.shortfall:
+            return replace(ending, failure=ending.shortfall)
         return ending if ending and (ending.failure or ending.covers(self.asked)) else None
 
     def end(self, *, failure: str | None = None) -> None:
-        self.folder.end(asked=self.asked, failure=failure)
+        if self.optional and failure:
+            self.folder.end(asked=tuple(sorted(self.done)), shortfall=failure)
+        else:
+            self.folder.end(asked=self.asked, failure=failure)
 
 
 class Work(Protocol):

@@ -211,9 +211,11 @@ class RunFolder:
 
     def so_far(self, config: Config, sample: Sample) -> Run:
         """The evidence of the pieces that have ended. `config` and `sample` are this run's own."""
-        failures, attempts, paid = self.failures(), {}, []
+        failures, shortfalls, attempts, paid = self.failures(), {}, {}, []
         for piece in self.manifest.pieces:
             ending = self.piece(piece).ending()
+            if ending and ending.shortfall:
+                shortfalls[piece.candidate] = ending.shortfall
             if piece.candidate in failures:
                 stored = self.stored(piece, config, sample)
             elif ending and ending.asked != ():
@@ -234,6 +236,7 @@ class RunFolder:
             targets=self.targets(),
             jobs=tuple(self.jobs()),
             failures=failures,
+            shortfalls=shortfalls,
             reference=load_reference(self.path / "reference.json"),
             earlier_marks=marks.metrics if marks else {},
         )

@@ -92,7 +92,7 @@ class _Walk:
             names = [source.name for source in sources if self._waits_for_jobs(source.name) == jobs]
             bars = [bar for bar in self.bars if self._source(bar) in names and bar not in reviewed]
             reason = self._through_waves(bars, waves_for(jobs=jobs))
-            if accepted or (reason is None and self._has_margin(names)):
+            if accepted or (reason is None and self._gate_reads_every_row(names)):
                 self._use({name: everything[name] for name in names})
             elif reason is None and not (corrected and jobs):
                 self._use(dict.fromkeys(names, self.order.through(LEAST_FOR_GO)))
@@ -105,10 +105,11 @@ class _Walk:
             self._try(reviewed, self.alphas)
         return self._why_not_passed([*reviewed, *self._ask_people()], None) or "passed"
 
-    def _has_margin(self, sources: Sequence[str]) -> bool:
-        """A margin needs every row of both runs, so also of one that has nothing to regress from yet."""
-        signed = bars_of(self.criterion, self.run.sample.strata)
-        return any(bar.regression and bar.threshold and self._source(bar) in sources for bar in signed)
+    def _gate_reads_every_row(self, sources: Sequence[str]) -> bool:
+        """Against the accepted run, it does. A margin needs every row of both runs, so also of a first one."""
+        manifest, signed = self.run.manifest, bars_of(self.criterion, self.run.sample.strata)
+        gates = [bar for bar in signed if bar.regression and self._source(bar) in sources]
+        return any(bar.threshold or (manifest.accepted and manifest.slice == "working") for bar in gates)
 
     def _ask_people(self) -> list[Bar]:
         """One job on every row, unless a check has failed. Returns the bars that it tried."""

@@ -55,6 +55,8 @@ def finality_flags(findings: Findings) -> Iterator[tuple[str, str]]:
     verdict, manifest = findings.verdict, findings.run.manifest
     if left_out := list(findings.run.config.left_out):
         yield "SOME CANDIDATES", f"Left out of this run: {listed(left_out)}. It says nothing of them."
+    for name, why in findings.run.shortfalls.items():
+        yield "NOT ALL ROWS", f"{name} could not be measured in full, which changes no verdict. {why}"
     if failed := list(_holdout_failures(findings)):
         yield "FAILED THE HOLD-OUT", f"{listed(failed)}."
     if earlier := [f"{name}: {_tries(found)}" for name, found in verdict.candidates.items() if found.earlier]:

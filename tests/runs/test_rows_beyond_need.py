@@ -1,0 +1,130 @@
+"""Rows that are bought after the verdict is known: for `--all-rows`, and for the regression gate's reference."""
+
+import json
+
+import pytest
+
+from orchestrator.sandbox import Fault, Reply
+from tests.project import CALLS, JUDGED, PROGRAMMATIC, WRONG, criterion, history, script
+from tests.runs.test_waves import MATCH, PRICED, decided
+
+GATED = MATCH | {"no_regression": "each_category"}
+DENIED = {"code": "AccessDeniedException", "status": 403}
+NO_JOBS = Fault(operation="CreateEvaluationJob", code="ValidationException", status=400)
+
+
+@pytest.fixture(autouse=True)
+def in_waves(project, aws):
+    """A perfect candidate passes on 16 of the 64 rows of each category."""
+    project.rows(history(written=160, phone=160))
+    project.configure(
+        sample={"size": 128, "seed": 1, "allocation": "waves"}, criterion=criterion(MATCH, rule="confidence")
+    )
+    aws.script = script()
+
+
+def calls(aws):
+    return sum(request.operation in CALLS for request in aws.requests)
+
+
+def accept(project, *flags):
+    return project.cli("accept", "latest", "--by", "Service manager", *flags)
+
+
+def unasked(project, outcome, candidate="larger"):
+    """The rows that the verdict did not read, where it read 16 of each category."""
+    folder = project.folder(outcome)
+    journal = (folder / "harness" / candidate / "calls.jsonl").read_text().splitlines()
+    asked = {json.loads(line)["row"] for line in journal[:32]}
+    return [row for row in json.loads((folder / "sample.json").read_text())["rows"] if row["id"] not in asked]
+
+
+def drifted(rows):
+    """Ten phone calls of 64 go wrong, which leaves the floor met."""
+    return script(*[Reply(prompt=row["text"], text=WRONG) for row in rows if row["category"] == "phone"][:10])
+
+
+def test_a_job_that_only_all_rows_launches_cannot_undo_a_no_go(project, aws):
+    aws.script = script(Reply(text=WRONG), faults=[NO_JOBS])
+    project.sign(jobs=PROGRAMMATIC)
+
+    outcome = project.run("--all-rows")
+
+    assert outcome.code == 3
+    assert calls(aws) == 128
+    assert "could not be measured in full" in " ".join(project.cli("report").out.split())
+
+
+def test_a_later_job_that_fails_leaves_the_go_and_is_tried_again_by_the_next_run(project, aws):
+    project.sign(jobs=JUDGED, criterion__checks=[MATCH, {"metric": "judge.Correctness", "at_least": 0.7}])
+    first = project.run()
+    aws.script = script(faults=[NO_JOBS])
+
+    short = project.run("--if-changed", "--all-rows")
+    aws.script = script()
+    whole = project.run("--if-changed", "--all-rows")
+
+    assert first.code == 0
+    assert decided(short) == decided(first)
+    assert decided(whole) == decided(first)
+    assert project.cli("report", "--format", "csv").out.count('"judge"') == 128
+
+
+def test_calls_that_are_refused_beyond_the_waves_change_no_verdict(project, aws):
+    project.sign(candidates=PRICED, jobs=JUDGED)
+    first = project.run()
+    aws.script = script(faults=[Fault(operation="Converse*", **DENIED)])
+
+    again = project.run("--if-changed", "--all-rows")
+
+    assert again.code == 0
+    assert decided(again) == decided(first)
+
+
+@pytest.mark.parametrize("holdout", [0, 128])
+def test_the_first_re_evaluation_is_compared_on_every_row(project, aws, holdout):
+    project.sign(sample__holdout=holdout, criterion__checks=[GATED])
+    working = project.run()
+    if holdout:
+        assert calls(aws) == 32
+        assert project.run("--holdout").code == 0
+    assert accept(project).code == 0
+    assert calls(aws) == 128 + holdout / 4
+    aws.script = drifted(unasked(project, working))
+
+    outcome = project.run()
+
+    assert outcome.code == 3
+    assert {check["rows"] for check in outcome.json["candidates"]["larger"]["checks"]} == {64, 128}
+
+
+def test_a_successor_that_passes_early_answers_to_the_accepted_run_on_every_row(project, aws):
+    project.sign(criterion__checks=[GATED])
+    working = project.run()
+    accept(project)
+    aws.script = drifted(unasked(project, working))
+    project.configure(candidates__next=PRICED["cheaper"])
+
+    assert project.run("--candidate", "next").code == 3
+
+
+def test_a_run_that_stopped_early_is_not_made_the_reference(project, aws):
+    project.sign(sample__holdout=128, criterion__checks=[GATED])
+    early = project.run()
+
+    refused = accept(project, "--reason", "No time for the hold-out")
+    project.run("--if-changed", "--all-rows", "--candidate", "larger")
+    accepted = project.cli("accept", early.json["run"], "--by", "Service manager", "--reason", "No time")
+
+    assert "run --if-changed --all-rows --candidate larger" in " ".join(refused.err.split())
+    assert accepted.code == 0
+    assert project.run().json["candidates"]["larger"]["checks"][-1]["rows"] == 64
+
+
+def test_without_a_gate_nothing_more_is_bought(project, aws):
+    project.sign(sample__holdout=128)
+    project.run()
+    project.run("--holdout")
+
+    assert accept(project).code == 0
+    assert calls(aws) == 64
