@@ -23,6 +23,7 @@ class Run:
     """A run's rows and scored evidence, ready to be decided.
 
     `failures` says why AWS would not run a candidate. `reference` is the run to compare this one with.
+    `shortfalls` says why one lacks rows that were asked for beyond the verdict's need.
     A re-evaluation has `earlier_marks` for each of the judge's metrics that people have checked.
     """
 
@@ -34,6 +35,7 @@ class Run:
     targets: dict[str, Target] = field(default_factory=dict)
     jobs: tuple[Job, ...] = ()
     failures: dict[str, str] = field(default_factory=dict)
+    shortfalls: Mapping[str, str] = frozendict()
     reference: Run | None = None
     earlier_marks: Mapping[str, EarlierMarks] = frozendict()
 

@@ -171,6 +171,7 @@ def test_two_runs_that_grow_one_piece_with_different_rows_get_different_jobs(pro
     project.sign(criterion=criterion(MATCH | {"at_least": 0.5, "each_category_at_least": 0.92}, rule="confidence"))
     shutil.rmtree(project.folder(project.run("--if-changed")))
     assert len(sent_to_jobs(aws)) == 100 + 30
+    project.sign(criterion=criterion(MATCH | {"at_least": 0.5}, rule="confidence"))
 
     repeat(project, aws, "--if-changed", "--all-rows")
 

@@ -278,10 +278,11 @@ class TestAnAcceptedCandidate:
         assert waves.run().code == 4
 
 
-def test_the_gate_reads_all_rows_from_the_second_re_evaluation_on(waves, aws):
-    waves.sign(criterion__checks=[MATCH | {"no_regression": "overall"}])
+def test_a_gate_that_is_signed_after_acceptance_reads_all_rows_from_the_second_re_evaluation_on(waves, aws):
+    waves.sign()
     waves.run()
     waves.cli("accept", "latest", "--by", "Service manager")
+    waves.sign(criterion__checks=[MATCH | {"no_regression": "overall"}])
 
     def paired_rows():
         return [check["rows"] for check in waves.run().json["candidates"]["larger"]["checks"] if check["regression"]]
