@@ -16,6 +16,7 @@ NO_ALIASES: Aliases = frozendict()
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cc}](?<![\s\x1c-\x1f])")
 _FRACTION_AFTER_DIGIT = regex.compile(r"(?<=\d)(?=\p{Decomposition_Type=Fraction})")
 _SMALL_DIGITS_AFTER_DIGIT = regex.compile(r"(?<=\d)(\p{No}+)")
+_KEPT_AS_TEXT = regex.compile(r"""(?|="([^"]+)"|'(0[0-9]+|[=+@-][^']+))""")
 _POINT_ZERO = regex.compile(r"-?(?:0|[1-9][0-9]*)\.0")
 _GROUPED = regex.compile(
     r"(?P<whole>-?[1-9][0-9]{0,2}(?P<mark>[,. '\u2019])(?:[0-9]{3}(?P=mark)|(?<=,)[0-9]{2},)*[0-9]{3})"
@@ -38,8 +39,14 @@ _AS_TYPED = {ord(typeset): typed for typed, forms in _TYPOGRAPHY.items() for typ
 def label_key(label: str) -> str:
     """`label` with case, spacing, Unicode form, typography and invisible characters set aside.
 
-    1234.0 is 1234. Every other letter, accent, digit and mark still counts: 4.1 is not 4.10, nor is 10² 102.
+    1234.0 is 1234, and ="007" and '007, by which an export keeps a spreadsheet from making a number, are 007.
+    Every other letter, accent, digit and mark still counts: 4.1 is not 4.10, nor is 10² 102.
     """
+    key = _folded(label)
+    return kept[1] if key.startswith(("=", "'")) and (kept := _KEPT_AS_TEXT.fullmatch(key)) else key
+
+
+def _folded(label: str) -> str:
     if label.isascii() and label.isprintable():
         return without_point_zero(canonical(label))
     parts = _SMALL_DIGITS_AFTER_DIGIT.split(_FRACTION_AFTER_DIGIT.sub(" ", visible(label).translate(_AS_TYPED)))

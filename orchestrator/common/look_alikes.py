@@ -7,12 +7,13 @@ import regex
 
 from orchestrator.common.labels import NO_ALIASES, Aliases, label_key
 
-_QUOTED = regex.compile(r"""^(?:="|['"`])+(.*?)['"`]*$""", regex.DOTALL)
+_QUOTED = regex.compile(r"""^['"`#]+(.*?)['"`]*$""", regex.DOTALL)
 _CLOSING_MARKS = ".,;:!? \u3002"
 _LATIN_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _JOINERS = regex.compile(r"(?<=[^\W_])[ _./-]+(?=[^\W_])")
 _CYRILLIC = "\u0430\u0432\u0435\u043a\u043c\u043d\u043e\u0440\u0441\u0442\u0443\u0445\u0456\u0458\u0455"
 _GREEK = "\u03b1\u03b2\u03b5\u03b6\u03b7\u03b9\u03ba\u03bd\u03bf\u03c1\u03c4\u03c5\u03c7"
+_YES_OR_NO = frozendict(y="yes", true="yes", n="no", false="no")
 _AS_LATIN = str.maketrans(_CYRILLIC + _GREEK, "abekmhopctyxijs" + "abezhiknoptyx")
 
 
@@ -30,13 +31,13 @@ def look_alikes(labels: Iterable[str], aliases: Aliases = NO_ALIASES) -> dict[st
 
 
 def _outline(key: str) -> str:
-    """Without quotes, closing marks, accents, what joins words, or the zeros that a spreadsheet drops."""
+    """Without quotes, closing marks, accents, what joins words, or the zeros that a spreadsheet drops. Y is yes."""
     bare = _QUOTED.sub(r"\1", key.rstrip(_CLOSING_MARKS)).rstrip(_CLOSING_MARKS)
     if bare.isdecimal():
         return bare.lstrip("0") or "0"
     if not bare.isascii():
         bare = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFD", bare)).translate(_AS_LATIN)
-    return _JOINERS.sub(_between_digits, bare)
+    return _YES_OR_NO.get(bare) or _JOINERS.sub(_between_digits, bare)
 
 
 def _between_digits(joiner: regex.Match[str]) -> str:

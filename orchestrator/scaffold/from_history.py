@@ -94,6 +94,9 @@ def write_fitted(folder: Path, found: Survey, models: ModelChoice, options: Init
         contents["templates/system.j2"] = _system(found)
     if found.history.columns.images or found.history.columns.documents:
         contents["templates/user.j2"] = contents["templates/user.j2"].replace("{{ text }}", _TEXT_OR_FILES)
+    if context := found.history.context:
+        lines = "".join(f"{name}: {{{{ {name} }}}}\n" for name in context)
+        contents["templates/user.j2"] = f"{lines}\n{contents['templates/user.j2']}"
     if found.aliases:
         contents[ALIASES] = aliases_table(found.aliases)
     if models.judge:

@@ -29,6 +29,7 @@ class InitOptions:
     images: str | None = None
     documents: str | None = None
     messages: str | None = None
+    context: str | None = None
     files_folder: str | None = None
     date_order: DateOrder | None = None
     truth_kind: Literal["labels", "text"] | None = None

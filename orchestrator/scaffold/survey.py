@@ -18,6 +18,7 @@ from orchestrator.scaffold.guesses import label_guesses, truth_guesses
 from orchestrator.scaffold.guesses.attachment_guesses import Attachments
 from orchestrator.scaffold.guesses.column_contents import MISSING, Column, is_blank
 from orchestrator.scaffold.guesses.column_guesses import ColumnChooser
+from orchestrator.scaffold.guesses.context_guesses import context_columns
 from orchestrator.scaffold.guesses.date_guesses import date_order
 from orchestrator.scaffold.guesses.headings import Heading
 from orchestrator.scaffold.questions import NONE, Ask, InitOptions
@@ -77,9 +78,11 @@ def survey(path: Path, options: InitOptions, ask: Ask) -> Survey:
     separator = _separator(truth, options, ask) if truth and not free_text else None
     combine = chooser.combines_rows(text, truth, options.combine_rows) if truth and not free_text else False
     chooser.further_roles(truth or text, combined=combine)
+    unused = [column for column in others if column not in chooser.chosen.values()]
     history = HistorySettings(
         **asdict(table),
         columns=Columns(**{role: column.name for role, column in chooser.chosen.items() if column}),
+        context=context_columns(path.name, unused, options.context or (NONE if whole_prompts else None), ask),
         truth_kind="text" if truth and free_text else None,
         truth_field=field,
         combine_rows=combine or None,
@@ -111,6 +114,9 @@ def _first_rows(table: TableSettings, options: InitOptions) -> tuple[list[Column
     if not rows:
         raise InputError(f"{opened.name} has a header and no rows. Export some history first.")
     times = Counter(map(canonical, opened.header))
+    for heading in map(Heading, opened.header):
+        if (heading.names_a_truth and "truth" not in present) or (heading.names_a_text and "text" not in present):
+            opened.column(heading.name)  # Refuses a heading that is there twice, so that no other is taken for it.
     columns = {
         at: Column(Heading(name), ["" if is_blank(row[at]) else row[at].strip() for row in rows])
         for at, name in enumerate(opened.header)
@@ -169,7 +175,8 @@ def _borne_out(history: HistorySettings, tally: Tally, options: InitOptions, ask
     blank = options.blank_truth
     if blanks and not blank:
         labels = None if history.free_text else columns.truth
-        blank = truth_guesses.blank_truth(labels, blanks, tally.pairs.total(), ask) if labels else "unlabelled"
+        markers = sorted({truth for _, truth in tally.pairs if truth and is_blank(truth)})
+        blank = truth_guesses.blank_truth(labels, blanks, tally.pairs.total(), markers, ask) if labels else "unlabelled"
     lists = blank == "empty_list" or any(truth.startswith('["') for _, truth in tally.pairs)
     return replace(
         history,

@@ -12,9 +12,16 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.git_ignore import add_ignored, ignore_pattern
 from orchestrator.config.config import locate
 from orchestrator.config.document import MAX_YAML_BYTES, read_text
+lazy from orchestrator.config.load import load_config
+lazy from orchestrator.dataset.history.shortlist import column_cells
+lazy from orchestrator.dataset.prompts.attached_files import files_folder, paths_in
+lazy from orchestrator.sources.source_table import SOURCES
 
 _STORES = {"samples": "*/sample.json", "signatures": "*/signature.json"}
-_REVIEW_ITEM = re.compile(rb"[\r\n]\W?item-[0-9a-f]{12}\b")
+_KNOWN_STARTS = {
+    "a review sheet, which may hold marks": re.compile(rb"[\r\n]\W?item-[0-9a-f]{12}\b"),
+    "a pilot's file": re.compile(rb'(?i)\A(?:\W*|[^\r\n]*[,;\t]"?)arm"?[,;\t\r\n]'),
+}
 
 
 def require_safe_output(path: Path, config: Path) -> None:
@@ -54,8 +61,24 @@ def _input(path: Path, config: Path) -> str | None:
         is_evaluation = document == config or ("history" in text and "candidates" in text)
         if is_evaluation and any(_is_same(path, named) for named in _named_paths(document.parent, text)):
             return f"an input of {document.name}"
+    if _is_attached(path, config):
+        return "a photo or document of the history"
     with path.open("rb") as file:
-        return "a review sheet, which may hold marks" if _REVIEW_ITEM.search(file.read(200)) else None
+        start = file.read(200)
+    return next((what for what, pattern in _KNOWN_STARTS.items() if pattern.search(start)), None)
+
+
+def _is_attached(path: Path, config: Path) -> bool:
+    """Those files are named by the history, and not by the configuration."""
+    if not re.search(r"\b(images|documents)\W*:", _text(config)):
+        return False
+    try:
+        loaded, root = load_config(config, SOURCES, priced=False), config.parent
+        columns, folder = loaded.settings.history.columns, files_folder(loaded, root)
+        cells = (c for name in (columns.images, columns.documents) if name for c in column_cells(loaded, root, name))
+        return any(_is_same(path, folder / name) for cell in cells if path.name in cell for name in paths_in(cell))
+    except InputError:
+        return False
 
 
 def _named_paths(root: Path, text: str) -> Iterator[Path]:

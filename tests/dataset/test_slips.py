@@ -182,6 +182,38 @@ def test_formatted_numbers_among_the_aliases_are_asked_about(project, aws):
     assert project.run().check("match")["estimate"] == 1
 
 
+@pytest.mark.parametrize(
+    ("cell", "cause"), [("1\u00a0230", "may be the number 1230"), ("1.230E+03", "that a spreadsheet has rounded")]
+)
+def test_aliases_that_a_spreadsheet_has_rewritten_are_refused(project, cell, cause):
+    with_cells(project, truth="1230")
+    project.write("aliases.csv", f"alias,label\n{cell},NEW-1\n")
+    project.configure(history__aliases="aliases.csv")
+    assert cause in refusal(project)
+
+
+@pytest.mark.parametrize("cell", ["#REF!", "#N/A", "nan", "\\N"])
+def test_a_cell_without_a_value_is_no_label(project, cell):
+    with_cells(project, {"truth": cell})
+    assert f'history.csv:4: the truth "{cell}" is what an export writes' in refusal(project)
+
+    project.configure(history__missing_values=[cell], history__blank_truth="unlabelled", sample__size=19)
+    assert {row.truth for row in Evaluation().sample().working.rows} == {("SEAL-1",)}
+
+
+@pytest.mark.parametrize(("truth", "match"), [('="007"', 1), ("'007", 1), ('="7"', 0), ("'07", 0)])
+def test_a_code_that_was_kept_from_a_spreadsheet_is_that_code(project, aws, truth, match):
+    aws.script = script(Reply(text='{"parts": ["007"]}'))
+    with_cells(project, truth=truth)
+    project.sign()
+    assert project.run().check("match")["estimate"] == match
+
+
+def test_two_ways_to_say_yes_are_asked_about(project):
+    with_cells(project, {"truth": "TRUE"}, {"truth": "No"}, truth="Yes")
+    assert '"TRUE" (line 4) looks like "Yes"' in refusal(project)
+
+
 def test_a_format_1_sample_with_all_of_them_stays_signed_and_is_recovered(project, monkeypatch):
     with_cells(project, {"truth": "1,230"}, {"category": "written."}, {"truth": "SEAL 1"})
     with monkeypatch.context() as patch:

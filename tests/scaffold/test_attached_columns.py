@@ -1,4 +1,4 @@
-"""`init` finds photos, documents and earlier turns, or asks whether production will have them."""
+"""`init` finds what goes with a text, or asks whether production will have it."""
 
 import json
 
@@ -6,7 +6,7 @@ import pytest
 
 from orchestrator.records.attachments import Turn
 from tests.photos import photo
-from tests.scaffold.exports import LABELS, ROWS, TEXTS, column, export, fitted, refusal, sampled
+from tests.scaffold.exports import LABELS, ROWS, TEXTS, column, export, fitted, job_lines, refusal, sampled
 
 PHOTOS = column(lambda n: f"in/{n}.png")
 NOTES = column(lambda n: f"in/{n}.txt")
@@ -89,3 +89,24 @@ def test_a_transcript_or_a_path_is_never_taken_for_the_text(files):
 def test_turns_in_another_form_are_refused_with_the_form(empty):
     history = export(text=TEXTS, label=LABELS, previous=[str(GREETING)] * 60)
     assert "must be a JSON list such as" in refusal(empty, history)
+
+
+def test_a_further_part_of_the_question_is_asked_about_and_shown(empty):
+    parts = {"Subject": column(lambda n: f"about {n}"), "Option A": column(lambda n: f"{{{{ choice {n % 7} }}}}")}
+    history = export(body=TEXTS, label=LABELS, **parts)
+    assert "--context 'Subject,Option A' or --context none" in refusal(empty, history)
+    assert fitted(empty, history, "--context", "none").history.context == {}
+
+    fitted(empty, history, "--context", "Subject,Option A")
+    shown = "subject: about 8\noption_a: {{ choice 1 }}\n\nunit 8 will not start today"
+    assert any(shown in line["prompt"] for line in job_lines())
+
+
+def test_the_truth_cannot_be_context(empty):
+    assert "no unused column" in refusal(empty, export(text=TEXTS, label=LABELS), "--context", "label")
+
+
+def test_no_other_column_is_taken_for_a_truth_whose_heading_is_there_twice(empty):
+    rows = (f"{text},{label},{label},{len(label)}x\n" for text, label in zip(TEXTS, LABELS, strict=True))
+    empty.write("a.csv", "text,label,label,kind\n" + "".join(rows))
+    assert 'has 2 columns called "label"' in refusal(empty, "a.csv")

@@ -52,3 +52,8 @@ def test_look_alike_labels_become_aliases_or_stay_apart(empty):
 
     assert fitted(empty, history, "--similar-labels", "different").history.aliases is None
     assert empty.cli("sample").code == 0
+
+
+def test_the_question_about_blanks_names_what_it_took_for_one(empty):
+    history = export(text=TEXTS, label=column(lambda n: ("NA", "EU", "APAC", "#REF!")[n % 4]))
+    assert "That counts #REF! and NA" in refusal(empty, history)

@@ -7,6 +7,7 @@ import unicodedata
 import pytest
 
 from orchestrator.metrics.answer_format import AnswerFormat
+from orchestrator.scoring.parsing import Parsed, parse_reply
 from orchestrator.scoring.replies import Reply, score_replies
 from tests.samples import sample_of
 
@@ -25,7 +26,9 @@ TAGS = (
     ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
 )
 AROUND_ITEM = ("{}", "**{}**", "*{}*", "`{}`", "__{}__", "\u201c{}\u201d", "- {}", "1. {}", "**`{}`**", "* **{}**")
+AROUND_ITEM += ("\\(\\boxed{{{}}}\\)", "\u300e{}\u300f", "<|begin_of_box|>{}<|end_of_box|>")
 AROUND_ALL = ("{}", "```\n{}\n```", "Answer: {}", "**Final answer:**\n{}", "<answer>{}</answer>", "\ufeff{}\r\n")
+AROUND_ALL += ("{}<|eot_id|>", "{}</s>", "**Answer**\n{}", "Answer = {}", "It may be IMP-3.\n<answer>{}</answer>")
 AROUND_JSON = ("{}", "```json\n{}\n```\nThat should do it.", "Here it is: {}", "<answer>\n{}\n</answer>")
 FORMS = {
     "label": (None, None, None),
@@ -101,3 +104,29 @@ def test_a_reply_matches_exactly_when_its_final_answer_is_right(kind):
     matches = score_replies(sample, replies, form=form, candidate="c", source="harness", lost={}).values("match")
 
     assert [case for row, case in zip(sample.rows, cases, strict=True) if matches[row.id] != case[2]] == []
+
+
+def read_as(text, separator=None):
+    form = AnswerFormat(field=None, separator=separator, further_fields=(), schema=None)
+    return parse_reply(text, form, labels=frozenset(("b", "order_status", "r&d", "bolts, nuts", "a-1")))
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [("(B)", "B"), ("B)", "B"), ("B,", "B"), ("order\\_status", "order_status"), ("**R&amp;D**", "R&D")],
+)
+def test_brackets_and_escapes_come_off_a_known_label(text, label):
+    assert read_as(text).items == (label,)
+    assert read_as(text).decorated
+
+
+@pytest.mark.parametrize(
+    "text", ["(C)", "~~B~~", "(not) B", "B?", "<answer>B</answer><answer>A-1</answer>", "<answer>B</answer> is wrong"]
+)
+def test_a_reply_that_does_not_settle_on_a_label_stays_whole(text):
+    assert read_as(text).items == (text,)
+
+
+def test_a_list_may_end_with_and_or_be_one_label_that_holds_the_separator():
+    assert read_as("B, and A-1.", ",").items == ("B", "A-1")
+    assert read_as("Bolts, nuts", ",") == Parsed(items=("Bolts, nuts",))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.project import JUDGED, script
+from tests.project import JUDGED, history, script
 
 
 def contents(root):
@@ -57,3 +57,24 @@ def test_a_report_is_not_written_as_text_under_a_workbooks_name(project, run):
 
     assert refused.code == 2
     assert not (project.root / "scores.xlsx").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("notes/3.md", "what the customer wrote"), ("weeks.csv", "week,Arm,cases\n1,pilot,20\n"), ("helper.py", "A = 1")],
+)
+def test_a_report_replaces_no_input_that_the_configuration_leaves_unnamed(project, run, name, content):
+    (project.root / "notes").mkdir()
+    project.write(name, content)
+    project.rows([row | {"note": f"notes/{n}.md"} for n, row in enumerate(history(written=20))])
+    project.configure(history__columns__documents="note")
+
+    assert project.cli("report", "--format", "markdown", "-o", name).code == 2
+    assert (project.root / name).read_text() == content
+
+
+def test_git_leaves_out_the_reports_that_hold_rows(project, run):
+    for form in ("csv", "html", "html-no-text", "junit"):
+        assert project.cli("report", "--format", form, "-o", f"out/report.{form}").code == 0
+    patterns = [line for line in (project.root / "out/.gitignore").read_text().splitlines() if line.startswith("/")]
+    assert patterns == ["/report.csv", "/report.html"]

@@ -22,9 +22,9 @@ lazy from orchestrator.common.errors import InputError
 lazy from orchestrator.common.files import is_read_only, write_whole
 lazy from orchestrator.report.formats.forms import Form, render_parts
 lazy from orchestrator.report.formats.terminal import print_comparison, print_scorecard
-lazy from orchestrator.workspace.outputs import require_safe_output
+lazy from orchestrator.workspace.outputs import ignore_in_git, require_safe_output
 
-_NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pdf", ".docx", ".gz", ".zip")
+_NOT_TEXT = (".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".pdf", ".docx", ".gz", ".zip", ".py")
 
 
 class Format(StrEnum):
@@ -63,6 +63,8 @@ def report(
     content = map(str.encode, render_parts(evaluation(config).findings(run), cast("Form", form.value)))
     if output:
         write_whole(output, content)
+        if form in (Format.HTML, Format.CSV):
+            ignore_in_git(output, config.parent)
     else:
         for part in content:
             typer.echo(part, nl=False)

@@ -54,6 +54,7 @@ def init(
     images: Annotated[str | None, _column("The paths of each case's photos, or none.")] = None,
     documents: Annotated[str | None, _column("The paths of each case's documents, or none.")] = None,
     messages: Annotated[str | None, _column("The turns before each text, or none.")] = None,
+    context: Annotated[str | None, _column("Further columns to show, with commas between, or none.")] = None,
     files_folder: Annotated[str | None, typer.Option(metavar="DIR", help="Where those paths start.")] = None,
     date_order: Annotated[
         Literal["day_first", "month_first", "year_first"] | None, typer.Option(help="Of dates such as 03/04/26.")
@@ -104,6 +105,7 @@ def init(
         images=images,
         documents=documents,
         messages=messages,
+        context=context,
         files_folder=files_folder,
         date_order=date_order,
         truth_kind=truth_kind,

@@ -7,6 +7,7 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.labels import label_key, plain_number
 from orchestrator.config.config import Config
 from orchestrator.config.keys.history_keys import TableSettings
+from orchestrator.dataset.history.cells import ROUNDED, ROUNDED_NUMBER
 from orchestrator.dataset.tables.reader import open_table
 
 MAX_ALIASES = 100_000
@@ -30,7 +31,10 @@ def _read_pairs(root: Path, settings: TableSettings, *, plain_numbers: bool) -> 
     with open_table(root, settings, ("alias", "label")) as table:
         alias_at, label_at = table.column("alias"), table.column("label")
         for number, cells in table:
-            alias, label, where = cells[alias_at].strip(), cells[label_at].strip(), f"{table.name}:{number}"
+            alias, label = (" ".join(cells[at].split()) for at in (alias_at, label_at))
+            where = f"{table.name}:{number}"
+            if rounded := next(filter(ROUNDED_NUMBER.fullmatch, (alias, label)), None):
+                raise InputError(f"{where}: {rounded} {ROUNDED}")
             if plain_numbers:
                 alias, label = plain_number(alias), plain_number(label)
             if not (label_key(alias) and label_key(label)):

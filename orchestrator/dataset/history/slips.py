@@ -18,6 +18,9 @@ from orchestrator.records.rows import Row
 MAX_COMPARED_LABELS = 200_000
 PAIRS_SHOWN = 20
 
+FAILED_CELLS = ("#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "NaN", "\\N")
+"""What a spreadsheet, a data frame or a database writes where it has no value."""
+
 _DIFFERENT = "If the rest are different labels, set `history.similar_labels: different`."
 
 
@@ -49,10 +52,21 @@ class Slips:
         history = self._config.settings.history
         if self._look_alikes:
             raise InputError(self._look_alikes)
+        self._refuse_failed_cells(rows)
         if not (history.number_labels or history.free_text):
             self._refuse_formatted_numbers(rows)
         if not (history.similar_labels or history.free_text):
             self._refuse_look_alike_labels(rows)
+
+    def _refuse_failed_cells(self, rows: Sequence[Row]) -> None:
+        failed = label_set(FAILED_CELLS).difference(self._config.alias_keys)
+        places = {label: f', row "{row.id}": the baseline' for row in rows for label in row.baseline or ()}
+        places |= {label: f":{line}: the truth" for label, line in self._label_lines.items()}
+        if label := next((label for label in places if label_key(label) in failed), None):
+            raise InputError(
+                f'{self._table}{places[label]} "{label}" is what an export writes where it has no value. Mend the '
+                "cell, or add it to `history.missing_values`. If it is a real label, give it an alias."
+            )
 
     def _refuse_formatted_numbers(self, rows: Sequence[Row]) -> None:
         if cell := self._read.split_number:

@@ -38,7 +38,8 @@ class Attachments:
 
     def require_a_text(self, others: Sequence[Column]) -> None:
         """A whole transcript must not become the text, since it holds the answer."""
-        if any(column.is_wording and not column.heading.names_an_outcome for column in others):
+        prose = (c for c in others if c.is_wording and c.words >= 2 and not c.heading.names_an_outcome)
+        if any(prose) or any(column.heading.names_a_text for column in others):
             return
         for column, roles in self.columns.items():
             text = "the last thing that the user said" if "messages" in roles else "the question, even if it is blank"

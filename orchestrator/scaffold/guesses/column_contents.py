@@ -11,9 +11,10 @@ from itertools import islice
 from orchestrator.common.text import canonical, counted
 from orchestrator.common.wording import percent
 from orchestrator.dataset.history.dates import readings
+from orchestrator.dataset.history.slips import FAILED_CELLS
 from orchestrator.scaffold.guesses.headings import Heading
 
-MISSING = ("NA", "N/A", "#N/A", "NULL", "NaN")
+MISSING = ("NA", "N/A", "NULL", *FAILED_CELLS)
 NEARLY_ALL = 0.98
 
 _FIGURE = re.compile(r"[\W\d_]+")

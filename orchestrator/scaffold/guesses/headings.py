@@ -35,6 +35,10 @@ _ATTACHMENT = _words(
     "photo photos image images img picture pictures screenshot document documents attachment attachments"
 )
 _WITH_ATTACHMENT = _words("path paths file files filename name url link customer")
+_PART_OF_A_QUESTION = _words(
+    "title subject headline context passage instruction instructions premise hypothesis options choices a b c d"
+)
+_WITH_PART = _words("option choice ticket email issue mail line")
 _EARLIER = _words("earlier previous prior preceding")
 _EVENTS = [{word} for word in _ARRIVAL | _LATER]
 
@@ -82,6 +86,11 @@ class Heading:
     def names_an_attachment(self) -> bool:
         """Every word must fit: `photo_path` does, and `photo_after_repair` does not."""
         return bool(self.words & _ATTACHMENT) and self.words <= _ATTACHMENT | _WITH_ATTACHMENT
+
+    @property
+    def names_part_of_a_question(self) -> bool:
+        """Such as `subject` beside a body, or `option_a`."""
+        return bool(self.words & _PART_OF_A_QUESTION) and self.words <= _PART_OF_A_QUESTION | _WITH_PART
 
     @property
     def names_earlier_turns(self) -> bool:

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import Literal
 
 from orchestrator.common.text import canonical, counted
-from orchestrator.common.wording import percent
+from orchestrator.common.wording import listed, percent
 from orchestrator.dataset.history.written_lists import written_list, written_object
 from orchestrator.scaffold.guesses.column_contents import Column, mean_words
 from orchestrator.scaffold.questions import NONE, Ask, Question
@@ -88,12 +88,16 @@ def _share(rows: Mapping[str, int], holds: Mapping[str, bool]) -> float:
     return sum(rows[cell] for cell in holds if holds[cell]) / sum(rows[cell] for cell in holds)
 
 
-def blank_truth(column: str, blanks: int, cases: int, ask: Ask) -> Literal["empty_list", "unlabelled"]:
+def blank_truth(
+    column: str, blanks: int, cases: int, markers: Sequence[str], ask: Ask
+) -> Literal["empty_list", "unlabelled"]:
+    """`markers` are the texts in that column that were counted as blank."""
     if blanks <= FEW_BLANKS * cases:
         return "unlabelled"
+    note = f" That counts {listed([*markers])}: take any real label out of `missing_values` later." if markers else ""
     question = Question(
         text=f'"{column}" is blank in {blanks:,} of {counted(cases, "case")} ({percent(blanks / cases, 1)}). '
-        "What does a blank mean?",
+        f"What does a blank mean?{note}",
         choices={
             "empty_list": "nothing was the right answer, so the model is tested on these too",
             "unlabelled": "nobody recorded the answer, so the verdict will not cover these",
