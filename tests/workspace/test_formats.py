@@ -11,6 +11,7 @@ import pytest
 from orchestrator import Evaluation
 from orchestrator.common.files import as_json
 from orchestrator.common.version import FORMAT
+from tests.project import CALLS, REGION
 
 FORMATS = Path(__file__).parents[1] / "formats"
 TOTALS = {
@@ -43,6 +44,7 @@ def stored(version, project):
     """An evaluation that was signed, run, accepted, run again with another prompt, and reviewed.
 
     From format 2 it has waves, a scorer and a pilot, and `own/` has candidates that need no AWS.
+    `refilled/` has attachments, rows that were bought again, and marks that carry over to a re-evaluation.
     Its scorecards are left out: they are only ever written, never read.
     """
     shutil.copytree(FORMATS / str(version), project.root, dirs_exist_ok=True)
@@ -67,8 +69,8 @@ def within(old, new):
 
 
 def test_each_run_folder_alone_gives_its_stored_verdict_again(stored, version):
-    (stored.root / "evaluation.yaml").unlink()
-    (stored.root / "own/evaluation.yaml").unlink(missing_ok=True)
+    for configuration in (stored.root / "evaluation.yaml", *stored.root.glob("*/evaluation.yaml")):
+        configuration.unlink()
     assert len(runs(stored)) == 2
     for run in stored.root.glob("**/runs/2*"):
         old = json.loads((run / "verdict.json").read_bytes())
@@ -90,6 +92,22 @@ def test_every_source_of_evidence_is_read_back(stored, version):
 
     for (source, metric), total in TOTALS[version].items():
         assert sum(float(row[metric]) for row in rows if row["source"] == source) == total
+
+
+@pytest.mark.parametrize("version", [2])
+def test_refills_attachments_and_carried_marks_are_read_back_and_still_reused(stored, aws):
+    evaluation = Evaluation(stored.root / "refilled/evaluation.yaml")
+    with_gaps, refilled, carried = (evaluation.findings(run.run) for run in evaluation.runs())
+    first = next(row for row in refilled.run.sample.rows if row.id == "J0")
+    aws.provision(REGION, "example-evaluations")
+
+    assert [each.verdict.verdict for each in (with_gaps, refilled)] == ["INCONCLUSIVE", "GO"]
+    assert len(refilled.run.attempts["lite"]) == 10 + 2
+    assert [file.path for file in first.files] == ["0.png", "report.txt"]
+    assert [turn.text for turn in first.turns] == ["It leaks", "Where?"]
+    assert carried.verdict.candidates["lite"].checks[0].caveat.kind == "marks_carried_over"
+    assert evaluation.run(if_changed=True).verdict.verdict == carried.verdict.verdict
+    assert not aws.calls(*CALLS, "CreateEvaluationJob")
 
 
 def test_the_signature_its_rows_and_the_acceptance_still_govern_a_new_run(stored):

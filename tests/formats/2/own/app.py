@@ -1,2 +1,5 @@
+from pathlib import Path
+
+
 def answer(case):
-    return ["SEAL-1"] if "seal" in case.text else []
+    return ["SEAL-1"] if Path(__file__).with_name("words.txt").read_text().strip() in case.text else []

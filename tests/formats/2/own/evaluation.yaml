@@ -8,7 +8,7 @@ history:
 sample: {size: 20, holdout: 20, seed: 1, allocation: waves}
 harness: {place: example}
 candidates:
-  app: {function: "app.py:answer"}
+  app: {function: "app.py:answer", files: [words.txt]}
   current: {answers: {column: picked, blank: empty_list}}
 criterion:
   rule: confidence
