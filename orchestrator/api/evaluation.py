@@ -268,11 +268,19 @@ class Evaluation(Connecting):
         with self._changing() as workspace:
             return import_sheet(workspace, Path(sheet), encoding=encoding)
 
-    @collecting_rarely()
     def pilot(
         self, file: str | Path, *, run: str | None = None, encoding: str = "utf-8", sheet: str | None = None
     ) -> Pilot:
         """Test a pilot's cases or counts against a run's signed conditions, and add the result to its reports."""
+        findings = self.import_pilot(file, run=run, encoding=encoding, sheet=sheet)
+        assert findings.pilot
+        return findings.pilot
+
+    @collecting_rarely()
+    def import_pilot(
+        self, file: str | Path, *, run: str | None = None, encoding: str = "utf-8", sheet: str | None = None
+    ) -> Findings:
+        """The same as `pilot`, but it returns all that run's findings."""
         with self._changing(priced=False) as workspace:
             return import_pilot(workspace, TableSettings(path=str(file), encoding=encoding, sheet=sheet), run)
 

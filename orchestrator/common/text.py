@@ -54,6 +54,8 @@ def slug(text: str, length: int = 40) -> str:
 
 def printable(text: str) -> str:
     """`text` with each character that a terminal or a parser would act on spelled out. Lines and tabs stay."""
+    if text.isprintable():
+        return text
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text.replace("\r\n", "\n"))
 
 

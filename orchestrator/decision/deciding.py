@@ -81,6 +81,7 @@ def no_verdict(manifest: Manifest, rule: Rule | None) -> Verdict:
 
 
 def _candidate_verdict(run: Run, name: str, courses: Mapping[str, Course] | None) -> CandidateVerdict:
+    """Under waves its operations are left to `_as_bought`."""
     if name in run.failures:
         return CandidateVerdict(verdict="NOT-EVALUATED", confirmed=False)
     if courses is not None and name not in courses:
@@ -91,7 +92,7 @@ def _candidate_verdict(run: Run, name: str, courses: Mapping[str, Course] | None
     else:
         assessed = _assessed(measurements, settings.criterion, courses[name] if courses else None)
     value = value_of(run, name, settings.value) if settings.value and name in run.evaluated else None
-    return replace(assessed, operations=measurements.operations(), value=value)
+    return replace(assessed, operations=measurements.operations() if courses is None else None, value=value)
 
 
 def _assessed(measurements: Measurements, criterion: Criterion, course: Course | None) -> CandidateVerdict:

@@ -6,13 +6,14 @@ from functools import cached_property
 
 from orchestrator.decision.checks import Bar
 from orchestrator.economics.meter import Meter
-from orchestrator.economics.operations import cost_per_call, operations_of
+from orchestrator.economics.operations import cost_of, cost_per_call, operations_of
 from orchestrator.economics.quota_demand import Load, load_of, quota_share
 from orchestrator.economics.value import annual_value
 from orchestrator.metrics.metric import Metric
 from orchestrator.records.caveats import Caveat
+from orchestrator.records.evidence import Evidence
 from orchestrator.records.jobs import NO_TARGET
-from orchestrator.records.readings import Operations
+from orchestrator.records.readings import Cost, Operations
 from orchestrator.scoring.carried_marks import CarriedMarks, correction_for
 from orchestrator.scoring.judge_correction import Correction, judge_reviews
 from orchestrator.scoring.scored_run import Run
@@ -52,10 +53,16 @@ class Measurements:
 
     def operations(self) -> Operations | None:
         """None for a run without a harness, or a candidate that never reached it."""
-        answers = self.run.metered(self.candidate)
-        if answers is None or not self.run.attempts.get(self.candidate):
-            return None
-        return operations_of(self.meter, self.load, answers, self.run.config.settings)
+        answers = self._metered_answers
+        return operations_of(self.meter, self.load, answers, self.run.config.settings) if answers else None
+
+    def cost(self) -> Cost | None:
+        """That part of the `operations` alone."""
+        return cost_of(self.meter, self.run.config.settings) if self._metered_answers else None
+
+    @property
+    def _metered_answers(self) -> Evidence | None:
+        return self.run.metered(self.candidate) if self.run.attempts.get(self.candidate) else None
 
     def measure(self, bar: Bar) -> Measure:
         run, metric, value = self.run, bar.metric.name, self.run.config.settings.value

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from orchestrator.decision.checks import sign_of
+from orchestrator.decision.measurements import Measurements
 from orchestrator.economics.value import running_cost
-from orchestrator.records.readings import Value
+from orchestrator.records.readings import Cost, Value
 from orchestrator.records.verdict import CandidateVerdict, Choice
 from orchestrator.scoring.scored_run import Run
 from orchestrator.stats.differences import difference
@@ -21,20 +22,22 @@ def choose(run: Run, candidates: Mapping[str, CandidateVerdict]) -> Choice | Non
     confirmed_only = len(pool) < len(passing)
     if len(pool) == 1:
         return Choice(candidate=next(iter(pool)), basis="only", confirmed_only=confirmed_only)
-    costs = {n: c.operations.cost for n, c in pool.items() if c.operations}
+    costs = {name: cost for name in pool if (cost := Measurements(run, name).cost())}
     per_call = {name: cost.per_call for name, cost in costs.items() if cost.per_call is not None}
-    by_value = None if run.config.settings.wants_cheapest else _by_value(run, pool, per_call)
+    by_value = None if run.config.settings.wants_cheapest else _by_value(run, pool, costs, per_call)
     return replace(by_value or _by_cost(pool, per_call), confirmed_only=confirmed_only)
 
 
-def _by_value(run: Run, pool: Mapping[str, CandidateVerdict], per_call: Mapping[str, float]) -> Choice | None:
+def _by_value(
+    run: Run, pool: Mapping[str, CandidateVerdict], costs: Mapping[str, Cost], per_call: Mapping[str, float]
+) -> Choice | None:
     """The most value less running cost, unless the paired difference from a cheaper candidate is unsettled."""
     settings = run.config.settings.value
     annual = {name: c.value.annual.estimate for name, c in pool.items() if c.value and c.value.annual}
     worth = {name: amount for name, amount in annual.items() if amount is not None}
     if settings is None or len(worth) < len(pool):
         return None
-    running = {name: running_cost(c.operations.cost, settings) if c.operations else None for name, c in pool.items()}
+    running = {name: running_cost(costs[name], settings) if name in costs else None for name in pool}
     if not (unpriced := tuple(name for name, cost in running.items() if cost is None)):
         worth = {name: amount - (running[name] or 0) for name, amount in worth.items()}
     best = max(worth, key=worth.__getitem__)

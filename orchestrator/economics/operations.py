@@ -17,11 +17,10 @@ from orchestrator.stats.series import HIGH, LOW, Series
 
 
 def operations_of(meter: Meter, load: Load | None, answers: Evidence, settings: Settings) -> Operations:
-    performance = _performance(meter)
     return Operations(
         counts=_counts(meter, answers),
-        performance=performance,
-        cost=_cost(meter, performance[0], settings),
+        performance=_performance(meter),
+        cost=cost_of(meter, settings),
         quota=quota_of(meter, load) if load else None,
         places=tuple(sorted({attempt.place for attempt in meter.answered.values()})),
         cache_in_input=_cache_in_input(meter),
@@ -84,7 +83,7 @@ def _performance(meter: Meter) -> tuple[Performance, ...]:
         "with_retries": meter.seconds(lambda attempt: attempt.elapsed + wasted[attempt.row]),
         "first_token": meter.seconds(lambda attempt: attempt.first_token) if streamed else {},
         "tokens_per_second": {row: _pace(meter, row) for row in usage},
-        "cost": {} if None in meter.costs.values() else meter.costs,
+        "cost": _known_costs(meter),
     }
     series = {name: _measured(meter, values) for name, values in figures.items()}
     return tuple(
@@ -105,8 +104,7 @@ def _pace(meter: Meter, row: str) -> float | None:
 def _measured(meter: Meter, values: Mapping[str, float | None]) -> Series:
     """Only the rows that have a value: a description, which no check reads."""
     known = {row: value for row, value in values.items() if value is not None}
-    present = Series.of(meter.sample, dict.fromkeys(known, 1.0))
-    return Series.of(meter.sample, known, top=math.inf).where(present)
+    return Series.of(meter.sample, known, top=math.inf).where_scored()
 
 
 def _spread(whole: Series, category: str | None) -> Spread | None:
@@ -117,8 +115,13 @@ def _spread(whole: Series, category: str | None) -> Spread | None:
     return Spread(rows=series.rows, mean=finite(series.mean(LOW)), p50=p50, p95=p95)
 
 
-def _cost(meter: Meter, whole: Performance, settings: Settings) -> Cost:
-    if (per_call := whole.cost.mean if whole.cost else None) is None:
+def _known_costs(meter: Meter) -> Mapping[str, float | None]:
+    return {} if None in meter.costs.values() else meter.costs
+
+
+def cost_of(meter: Meter, settings: Settings) -> Cost:
+    whole = _spread(_measured(meter, _known_costs(meter)), None)
+    if (per_call := whole.mean if whole else None) is None:
         return Cost(per_call=None, per_week=None, run=None, caveat=_why_unpriced(meter))
     cache, value = None, settings.value
     if reads_cache(meter):

@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,17 +12,19 @@ from orchestrator.common.errors import InputError, suggestion
 from orchestrator.config.config import Candidate
 from orchestrator.dataset.prompts.prompt_writer import PromptParts
 from orchestrator.dataset.prompts.rendering import prompt_parts
-from orchestrator.decision.findings import Findings
+from orchestrator.decision.deciding import decide
 from orchestrator.export.handover import Export, QuotaNeed, readme
 from orchestrator.export.production import ExportedRequest
 from orchestrator.export.shipped_code import requirements, shipped_modules
+from orchestrator.records.looks import Look
 from orchestrator.records.pool import Pool
 from orchestrator.records.readings import Quota
-from orchestrator.runs.conclusion import findings_in
+from orchestrator.records.verdict import Verdict
 from orchestrator.scoring.replies import known_labels
 from orchestrator.scoring.scored_run import Run
 from orchestrator.signing.acceptance import lack_of_final_go
 from orchestrator.signing.variants import variant_of
+from orchestrator.workspace.known_looks import unknown_failures
 from orchestrator.workspace.outputs import ignore_in_git, require_safe_output
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
@@ -31,13 +34,13 @@ RECORD, PACKAGE, PAST_CASES = "export.json", "evaluated", "past_cases.json"
 
 def export_candidate(workspace: Workspace, folder: RunFolder, into: Path, *, name: str | None, config: Path) -> Export:
     """From the run's own frozen settings, whatever has been edited since. `config` is the evaluation's file."""
-    findings = findings_in(workspace, folder)
-    run = findings.run
-    candidate = run.config.candidate(_chosen(findings, name))
+    run = folder.load()
+    verdict = decide(run)
+    candidate = run.config.candidate(_chosen(run, verdict, unknown_failures(workspace, folder), name))
     parts = _measured_parts(workspace, run, candidate)
     contents = _contents(run, candidate, parts)
-    lack = lack_of_final_go(workspace, folder, candidate.name, findings.verdict.candidates[candidate.name])
-    export = _described(findings, candidate, parts, lack)
+    lack = lack_of_final_go(workspace, folder, candidate.name, verdict.candidates[candidate.name])
+    export = _described(run, verdict, candidate, parts, lack)
     contents["README.md"] = readme(export).encode()
     export = replace(export, files={path: hashlib.sha256(content).hexdigest() for path, content in contents.items()})
     contents = {RECORD: files.as_json(export), **contents}
@@ -52,14 +55,13 @@ def export_candidate(workspace: Workspace, folder: RunFolder, into: Path, *, nam
     return export
 
 
-def _chosen(findings: Findings, name: str | None) -> str:
-    run, verdict = findings.run, findings.verdict
+def _chosen(run: Run, verdict: Verdict, later_failures: Iterable[Look], name: str | None) -> str:
     if name is None:
         name = verdict.accepted or verdict.recommended
         if name is None or verdict.candidates[name].verdict != "GO":
             found = f"is {verdict.verdict}" if verdict.verdict else "has no verdict"
             raise InputError(f"Run {verdict.run} {found}. To export a candidate anyway, name it with --candidate.")
-        if failed := [look for look in findings.later_failures if look.failed(run.manifest.variants[name])]:
+        if failed := [look for look in later_failures if look.failed(run.manifest.variants[name])]:
             raise InputError(
                 f"{name} has since been NO-GO, in run {failed[-1].run}. To export it anyway, name it with --candidate."
             )
@@ -105,8 +107,8 @@ def _contents(run: Run, candidate: Candidate, parts: PromptParts) -> dict[str, b
     return beside | {f"{PACKAGE}/{name}": content for name, content in package.items()}
 
 
-def _described(findings: Findings, candidate: Candidate, parts: PromptParts, lack: str | None) -> Export:
-    manifest, found = findings.run.manifest, findings.verdict.candidates[candidate.name]
+def _described(run: Run, verdict: Verdict, candidate: Candidate, parts: PromptParts, lack: str | None) -> Export:
+    manifest, found = run.manifest, verdict.candidates[candidate.name]
     quota = found.operations.quota if found.operations else None
     return Export(
         evaluation=manifest.name,
@@ -122,7 +124,7 @@ def _described(findings: Findings, candidate: Candidate, parts: PromptParts, lac
         variant=manifest.variants[candidate.name],
         model=candidate.model,
         region=manifest.region,
-        target=findings.run.targets[candidate.name],
+        target=run.targets[candidate.name],
         max_tokens=candidate.max_tokens,
         advised_max_tokens=quota.advised.max_tokens if quota else None,
         quota=_need(quota) if quota else None,

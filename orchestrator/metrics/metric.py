@@ -4,12 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+import msgspec
+
 from orchestrator.records.evidence import Answer, Score
 from orchestrator.records.rows import Row
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class AnsweredRow:
+class AnsweredRow(msgspec.Struct, frozen=True, kw_only=True):
     """A row and one answer to it. `given`, `true` and both kinds of field are in the form in which labels compare."""
 
     row: Row

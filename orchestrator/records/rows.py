@@ -1,11 +1,12 @@
 """Rows of history, the samples drawn from them, and their prompts."""
 
 import datetime as dt
-from collections.abc import Container, Sequence
+from array import array
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 import msgspec
 
@@ -127,6 +128,26 @@ class Census:
         return self.usable / (self.usable + sum(self.left_out.values())) if self.usable else 0.0
 
 
+@dataclass(frozen=True, kw_only=True)
+class RowColumns:
+    """What every metric's series needs of a category's rows.
+
+    `days` are ordinals, with 0 for none. `clusters` has two numbers for each row, or nothing if no rows are alike.
+    """
+
+    ids: list[str]
+    days: array[int]
+    clusters: array[int]
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], clusters: Mapping[str, tuple[int, int]]) -> Self:
+        return cls(
+            ids=[row.id for row in rows],
+            days=array("q", (row.date.toordinal() if row.date else 0 for row in rows)),
+            clusters=array("q", (number for row in rows for number in clusters.get(row.id, ()))),
+        )
+
+
 @displayed
 @dataclass(frozen=True, kw_only=True)
 class Sample:
@@ -157,6 +178,10 @@ class Sample:
     @cached_property
     def clusters(self) -> dict[str, tuple[int, int]]:
         return cluster_numbers(self.rows)
+
+    @cached_property
+    def columns(self) -> dict[str, RowColumns]:
+        return {category: RowColumns.of(rows, self.clusters) for category, rows in self.by_category.items()}
 
     def only(self, ids: Container[str]) -> Sample:
         """Those of its rows, in the same strata."""

@@ -34,8 +34,11 @@ def conclude_outdated(workspace: Workspace) -> None:
             conclude(workspace, folder)
 
 
-def findings_in(workspace: Workspace | None, folder: RunFolder) -> Findings:
-    """A run's findings, with the verdict that it stored and, given its workspace, any NO-GO that came later."""
+def findings_in(workspace: Workspace | None, folder: RunFolder, *, pilot: PilotCounts | None = None) -> Findings:
+    """A run's findings, with the verdict that it stored and, given its workspace, any NO-GO that came later.
+
+    `pilot` stands in for any that the folder has.
+    """
     findings = findings_of(folder.load())
     findings = replace(
         findings,
@@ -43,7 +46,7 @@ def findings_in(workspace: Workspace | None, folder: RunFolder) -> Findings:
         stored=None if folder.outdated else folder.stored_verdict(),
         later_failures=unknown_failures(workspace, folder) if workspace else (),
     )
-    counts = files.load_if_present(folder.pilot_path, PilotCounts)
+    counts = pilot or files.load_if_present(folder.pilot_path, PilotCounts)
     return replace(findings, pilot=pilot_of(counts, findings) if counts else None)
 
 

@@ -12,6 +12,7 @@ _CLOSING = (
     r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>"
 )
 _TAG = rf"(?P<opening>(?:{_OPENING})(?:\s*(?:{_OPENING}))?)|(?P<closing>{_CLOSING})"
+_LIKE_A_TAG = re.compile(r"[<\u25c1]|\[/?think", re.IGNORECASE)
 _ANY_TAG = re.compile(_TAG, re.IGNORECASE)
 _TAG_OR_JSON_STRING = re.compile(rf'{_TAG}|(?:"\s*:|[\[,])\s*"(?:[^"\\\n]|\\.)*+"(?=\s*[,\]}}])', re.IGNORECASE)
 _ONLY_NAMED = re.compile(r"`|\s+(?:tags?|blocks?)\b")
@@ -23,7 +24,7 @@ def without_reasoning(text: str) -> str | None:
     Where a chat template has opened the reasoning, only its end is in the text, and all before that is reasoning.
     A tag within a JSON string of the answer is part of the answer.
     """
-    if not _ANY_TAG.search(text):
+    if not (_LIKE_A_TAG.search(text) and _ANY_TAG.search(text)):
         return text
     said: list[str] = []
     start = position = depth = 0

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from fractions import Fraction
 from functools import cached_property
+from itertools import repeat
 from typing import Self
 
 import numpy as np
@@ -52,15 +53,15 @@ class Series:
         scope: Collection[str] | None = None,
     ) -> Self:
         """`values` by row id. Rows outside `scope` were never asked about; other absent rows are unscored."""
-        groups, clusters, days, numbers = {}, {}, {}, sample.clusters
-        for category, rows in sample.by_category.items():
-            asked = rows if scope is None else [row for row in rows if row.id in scope]
-            known = np.array([values.get(row.id, math.nan) for row in asked], dtype=float)
+        groups, clusters, days = {}, {}, {}
+        for category, rows in sample.columns.items():
+            asked = slice(None) if scope is None else np.array([row in scope for row in rows.ids], dtype=bool)
+            known = np.fromiter(map(values.get, rows.ids, repeat(math.nan)), float, len(rows.ids))[asked]
             unscored = np.isnan(known)
             groups[category] = np.array([np.where(unscored, 0, known), np.where(unscored, top, known)])
-            days[category] = np.array([row.date.toordinal() if row.date else 0 for row in asked], dtype=int)
-            if numbers:
-                clusters[category] = np.array([numbers[row.id] for row in asked], dtype=int).reshape(-1, 2).T
+            days[category] = np.asarray(rows.days)[asked]
+            if sample.clusters:
+                clusters[category] = np.asarray(rows.clusters).reshape(-1, 2)[asked].T
         repeats = {stratum.category: stratum.repeats for stratum in sample.strata}
         return cls(shares=sample.shares, groups=groups, repeats=repeats, clusters=clusters, days=days, top=top)
 
@@ -78,6 +79,10 @@ class Series:
     def where(self, condition: Series) -> Self:
         """The rows on which `condition` is certainly 1, each category weighted by its traffic of such rows."""
         return self._keeping({category: group[LOW] == 1 for category, group in condition.groups.items()})
+
+    def where_scored(self) -> Self:
+        """The rows with a known value, each category weighted by its traffic of such rows."""
+        return self._keeping({category: group[LOW] == group[HIGH] for category, group in self.groups.items()})
 
     def between(self, first: date, last: date) -> Self:
         """The rows of those days, each category weighted by its traffic in them."""

@@ -1,6 +1,7 @@
 """What a run keeps of the run that it is compared with: the scores that checks read, and the measurements."""
 
 from dataclasses import dataclass, field, fields, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,10 @@ def as_reference(run: Run) -> Run:
     rows = tuple(Row(row.id, "", row.category, ()) for row in run.sample.rows)
     if numbers:
         rows = tuple(replace(row, text=str(numbers[row.id][0]), group=str(numbers[row.id][1])) for row in rows)
-    evidence = []
+    evidence, shared_score = [], cache(Score)
     for found in run.evidence:
         read = [metric for metric in found.scores if run.config.source_of(metric, found.candidate) == found.source]
-        scores = {metric: {row: Score(value) for row, value in found.values(metric).items()} for metric in read}
+        scores = {metric: {row: shared_score(value) for row, value in found.values(metric).items()} for metric in read}
         evidence.append(replace(found, answers={}, scores=scores))
     return Run(
         manifest=replace(run.manifest, looks=(), trend=()),

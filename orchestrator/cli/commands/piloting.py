@@ -30,11 +30,13 @@ def pilot(
       pilot,2400,49
     """
     subject = evaluation(config)
-    result = subject.pilot(file, run=run, encoding=encoding, sheet=sheet)
+    findings = subject.import_pilot(file, run=run, encoding=encoding, sheet=sheet)
+    result = findings.pilot
+    assert result
     if as_json:
         print_json(result)
     else:
         say(f"{'SANDBOX run' if result.sandbox else 'Run'} {result.run}")
-        print_pilot(subject.findings(result.run), console())
+        print_pilot(findings, console())
         say(f"\nScorecard: {subject.folder(result.run).scorecard_path}")
     raise typer.Exit(result.exit_code)

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import batched
 
 from orchestrator.common.text import as_cell, printable
@@ -77,9 +78,12 @@ def _lines(run: Run, evidence: Evidence) -> Iterator[Line]:
 def _written(lines: Iterable[Iterable[str | float | None]]) -> str:
     sheet = io.StringIO()
     # Quoted throughout, so that no guess at the separator can split a text into a cell that is a formula.
-    csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n").writerows(map(_inert, each) for each in lines)
+    writer = csv.writer(sheet, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerows([_inert(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
     return sheet.getvalue()
 
 
-def _inert(value: str | float | None) -> str | float | None:
-    return as_cell(printable(value)) if isinstance(value, str) else value
+@lru_cache(maxsize=1024)
+def _inert(text: str) -> str:
+    """Most cells repeat from line to line."""
+    return as_cell(printable(text))

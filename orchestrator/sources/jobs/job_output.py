@@ -4,7 +4,7 @@ import json
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import msgspec
@@ -21,6 +21,8 @@ from orchestrator.sources.piece_folder import INPUT, OUTPUT, ROWS, PieceFolder
 from orchestrator.sources.source import StoredPiece
 
 type OutputReader = Callable[[bytes], Iterator[OutputRow]]
+
+_metric_named = lru_cache(metric_named)
 
 
 class UnexpectedOutputError(EvaluationError):
@@ -86,9 +88,9 @@ class OutputRow:
     def reference(self) -> str:
         return self.key[1]
 
-    def judged(self, reply: Reply) -> bool:
+    def judged(self, said: str) -> bool:
         """Whether the job was given this answer."""
-        return self.key[-1] == reply.said.strip()
+        return self.key[-1] == said.strip()
 
     def filled_from(self, later: OutputRow) -> OutputRow:
         """The first answer and the first scores stand. A later job adds scores only if they are of that answer."""
@@ -104,8 +106,7 @@ def read_output(content: bytes, kind: str) -> Iterator[OutputRow]:
     """A line that is no result is passed over, which leaves its row unscored."""
     for text in content.splitlines():
         try:
-            # The standard parser, because Bedrock may write NaN.
-            line = msgspec.convert(json.loads(text), _Line)
+            line = _line(text)
         except ValueError, RecursionError:
             continue
         given = (line.model_responses or line.input_record.model_responses or [_Response()])[0]
@@ -115,6 +116,14 @@ def read_output(content: bytes, kind: str) -> Iterator[OutputRow]:
             reply=None if given.response is None else Reply(storable(given.response), given.stop_reason),
             scores={(metric := job_metric(kind, s.metric_name)): _score(metric, s) for s in scores or ()},
         )
+
+
+def _line(text: bytes) -> _Line:
+    try:
+        return msgspec.json.decode(text, type=_Line)
+    except msgspec.DecodeError:
+        # Bedrock may write NaN, which only the slower standard parser reads.
+        return msgspec.convert(json.loads(text), _Line)
 
 
 def job_evidence(stored: StoredPiece, read: OutputReader) -> Evidence:
@@ -127,23 +136,25 @@ def job_evidence(stored: StoredPiece, read: OutputReader) -> Evidence:
     lost = absent | dict.fromkeys(returned, "the job's output has no answer for it")
     evidence = score_replies(sample, replies, form=candidate.answer, candidate=candidate.name, source=kind, lost=lost)
     # A score belongs to the answer that was sent with it, and to no later one for the same row.
-    others = [] if own is None else [r for r, found in returned.items() if r not in own or not found.judged(own[r])]
-    unanswered = [row for row, reply in replies.items() if not reply.said]
+    said = {row: reply.said for row, reply in replies.items()}
+    others = [] if own is None else [r for r, found in returned.items() if r not in own or not found.judged(said[r])]
+    unanswered = [row for row, text in said.items() if not text]
+    unscored = cache(partial(Score, None))
     scores = {}
     for facts in stored.source.metrics(stored.config):
         metric = facts.name
         nothing_said = Score(facts.worst, "The candidate gave no whole answer to judge.")
         scores[metric] = (
-            {row: Score(None, reason) for row, reason in absent.items()}
+            {row: unscored(reason) for row, reason in absent.items()}
             | {row: nothing_said for row in own or () if row not in sent}
-            | {row: found.scores.get(metric, Score(None, "the job gave no score")) for row, found in returned.items()}
-            | dict.fromkeys(others, Score(None, "the job judged another answer"))
+            | {row: found.scores.get(metric) or unscored("the job gave no score") for row, found in returned.items()}
+            | dict.fromkeys(others, unscored("the job judged another answer"))
             | dict.fromkeys(unanswered, nothing_said)
         )
     notes, whose = [], f"{candidate.name}'s {stored.source.label}"
     if len(returned) < len(sent):
         notes.append(f"{whose} returned {len(returned):,} of {counted(len(sent), 'row')}; the rest are unscored.")
-    if own is None and (shown := sum(reply.said not in ("", reply.text) for reply in replies.values())):
+    if own is None and (shown := sum(said[row] not in ("", reply.text) for row, reply in replies.items())):
         notes.append(f"{whose} took its own scores of {counted(shown, 'answer')} with their reasoning left in.")
     if strays:
         notes.append(f"{whose} returned {counted(strays, 'row')} beyond those sent, which count for nothing.")
@@ -189,13 +200,14 @@ def _joined(folder: PieceFolder, read: OutputReader, asked: Set[str]) -> tuple[d
 
 def _key(record: _Input) -> tuple[str, ...]:
     own = record.model_responses[0].response if record.model_responses else ""
-    return tuple((part or "").strip() for part in (record.prompt, record.reference_response, record.category, own))
+    parts = record.prompt, record.reference_response or "", record.category or "", own or ""
+    return tuple(map(str.strip, parts))
 
 
 def _score(metric: str, score: _Score) -> Score:
     """Only a number within the metric's range is a score. Null means not scored, and is not zero."""
     explanation = storable(" ".join(detail.explanation or "" for detail in score.evaluator_details or ()).strip())
-    value, top = score.result, metric_named(metric).top
+    value, top = score.result, _metric_named(metric).top
     if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value <= top:
         return Score(float(value), explanation)
     return Score(None, f"the job's result was {json.dumps(value)[:40]}. {explanation}".strip())
