@@ -209,6 +209,16 @@ def test_a_code_that_was_kept_from_a_spreadsheet_is_that_code(project, aws, trut
     assert project.run().check("match")["estimate"] == match
 
 
+def test_a_catalogues_numbers_are_read_as_the_truths_are(project):
+    with_cells(project, truth="1230")
+    project.write("parts.csv", 'code,name\n"1,230",seal\n')
+    project.configure(prompt__catalogue="parts.csv")
+    assert "lacks a true label" in project.cli("sample").out
+
+    project.configure(history__number_labels="plain")
+    assert "lacks a true label" not in project.cli("sample").out
+
+
 def test_two_ways_to_say_yes_are_asked_about(project):
     with_cells(project, {"truth": "TRUE"}, {"truth": "No"}, truth="Yes")
     assert '"TRUE" (line 4) looks like "Yes"' in refusal(project)

@@ -87,7 +87,7 @@ def require_no_leak(candidate: Candidate, root: Path, drawn: Sequence[Row]) -> N
 def catalogue_gap(candidate: Candidate, root: Path, rows: Sequence[Row]) -> str | None:
     """A warning, if some truths are not among the labels that a catalogue offers."""
     aliases = candidate.answer.aliases
-    offered = label_set(_catalogue_cells(candidate, root), aliases)
+    offered = label_set(map(candidate.answer.label, _catalogue_cells(candidate, root)), aliases)
     lacking = [[label for label in row.truth if offered.isdisjoint(label_set([label], aliases))] for row in rows]
     if not (candidate.catalogue and any(lacking)):
         return None
