@@ -9,6 +9,7 @@ from orchestrator.common.wording import listed
 from orchestrator.config.config import Config
 from orchestrator.decision.checks import Alphas, Bar, bars_of, gate_outcome
 from orchestrator.planning.goals import criterion_of
+from orchestrator.planning.needs import POWER
 from orchestrator.records.rows import Sample
 from orchestrator.stats.flips import smallest_drop
 from orchestrator.stats.series import Series
@@ -16,7 +17,6 @@ from orchestrator.stats.series import Series
 NOISE = 0.03
 """The share of rows taken to flip each way between two runs of an unchanged model."""
 
-POWER = 0.8
 CATEGORIES_NAMED = 8
 
 

@@ -22,7 +22,7 @@ from orchestrator.scaffold.guesses.context_guesses import context_columns
 from orchestrator.scaffold.guesses.date_guesses import date_order
 from orchestrator.scaffold.guesses.headings import Heading
 from orchestrator.scaffold.questions import NONE, Ask, InitOptions
-from orchestrator.scaffold.whole_file import Tally, tally_of
+from orchestrator.scaffold.whole_file import CaseCounts, tally_of
 
 LOOKED_AT = 20_000
 """The rows that choose the columns. Categories, labels and blanks are then counted over the whole file."""
@@ -154,7 +154,7 @@ def _separator(truth: Column, options: InitOptions, ask: Ask) -> str | None:
     return None if options.list_separator == NONE else options.list_separator.replace("\\n", "\n")
 
 
-def _borne_out(history: HistorySettings, tally: Tally, options: InitOptions, ask: Ask) -> HistorySettings:
+def _borne_out(history: HistorySettings, tally: CaseCounts, options: InitOptions, ask: Ask) -> HistorySettings:
     """The settings that the whole file calls for, less any guess that some row of it would refuse."""
     columns, table = history.columns, Path(history.path).name
     if columns.id and not tally.ids_differ:
@@ -190,7 +190,7 @@ def _borne_out(history: HistorySettings, tally: Tally, options: InitOptions, ask
 
 
 def _with_look_alikes(
-    history: HistorySettings, tally: Tally, options: InitOptions, ask: Ask
+    history: HistorySettings, tally: CaseCounts, options: InitOptions, ask: Ask
 ) -> tuple[HistorySettings, dict[str, str]]:
     """The settings, and the aliases that they name."""
     if not (pairs := label_guesses.similar_pairs(tally.labels, tally.baselines)):
@@ -202,7 +202,12 @@ def _with_look_alikes(
 
 
 def _counted(
-    history: HistorySettings, tally: Tally, aliases: dict[str, str], *, header: tuple[str, ...], whole_prompts: bool
+    history: HistorySettings,
+    tally: CaseCounts,
+    aliases: dict[str, str],
+    *,
+    header: tuple[str, ...],
+    whole_prompts: bool,
 ) -> Survey:
     cells = Cells(replace(history, blank_truth=history.blank_truth or "unlabelled"))
     read = [(cells.plain(c) or NO_CATEGORY, cells.truth(truth), count) for (c, truth), count in tally.pairs.items()]

@@ -21,7 +21,7 @@ _ANY_TEXT = "any text"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tally:
+class CaseCounts:
     """Of the cases that have a text or a file. `texts` holds hashes, by whether the truth is blank.
 
     With `repeated_cases`, some rows share an id and a text, and not a truth. `labels` counts cases by true label.
@@ -38,7 +38,7 @@ class Tally:
     split_number: str | None
 
 
-def tally_of(history: HistorySettings) -> Tally:
+def tally_of(history: HistorySettings) -> CaseCounts:
     """The dates have a pass of their own: rows cannot be combined by them until their order is known."""
     dates = _cells_of(history, history.columns.date) if history.columns.date else set()
     history = replace(history, columns=(columns := replace(history.columns, date=None)))
@@ -74,7 +74,7 @@ def tally_of(history: HistorySettings) -> Tally:
     for (_, truth), cases in () if history.free_text else pairs.items():
         labels.update(dict.fromkeys(read.whole(read.truth(truth) or ()), cases))
     answered = sorted({label for cell in baselines for label in read.whole(read.baseline(cell) or ())})
-    return Tally(
+    return CaseCounts(
         pairs=pairs,
         texts=texts,
         dates=set(filter(read.plain, dates)),

@@ -1,12 +1,12 @@
 """The turns of a conversation that came before a case's text, and those that give its answer away."""
 
-import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
 import msgspec
 
 from orchestrator.common.errors import InputError
+from orchestrator.common.near_duplicates import words_in
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Config
 from orchestrator.dataset.history.cells import CellError
@@ -15,8 +15,6 @@ from orchestrator.records.rows import Row
 
 CHANCE_SHARE = 0.02
 """The share of drawn rows in which an earlier reply may be the first to name the truth, by chance."""
-
-_TOKEN = re.compile(r"[^\W_]+")
 
 
 class _Block(msgspec.Struct):
@@ -74,4 +72,4 @@ def _is_told(row: Row, spellings: Iterable[str]) -> bool:
 
 
 def _words(text: str) -> str:
-    return f" {' '.join(_TOKEN.findall(canonical(text)))} "
+    return f" {' '.join(words_in(canonical(text)))} "

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, pairwise
 
 from orchestrator.common.errors import InputError
-from orchestrator.common.near_duplicates import without_stamps, word_count
+from orchestrator.common.near_duplicates import without_stamps, word_count, words_in
 from orchestrator.common.text import canonical, counted
 from orchestrator.records.pool import ShownCase
 from orchestrator.records.rows import Prompt, Row
@@ -21,7 +21,6 @@ OPENING_CHARACTERS, ANCHOR_WORDS, BESIDE_CHARACTERS = 120, 8, 40
 
 _BREAKS = ("\n", ". ", ", ")
 _ESCAPES = re.compile(r"\\[nrt]|\\u([0-9a-f]{4})")
-_TOKEN = re.compile(r"[^\W_]+")
 
 type Examples = Callable[[Row], Sequence[ShownCase]]
 
@@ -128,7 +127,7 @@ def _opening(text: str) -> str:
 def _words(text: str) -> str:
     """Letters and digits alone, with a space on both sides of each word, so that `in` finds whole words."""
     unescaped = _ESCAPES.sub(lambda escape: chr(int(escape[1], 16)) if escape[1] else " ", text)
-    return _spaced(_TOKEN.findall(without_stamps(canonical(unescaped))))
+    return _spaced(words_in(without_stamps(canonical(unescaped))))
 
 
 def _spaced(words: Sequence[str]) -> str:

@@ -1,10 +1,10 @@
 """Context columns that give the answer away, because they hold it or are a code for it."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from orchestrator.common.near_duplicates import words_in
 from orchestrator.common.text import canonical
 from orchestrator.config.config import Config
 from orchestrator.config.schema import Location
@@ -20,8 +20,6 @@ CHANCE = 1e-4
 
 Case = tuple[str, frozenset[str]]
 """A row's cell and its labels."""
-
-_TOKEN = re.compile(r"[^\W_]+")
 
 
 def require_innocent_context(config: Config, drawn: Sequence[Row]) -> None:
@@ -87,4 +85,4 @@ def _telling(right: float, blind: float) -> bool:
 
 
 def _plain(text: str) -> str:
-    return " ".join(_TOKEN.findall(canonical(text))) or text.strip()
+    return " ".join(words_in(canonical(text))) or text.strip()

@@ -83,7 +83,7 @@ def validate(service: str, operation: str, params: Json) -> None:
     """Refuse parameters that break the service model, naming every violation."""
     shape = operation_model(service, operation).input_shape
     if shape and (problems := list(_violations(shape, params, ""))):
-        count = f"{len(problems)} validation error{'s' * (len(problems) > 1)} detected"
+        count = f"{len(problems)} validation error{'s' if len(problems) > 1 else ''} detected"
         raise invalid(f"{count}: {'; '.join(problems)}")
 
 
