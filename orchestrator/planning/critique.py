@@ -47,7 +47,7 @@ def marking_notes(config: Config) -> Iterator[str]:
     for metric, review in judge_reviews(config).items():
         yield (
             f"A GO is final only once people have marked about {review.rows:,} rows (`review export`), which correct "
-            f"{metric}. The judge scores every row. Chances shown here are for its own score; marks settle less."
+            f"{metric}. The judge scores every row. These chances are for the marks alone; a good judge adds to them."
         )
 
 
@@ -69,7 +69,7 @@ def _cannot_pass(config: Config, bars: list[Bar], simulation: Simulation) -> Ite
             yield f"{name} needs a match rate of {percent(float(goal.level))}. Lower its bar."
         elif goal.level == 1 and rule == "confidence":
             yield f"No bound can show that {name} is perfect. Leave its bar some room, or use `rule: estimate`."
-        elif not perfect[goal] and goal.bar.category is None:
+        elif not perfect[goal] and goal.bar.category is None and not _partly_marked(simulation, name):
             yield f"{name} cannot clear its bar on these rows, even if every one is perfect. Draw more."
     for bar in bars:
         if bar.metric.kind in ("p95", "point") and bar.threshold <= 0:
@@ -83,6 +83,10 @@ def _cannot_pass(config: Config, bars: list[Bar], simulation: Simulation) -> Ite
     ]
     if unpriced and any(bar.metric.name == "cost_per_call" for bar in bars):
         yield f"cost_per_call is unknown for {listed(unpriced)}, and unknown never passes. Set `usd_per_million`."
+
+
+def _partly_marked(simulation: Simulation, metric: str) -> bool:
+    return metric in simulation.marks and simulation.as_marked(metric).counts != simulation.counts
 
 
 def _too_few_marks(config: Config, sample: Sample, bars: list[Bar], simulation: Simulation) -> Iterator[str]:

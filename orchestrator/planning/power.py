@@ -111,7 +111,10 @@ def outlook_of(
     options = _WITH_WAVES if in_waves else tuple(itertools.product(RULES, ALLOCATIONS))
     searches = {a: SizeSearch.of(config, simulation, allocation=a, rates=rates) for _, a in options}
     needs = tuple(searches[a].need(good, r) for r, a in options)
-    if in_waves:
+    if power < POWER and any(_too_few_marks(simulation, good, metric) for metric in simulation.marks):
+        advice = f"A good candidate gets a final GO {chance(power)} of the time, or more often with a good judge. "
+        advice += "Raise `review_rows`: more rows do not help until people mark more."
+    elif in_waves:
         advice = f"A good candidate gets its GO {chance(power)} of the time."
         if power < POWER:
             advice += " Raise `sample.size`: it is a cap, so only a candidate that needs the rows is charged for them."
@@ -132,6 +135,12 @@ def outlook_of(
         left_out=_left_out(config, simulation),
         assumptions=tuple(_assumptions(simulation, len(scenarios) - 1)),
     )
+
+
+def _too_few_marks(simulation: Simulation, good: Truth, metric: str) -> bool:
+    marked, trait = simulation.as_marked(metric), Trait(metric)
+    enough = marked.rates_on_all_rows(trait, good[trait], "confidence").all_pass >= POWER
+    return not enough and marked.counts != simulation.counts
 
 
 def _clearly_short(simulation: Simulation, good: Truth) -> Scenario | None:

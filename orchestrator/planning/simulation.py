@@ -8,7 +8,7 @@ import itertools
 import math
 import operator
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Self
 
@@ -23,6 +23,7 @@ from orchestrator.planning.goals import Goal, GoalGroup, Sizes, Trait, criterion
 from orchestrator.records.results.plan import Chances
 from orchestrator.records.rows import Sample, Stratum, traffic_shares
 from orchestrator.records.verdict import Rule
+from orchestrator.scoring.judge_correction import judge_reviews, reviewed_among
 from orchestrator.scoring.replies import score_baseline
 from orchestrator.stats.bounds import Array, lower_reaches, mirrored, row_worth
 from orchestrator.stats.clusters import assumed_effect_per_row
@@ -56,6 +57,8 @@ class Simulation:
     """Imagined samples of one shape, decided as a run would be.
 
     `people` holds each category's baseline match rate, where `annual_value` is paired with a baseline column.
+    `marks` has the size of the review that corrects a judge's metric. Nothing is known of the judge beforehand, so
+    it is taken to add nothing to them.
     """
 
     strata: tuple[Stratum, ...]
@@ -65,6 +68,7 @@ class Simulation:
     conversion: Conversion | None = None
     people: tuple[float, ...] | None = None
     effect_per_row: float = 0
+    marks: Mapping[str, int] = frozendict()
     draws: int = DRAWS
     _known: dict[object, PassRates] = field(default_factory=dict, init=False, compare=False)
 
@@ -83,6 +87,7 @@ class Simulation:
             goals=tuple(goal for goal in dict.fromkeys(goals) if _is_simulated(goal, config)),
             alphas=planned_alphas(config, sample.strata, k),
             conversion=conversion,
+            marks={metric: review.rows for metric, review in judge_reviews(config).items()},
             effect_per_row=assumed_effect_per_row(sample.rows),
             people=tuple(float(people.only(c).mean(HIGH)) for c in sample.shares) if people else None,
             draws=max(min(DRAWS, 5 * DRAWS // len(sample.strata)), LEAST_DRAWS),
@@ -115,7 +120,20 @@ class Simulation:
         """The chance that each goal passes, for the traits in `truth`."""
         return {g: p for trait, rates in truth.items() for g, p in self._pass_rates(trait, rates, rule).passes.items()}
 
+    def as_marked(self, metric: str) -> Self:
+        """The rows that people mark to correct a judge's metric, as a sample of their own."""
+        marked = (reviewed_among(rows, size=self.marks[metric], whole=sum(self.counts)) for rows in self.counts)
+        return replace(self, counts=tuple(marked), marks={})
+
     def _pass_rates(self, trait: Trait, rates: tuple[float, ...], rule: Rule) -> PassRates:
+        if trait.metric not in self.marks:
+            return self.rates_on_all_rows(trait, rates, rule)
+        # Under either rule, a GO that rests on marks is final only if their bound clears.
+        marked = self.as_marked(trait.metric)
+        final = marked.rates_on_all_rows(trait, rates, "confidence")
+        return replace(final, none_fail=marked.rates_on_all_rows(trait, rates, rule).none_fail)
+
+    def rates_on_all_rows(self, trait: Trait, rates: tuple[float, ...], rule: Rule) -> PassRates:
         if (key := (trait, rates, rule)) not in self._known:
             random = np.random.default_rng(SEED)
             good = random.permuted([*map(_quantiles, self.counts, rates, itertools.repeat(self.draws))], axis=1).T

@@ -11,12 +11,11 @@ import numpy as np
 from orchestrator.config.config import Config
 from orchestrator.decision.waves.stopping import Flags, OpenChecks, good_among, hoped_rate
 from orchestrator.decision.waves.wave_sizes import LEAST_FOR_GO, Wave, waves_for
-from orchestrator.planning.goals import Goal, GoalGroup, Trait, grouped
+from orchestrator.planning.goals import Goal, GoalGroup, Trait, criterion_of, grouped
 from orchestrator.planning.simulation import SEED, Simulation, Truth
 from orchestrator.records.results.plan import Chances
 from orchestrator.records.rows import Sample
 from orchestrator.records.verdict import Rule
-from orchestrator.scoring.judge_correction import judge_reviews
 from orchestrator.stats.bounds import Array
 
 FEWER_DRAWS = 2
@@ -50,11 +49,16 @@ class WaveSimulation(Simulation):
 
     `counts` are the cap's. The estimate rule has no waves, and is simulated on all of those rows.
 
-    A judge whose metrics are `corrected` by marks scores every row, once all the other checks have passed.
+    A judge whose metrics are corrected by `marks` scores every row, once all the other checks have passed.
+
+    Calls (False) and jobs (True) go on to the last row if they are among `whole_if_passed` and their own checks pass,
+    or among `whole_if_go` and all do. Where `jobs_borrow` their answers, each row of a job is also a call.
     """
 
     job_metrics: frozenset[str] = frozenset()
-    corrected: frozenset[str] = frozenset()
+    whole_if_passed: frozenset[bool] = frozenset()
+    whole_if_go: frozenset[bool] = frozenset()
+    jobs_borrow: bool = False
     _courses: dict[object, Courses] = field(default_factory=dict, init=False, compare=False)
 
     def chances(self, truth: Truth, rule: Rule) -> Chances:
@@ -68,8 +72,10 @@ class WaveSimulation(Simulation):
         return self.chances(truth, rule).go >= power
 
     def passes(self, truth: Truth, rule: Rule) -> dict[Goal, float]:
-        """At the last wave."""
-        return self._stages[False].waves[-1].passes(truth, rule)
+        """At the last wave, which for marks is the only one."""
+        marked = {trait: rates for trait, rates in truth.items() if trait.metric in self.marks}
+        others = {trait: rates for trait, rates in truth.items() if trait not in marked}
+        return self._stages[False].waves[-1].passes(others, rule) | super().passes(marked, rule)
 
     def courses(self, truth: Truth) -> Courses:
         if (key := tuple(truth.items())) not in self._courses:
@@ -83,23 +89,32 @@ class WaveSimulation(Simulation):
                 call_rows=call_rows,
                 job_rows=job_rows * calls_pass,
             )
-            self._courses[key] = self._on_every_row(courses, truth, random) if self.corrected else courses
+            for metric in self.marks:
+                courses = self._once_marked(courses, metric, truth, random, reached=calls_pass & jobs_pass)
+            self._courses[key] = self._completed(courses)
         return self._courses[key]
 
-    def _on_every_row(self, so_far: Courses, truth: Truth, random: np.random.Generator) -> Courses:
-        goals, reached = [goal for goal in self.goals if goal.bar.metric.name in self.corrected], so_far.go
-        shape = (len(reached), len(self.counts))
-        traits = dict.fromkeys(goal.trait for goal in goals)
-        good = {trait: random.binomial(self.counts, truth[trait], shape).astype(float) for trait in traits}
+    def _once_marked(
+        self, so_far: Courses, metric: str, truth: Truth, random: np.random.Generator, *, reached: Flags
+    ) -> Courses:
+        goals = [goal for goal in self.goals if goal.bar.metric.name == metric]
+        marked = Simulation(**_shared_fields(self)).as_marked(metric)
+        good = random.binomial(marked.counts, truth[Trait(metric)], (len(reached), len(self.counts))).astype(float)
         asked = np.outer(reached, np.ones(len(goals), dtype=bool))
-        fixed, groups = Simulation(**_shared_fields(self)), list(grouped(goals, self.columns))
-        passes, fails = _outcomes(fixed, groups, lambda group, at: good[group.first.trait][at], asked, random)
+        passes, fails = _outcomes(marked, list(grouped(goals, self.columns)), lambda _, at: good[at], asked, random)
         return Courses(
-            go=reached & passes.all(axis=-1),
+            go=so_far.go & passes.all(axis=-1),
             no_go=so_far.no_go | fails.any(axis=-1),
             call_rows=np.where(reached, sum(self.counts), so_far.call_rows),
             job_rows=np.where(reached, sum(self.counts), so_far.job_rows),
         )
+
+    def _completed(self, courses: Courses) -> Courses:
+        calls, jobs = (
+            np.where(courses.go & (stage in self.whole_if_go), sum(self.counts), rows)
+            for stage, rows in ((False, courses.call_rows), (True, courses.job_rows))
+        )
+        return replace(courses, call_rows=np.maximum(calls, jobs) if self.jobs_borrow else calls, job_rows=jobs)
 
     def _stage(
         self, truth: Truth, random: np.random.Generator, draws: int, *, jobs: bool
@@ -123,7 +138,9 @@ class WaveSimulation(Simulation):
                 would_fail=partial(_foreseen, now, waves[-1], groups, good, random, hopeful=False),
             )
         passed = checks.passed.all(axis=-1)
-        least = np.outer(passed, [LEAST_FOR_GO.rows(cap) for cap in self.counts])
+        least = np.outer(
+            passed, [cap if jobs in self.whole_if_passed else LEAST_FOR_GO.rows(cap) for cap in self.counts]
+        )
         return passed, checks.failed.any(axis=-1), np.maximum(bought, least).sum(axis=-1)
 
     @cached_property
@@ -132,7 +149,7 @@ class WaveSimulation(Simulation):
         return {jobs: self._plan_stage(jobs=jobs) for jobs in (False, True)}
 
     def _plan_stage(self, *, jobs: bool) -> _Stage:
-        in_waves = [goal for goal in self.goals if goal.bar.metric.name not in self.corrected]
+        in_waves = [goal for goal in self.goals if goal.bar.metric.name not in self.marks]
         goals = [goal for goal in in_waves if (goal.bar.metric.name in self.job_metrics) == jobs]
         groups, waves = list(grouped(goals, self.columns)), waves_for(jobs=jobs)
         covers = np.ones((len(goals), len(self.strata)), dtype=bool)
@@ -155,10 +172,19 @@ def simulation_of(config: Config, sample: Sample, *, k: int | None = None) -> Si
 def with_allocation(simulation: Simulation, config: Config) -> Simulation:
     if config.settings.sample.allocation != "waves":
         return Simulation(**_shared_fields(simulation))
-    metrics = {goal.bar.metric.name for goal in simulation.goals}
-    first = next(iter(config.settings.candidates))
-    of_jobs = frozenset(name for name in metrics if config.waits_for_jobs(config.source_of(name, first), first))
-    return WaveSimulation(**_shared_fields(simulation), job_metrics=of_jobs, corrected=frozenset(judge_reviews(config)))
+    checks, first = criterion_of(config).checks, next(iter(config.settings.candidates))
+    reviewed = [check for check in checks if config.awaits_review(check.metric)]
+    bought = [check for check in checks if check not in reviewed]
+    of_jobs = frozenset(c.metric for c in bought if config.waits_for_jobs(config.source_of(c.metric, first), first))
+    # With a hold-out, it is the run on that which completes the gate's reference.
+    completed = [check for check in bought if check.no_regression and not config.settings.sample.holdout]
+    return WaveSimulation(
+        **_shared_fields(simulation),
+        job_metrics=of_jobs,
+        whole_if_passed=frozenset(check.metric in of_jobs for check in bought if check.margin),
+        whole_if_go=frozenset((False, True) if reviewed else (check.metric in of_jobs for check in completed)),
+        jobs_borrow=any(job.runs_as_job and job.borrows_answers(config, first) for job in config.sources_for(first)),
+    )
 
 
 def _shared_fields(simulation: Simulation) -> dict[str, Any]:

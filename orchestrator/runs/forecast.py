@@ -26,6 +26,7 @@ from orchestrator.signing.signed_rows import all_prompts, catalogue_gaps, curren
 from orchestrator.sources.source_table import source_named
 from orchestrator.state import access
 from orchestrator.workspace.known_looks import earlier_looks
+from orchestrator.workspace.reference_rows import gated_sources
 from orchestrator.workspace.workspace import Workspace
 
 
@@ -47,7 +48,9 @@ def plan_run(
     workspace, _ = supplied(workspace, sample, reached, live=False)
     outlook, flaws = _statistics(workspace, draw, sample, expect or {}, sandbox=sandbox)
     tokens, uncounted = _tokens(workspace, reached, draw, sandbox=sandbox)
-    purchases = tuple(_purchases(config, len(sample.rows), tokens, outlook.scenarios[0].rows if outlook else None))
+    accepted = None if holdout else workspace.acceptance(sandbox=sandbox)
+    mean = outlook.scenarios[0].rows if outlook else None
+    purchases = tuple(_purchases(config, len(sample.rows), tokens, mean, accepted.candidate if accepted else None))
     usd, priced = _total_usd(purchases), all(purchase.usd for purchase in purchases)
     expected = [purchase.expected for purchase in purchases if purchase.expected]
     return Plan(
@@ -114,16 +117,22 @@ def _tokens(workspace: Workspace, aws: Aws | None, draw: Draw, *, sandbox: bool)
     return {name: (known | counted).get(name) or token_counts.estimated(own) for name, own in prompts.items()}, notes
 
 
-def _purchases(config: Config, rows: int, tokens: Mapping[str, Tokens], mean: MeanRows | None) -> Iterator[Purchase]:
+def _purchases(
+    config: Config, rows: int, tokens: Mapping[str, Tokens], mean: MeanRows | None, accepted: str | None
+) -> Iterator[Purchase]:
     for candidate in config.candidates:
         sources = config.sources_for(candidate.name)
         # People rate every row, so every row needs its answer.
-        rated = {name for source in sources if source.waits_for_people for name in (source.name, sources[0].name)}
+        in_full = {name for source in sources if source.waits_for_people for name in (source.name, sources[0].name)}
+        if accepted:
+            in_full.update(
+                [s.name for s in sources] if candidate.name == accepted else gated_sources(config, candidate.name)
+            )
         for source in sources:
             purchase = partial(_purchase, config, candidate, source.name, tokens[candidate.name])
             expected = purchase(round(mean.jobs if source.runs_as_job else mean.calls)) if mean else None
             whole = purchase(rows)
-            yield replace(whole, expected=whole if expected and source.name in rated else expected)
+            yield replace(whole, expected=whole if expected and source.name in in_full else expected)
 
 
 def _total_usd(purchases: Iterable[Purchase]) -> tuple[float, float]:
@@ -174,4 +183,10 @@ def _cost_notes(config: Config, tokens: Mapping[str, Tokens]) -> Iterator[str]:
         yield f"A human job costs {money(human.usd_per_task, 'USD')} a row for each worker, and can take days."
     if config.settings.sample.allocation == "waves" and config.settings.wants_cheapest and len(config.models) > 1:
         yield "Candidates are tried from the cheapest up, and none that is dearer than the first GO is called."
+    gated = any(gated_sources(config, name) for name in config.settings.candidates)
+    if gated and config.settings.sample.allocation == "waves" and config.settings.sample.holdout:
+        yield (
+            "For the regression gate, `run --holdout` first buys the rest of the working sample for each candidate "
+            "that passed there. Expected costs leave that out."
+        )
     yield "Costs leave out retries and what a cache or `run --if-changed` would save."

@@ -61,9 +61,14 @@ def reviewed_rows(sample: Sample, size: int) -> frozenset[str]:
         row.id
         for rows in sample.by_category.values()
         for row in sorted(rows, key=lambda row: digest(["review", row.id]))[
-            : max(LEAST_REVIEWED, math.ceil(size * len(rows) / len(sample.rows)))
+            : reviewed_among(len(rows), size=size, whole=len(sample.rows))
         ]
     )
+
+
+def reviewed_among(rows: int, *, size: int, whole: int) -> int:
+    """How many of a category's `rows` are marked, in a sample of `whole`."""
+    return min(max(LEAST_REVIEWED, math.ceil(size * rows / whole)), rows)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -10,7 +10,7 @@ from orchestrator.workspace.workspace import Workspace
 
 def short_pieces(run: RunFolder, config: Config, candidate: str) -> list[Piece]:
     """Those that a regression check reads, and that waves stopped before their last row."""
-    sources = _gated_sources(config, candidate)
+    sources = gated_sources(config, candidate)
     own = (piece for piece in run.manifest.pieces if piece.candidate == candidate and piece.source in sources)
     return [piece for piece in own if not ((ending := run.piece(piece).ending()) and ending.covers(None))]
 
@@ -37,7 +37,7 @@ def passed_early(workspace: Workspace, variants: Mapping[str, str], *, rows: str
             yield name
 
 
-def _gated_sources(config: Config, candidate: str) -> Collection[str]:
+def gated_sources(config: Config, candidate: str) -> Collection[str]:
     """With the source of any answers that they score."""
     checks = config.settings.criterion.checks if config.settings.criterion else ()
     read = {config.source_of(check.metric, candidate) for check in checks if check.no_regression}
