@@ -27,12 +27,12 @@ _MAY_BE_STAMPED = re.compile(r"\d")
 _PROSE = re.compile(r"( (?<=\D{25})\D* (?=\D{24}))")
 _WORD = re.compile(r"[^\W\d_]+")
 _UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
-_WORD = re.compile(r"[^\W_]+")
+_LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
 
 
 def words_in(text: str) -> list[str]:
     """Its runs of letters and digits."""
-    return _WORD.findall(text)
+    return _LETTERS_AND_DIGITS.findall(text)
 
 
 def near_duplicate_key(text: str) -> str:
