@@ -13,7 +13,8 @@ from orchestrator.aws.failures import AwsError
 from orchestrator.aws.metering.cloudwatch import Window
 from orchestrator.aws.metering.cost_explorer import spend_by_candidate, tag_statuses
 from orchestrator.common.text import counted, slug
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.economics.tokens import cost_usd, separated
 from orchestrator.records.calls import Attempt
 from orchestrator.report.wording.price_wording import list_price_note

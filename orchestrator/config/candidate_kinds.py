@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import fields
 
-from orchestrator.config.config import ANSWER_KEYS, Config
+from orchestrator.config.candidate import ANSWER_KEYS
+from orchestrator.config.config import Config
 from orchestrator.config.keys.candidate_keys import AnswerSettings, CandidateSettings
 from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.keys.prompt_keys import PromptSettings

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
-from orchestrator.config.config import Candidate
+from orchestrator.config.candidate import Candidate
 from orchestrator.decision.measurements import Measurements
 from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.readings import Operations

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from orchestrator.config.config import Candidate
+from orchestrator.config.candidate import Candidate
 from orchestrator.economics.tokens import attempt_usd, cost_usd, separated, total_input
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.caveats import Caveat

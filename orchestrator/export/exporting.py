@@ -9,7 +9,7 @@ from pathlib import Path
 from orchestrator.aws.bedrock.converse import fixed_arguments
 from orchestrator.common import files
 from orchestrator.common.errors import InputError, suggestion
-from orchestrator.config.config import Candidate
+from orchestrator.config.candidate import Candidate
 from orchestrator.dataset.prompts.prompt_writer import PromptParts
 from orchestrator.dataset.prompts.rendering import prompt_parts
 from orchestrator.decision.deciding import decide

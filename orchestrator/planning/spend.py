@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from orchestrator.config.config import Candidate
+from orchestrator.config.candidate import Candidate
 from orchestrator.config.keys.candidate_keys import Rates
 from orchestrator.economics.tokens import guardrail_units_at_most
 from orchestrator.records.results.plan import Tokens

@@ -8,7 +8,8 @@ from orchestrator.aws.connection import Aws
 from orchestrator.common.errors import BusyError, InputError
 from orchestrator.common.files import is_read_only
 from orchestrator.common.wording import listed, money
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.config.pilot_designs import pilot_designs
 from orchestrator.decision.pilot_outcome import pilot_need
 from orchestrator.decision.tries.earlier_tries import contenders

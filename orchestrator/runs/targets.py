@@ -7,7 +7,8 @@ from orchestrator.aws.bedrock.profiles import Profile, ensure_profile
 from orchestrator.aws.bedrock.quotas import Quotas
 from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import AwsError
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.records.jobs import Limits, Retirement, Target
 from orchestrator.workspace.run_folder import RunFolder
 

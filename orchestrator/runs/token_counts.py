@@ -12,7 +12,8 @@ from orchestrator.aws.connection import Aws
 from orchestrator.aws.failures import CredentialsError
 from orchestrator.common.errors import EvaluationError
 from orchestrator.common.text import digest
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.dataset.prompts.attached_files import contents_of, files_folder
 from orchestrator.economics.meter import deciding_attempts
 from orchestrator.economics.tokens import rough_prompt_tokens, separated, total_input

@@ -9,7 +9,8 @@ from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import digest
 from orchestrator.common.version import VERSION
-from orchestrator.config.config import Candidate, Config, StoredConfig, locate
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config, StoredConfig, locate
 from orchestrator.dataset.prompts.attached_files import content_of, files_folder
 from orchestrator.records.attachments import Attachment
 from orchestrator.schedule.own_files import own_files

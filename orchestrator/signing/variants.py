@@ -1,7 +1,7 @@
 """A variant is a candidate's model and prompt, known by a hash."""
 
 from orchestrator.common.text import digest, stated
-from orchestrator.config.config import Candidate
+from orchestrator.config.candidate import Candidate
 from orchestrator.dataset.prompts.rendering import catalogue_of, names_in_templates
 from orchestrator.records.pool import Pool
 from orchestrator.records.rows import Draw

@@ -1,7 +1,8 @@
 """What the evidence of any source that calls a Bedrock model depends on."""
 
 from orchestrator.common.text import digest
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 
 
 def model_fingerprint(config: Config, candidate: Candidate, account: str) -> dict[str, str]:

@@ -14,7 +14,8 @@ import numpy as np
 from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import digest, stated, storable
-from orchestrator.config.config import Candidate, Config, locate
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config, locate
 from orchestrator.config.own_code.scorer_code import reads_truth, scorer_files
 from orchestrator.config.own_code.user_code import UserFunction, called, described
 from orchestrator.metrics.marked_metrics import scorer_score

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Protocol
 
 from orchestrator.aws.connection import Aws
-from orchestrator.config.config import Candidate, Config, Content
+from orchestrator.config.candidate import Candidate, Content
+from orchestrator.config.config import Config
 from orchestrator.config.source_traits import SourceTraits
 from orchestrator.planning.spend import Spend
 from orchestrator.records.calls import Attempt

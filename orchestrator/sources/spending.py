@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from orchestrator.config.config import Candidate
+from orchestrator.config.candidate import Candidate
 from orchestrator.economics.tokens import attempt_usd, cost_at_most_usd, guardrail_units_at_most, separated
 from orchestrator.records.attachments import PACKED_FORMATS
 from orchestrator.records.calls import Attempt, Usage

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from orchestrator.common.near_duplicates import near_duplicate_key
+from orchestrator.common.near_duplicates import near_duplicate_key, word_count, words_in
 
 
 @pytest.mark.parametrize(
@@ -47,3 +47,8 @@ STAMPS = st.sampled_from(["Wednesday., September. 24th, 2026 11:00 pm AEDT", "24
 @given(PROSE, STAMPS, PROSE, STAMPS, PROSE)
 def test_a_stamp_is_found_whole_however_much_prose_is_around_it(before, first, between, second, after):
     assert near_duplicate_key(f"{before} {first} {between} {second} {after}") == f"{before} # {between} # {after}"
+
+
+def test_a_number_is_among_a_texts_words_but_adds_nothing_to_its_length():
+    assert words_in("pump_7 leaks, 20 l") == ["pump", "7", "leaks", "20", "l"]
+    assert word_count("pump_7 leaks, 20 l") == 3

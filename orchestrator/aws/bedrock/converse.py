@@ -19,7 +19,7 @@ from orchestrator.aws.failures import AwsError, translated
 from orchestrator.aws.validation import validate_request
 from orchestrator.common.memory import without_frames
 from orchestrator.common.text import slug, storable
-from orchestrator.config.config import Candidate
+from orchestrator.config.candidate import Candidate
 from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.records.calls import Attempt, Usage
 from orchestrator.records.rows import Prompt

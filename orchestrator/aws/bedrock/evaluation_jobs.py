@@ -16,7 +16,8 @@ from orchestrator.aws.failures import AwsError, with_fix
 from orchestrator.aws.storage import Storage
 from orchestrator.common.errors import InputError
 from orchestrator.common.text import digest, slug
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.records.jobs import Job
 
 RUN_TAG = "bedrock-eval:run"

@@ -14,7 +14,8 @@ lazy from types_boto3_bedrock.type_defs import (
 from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.ownership import CANDIDATE_TAG, all_tags
 from orchestrator.common.text import digest, slug
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 
 ANYWHERE = ""
 """The Region in a global profile's model ARN."""

@@ -10,7 +10,8 @@ from orchestrator.aws.bedrock.profiles import ANYWHERE, Profile
 from orchestrator.aws.connection import Aws, pages
 from orchestrator.aws.failures import RAISE_QUOTA, AwsError
 from orchestrator.common.text import canonical
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.records.jobs import Limits
 
 _LIMITS = ("tokens_per_minute", "requests_per_minute", "tokens_per_day")

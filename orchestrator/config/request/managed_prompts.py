@@ -12,7 +12,8 @@ from typing import Any
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.wording import listed
-from orchestrator.config.config import effective_prompt, turns_file
+from orchestrator.config.candidate import effective_prompt
+from orchestrator.config.config import turns_file
 from orchestrator.config.keys.prompt_keys import PromptSettings
 from orchestrator.config.settings import Settings
 

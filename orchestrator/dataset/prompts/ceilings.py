@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from orchestrator.common.labels import label_set
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.dataset.prompts.rendering import offered_labels, prompt_parts
 from orchestrator.records.pool import Pool
 from orchestrator.records.rows import Row, Sample

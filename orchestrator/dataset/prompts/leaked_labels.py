@@ -8,7 +8,8 @@ from orchestrator.common.errors import InputError
 from orchestrator.common.labels import label_key, label_set
 from orchestrator.common.near_duplicates import near_duplicate_key
 from orchestrator.common.text import counted
-from orchestrator.config.config import Candidate, Config, locate
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config, locate
 from orchestrator.dataset.history.cells import CellError, Cells
 from orchestrator.dataset.history.shortlist import column_cells
 from orchestrator.dataset.prompts.rendering import catalogue_of, names_in_templates

@@ -12,7 +12,7 @@ from jinja2 import ChainableUndefined, Environment, TemplateSyntaxError, nodes
 from orchestrator.common.errors import InputError
 from orchestrator.common.labels import label_set
 from orchestrator.common.text import canonical
-from orchestrator.config.config import Candidate
+from orchestrator.config.candidate import Candidate
 from orchestrator.dataset.prompts.prompt_writer import PromptParts, PromptWriter
 from orchestrator.dataset.tables.reader import open_table
 from orchestrator.records.pool import Pool

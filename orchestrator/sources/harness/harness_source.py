@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from orchestrator.common.text import digest, stated
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.config.keys.source_keys import HarnessSettings
 from orchestrator.economics.meter import CANDIDATE_FAULTS, deciding_attempts
 from orchestrator.planning.spend import Spend, estimate_spend

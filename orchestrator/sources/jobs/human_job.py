@@ -18,7 +18,8 @@ lazy from types_boto3_bedrock.type_defs import (
 )
 
 from orchestrator.common.text import counted, digest
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.config.keys.human_keys import HumanSettings, RatedMetric, RatingMethod
 from orchestrator.metrics.marked_metrics import human_mark
 from orchestrator.metrics.metric import Metric

@@ -10,7 +10,8 @@ lazy from types_boto3_bedrock.type_defs import EvaluationConfigTypeDef, Evaluati
 
 from orchestrator.common.labels import NO_ALIASES
 from orchestrator.common.text import digest, stated
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.metrics.marked_metrics import job_metric
 from orchestrator.metrics.metric import Metric
 from orchestrator.metrics.metric_table import metric_named

@@ -13,7 +13,8 @@ lazy from types_boto3_bedrock.type_defs import (
 )
 
 from orchestrator.aws.bedrock.profiles import base_model
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.config.keys.source_keys import CustomMetric, JudgeSettings
 from orchestrator.metrics.marked_metrics import judge_mark
 from orchestrator.metrics.metric import Metric

@@ -2,7 +2,8 @@
 
 lazy from types_boto3_bedrock.type_defs import EvaluationConfigTypeDef, EvaluationDatasetTypeDef
 
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.config.keys.source_keys import ProgrammaticSettings
 from orchestrator.planning.spend import Spend, estimate_spend
 from orchestrator.records.results.plan import Tokens

@@ -10,7 +10,8 @@ from orchestrator.common import files
 from orchestrator.common.errors import InputError
 from orchestrator.common.labels import label_set, ungrouped
 from orchestrator.common.text import canonical
-from orchestrator.config.config import Candidate, Config, Content, locate
+from orchestrator.config.candidate import Candidate, Content
+from orchestrator.config.config import Config, locate
 from orchestrator.config.keys.candidate_keys import AnswerSettings
 from orchestrator.config.keys.history_keys import TableSettings
 from orchestrator.dataset.history.cells import ROUNDED, ROUNDED_NUMBER, CellError, Cells

@@ -16,7 +16,8 @@ from typing import Annotated
 import msgspec
 
 from orchestrator.common.text import digest, storable
-from orchestrator.config.config import Candidate, Config, Content
+from orchestrator.config.candidate import Candidate, Content
+from orchestrator.config.config import Config
 from orchestrator.config.own_code.data_files import data_hashes
 from orchestrator.config.own_code.user_code import UserFunction, called, described
 from orchestrator.dataset.prompts.attached_files import content_of, files_folder

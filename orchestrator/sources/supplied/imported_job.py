@@ -9,7 +9,8 @@ from functools import partial
 from orchestrator.common import files
 from orchestrator.common.errors import InputError, suggestion
 from orchestrator.common.text import canonical, counted, digest
-from orchestrator.config.config import Candidate, Config, Content, locate
+from orchestrator.config.candidate import Candidate, Content
+from orchestrator.config.config import Config, locate
 from orchestrator.dataset.tables.reader import MAX_TABLE_BYTES
 from orchestrator.metrics.marked_metrics import IMPORTED
 from orchestrator.metrics.metric import Metric

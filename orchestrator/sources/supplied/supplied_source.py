@@ -6,7 +6,8 @@ from dataclasses import replace
 from orchestrator.common import files
 from orchestrator.common.labels import without_point_zero
 from orchestrator.common.text import digest
-from orchestrator.config.config import Candidate, Config
+from orchestrator.config.candidate import Candidate
+from orchestrator.config.config import Config
 from orchestrator.dataset.history.cells import CellError, Cells
 from orchestrator.dataset.prompts.job_datasets import reference_response
 from orchestrator.records.evidence import Evidence
