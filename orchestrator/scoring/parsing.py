@@ -14,14 +14,18 @@ MAX_ANSWER_CHARACTERS = 1_000_000
 
 _STOP_REASONS = {
     "truncated": "max_tokens max_output_tokens max_completion_tokens length model_length token_limit "
+    "max_length max_new_tokens max_gen_len "
     "model_context_window_exceeded context_length_exceeded error_limit incomplete",
-    "refused": "guardrail_intervened content_filtered content_filter refusal error_toxic safety",
-    "malformed": "malformed_model_output malformed_tool_use",
+    "refused": "guardrail_intervened content_filtered content_filter refusal error_toxic safety "
+    "recitation prohibited_content blocklist",
+    "malformed": "malformed_model_output malformed_tool_use malformed_function_call",
 }
 """Converse's own, and the model providers', which a job or an export may pass on."""
 _STOP_PROBLEMS = {
     reason.replace("_", ""): problem for problem, reasons in _STOP_REASONS.items() for reason in reasons.split()
 }
+_NOT_THE_REASON = re.compile(r"^.*reason|[^a-z]")
+"""Marks, and the name of a client's enum, as in FinishReason.MAX_TOKENS."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +40,7 @@ class Parsed:
 
 def final_text(text: str, stop_reason: str | None = None) -> tuple[str, str | None]:
     """What a reply says outside its reasoning; or nothing, and the problem that leaves it without an answer."""
-    if problem := _STOP_PROBLEMS.get(re.sub("[^a-z]", "", (stop_reason or "").lower())):
+    if stop_reason and (problem := _STOP_PROBLEMS.get(_NOT_THE_REASON.sub("", stop_reason.lower()))):
         return "", problem
     if len(text) > MAX_ANSWER_CHARACTERS:
         return "", "too long"

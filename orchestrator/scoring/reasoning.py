@@ -2,7 +2,9 @@
 
 import re
 
-_NAME = r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|reflection|scratch_?pad|analysis|inner_monologue)"
+_NAME = (
+    r"(?:\w+:)?(?:think(?:ing)?|thoughts?|reason(?:ing)?|rationale|reflection|scratch_?pad|analysis|inner_monologue)"
+)
 _OPENING = (
     rf"<{_NAME}(?:\s+\w+=[^<>]{{0,200}})?\s*>|\[think\]|\u25c1think\u25b7|<\|(?:begin_of_thought|start_thinking)\|>"
     r"|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>|<\|channel>thought"

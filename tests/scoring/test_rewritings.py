@@ -19,7 +19,9 @@ LABELS = (
 NUMBERS = {"4.1", "4.10", "41", "2.50", "-5", "5", "7"}
 OLD_NAMES = {"IMP-3": "old-impeller", "billing": "charges"}
 ALIASES = frozendict({"old-impeller": "imp-3", "charges": "billing"})
+CUT_SHORT = ("MAX_TOKENS", "maxTokens", "length", "Content-Filtered", "FinishReason.MAX_TOKENS", "max_new_tokens")
 TAGS = (
+    ("<rationale>", "</rationale>"),
     *((f"<{name}>", f"</{name}>") for name in ("think", "thinking", "reasoning", "THINK", "thought", "scratchpad")),
     ("[THINK]", "[/THINK]"),
     ("\u25c1think\u25b7", "\u25c1/think\u25b7"),
@@ -97,7 +99,7 @@ def test_a_reply_matches_exactly_when_its_final_answer_is_right(kind):
             (truth, Reply(reasoned(right, wrong, draw), draw.choice([None, "end_turn", "END_TURN"])), 1),
             (truth, Reply(reasoned(wrong, right, draw)), 0),
             (truth, Reply(opening + right + draw.choice(["", closing, f"{closing}I cannot tell."])), 0),
-            (truth, Reply(right, draw.choice(["MAX_TOKENS", "maxTokens", "length", "Content-Filtered"])), 0),
+            (truth, Reply(right, draw.choice(CUT_SHORT)), 0),
         ]
     sample = sample_of({"all": [truth for truth, _, _ in cases]})
     replies = {row.id: reply for row, (_, reply, _) in zip(sample.rows, cases, strict=True)}
