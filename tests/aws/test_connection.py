@@ -32,11 +32,12 @@ def test_mypy_refuses_a_misspelt_parameter_field_operation_or_choice(tmp_path):
 
 
 def test_the_stubs_are_never_loaded(project, aws):
+    loaded_by_other_tests = set(sys.modules)
     aws.script = script()
     project.sign(**EVERYTHING)
     for command in ("doctor", "run", "usage", "setup", "cleanup"):
         assert project.cli(command).code == 0
-    assert [name for name in sys.modules if name.startswith("types_boto3")] == []
+    assert [name for name in sys.modules.keys() - loaded_by_other_tests if name.startswith("types_boto3")] == []
 
 
 def test_a_throttled_page_is_asked_for_again_and_the_listing_does_not_restart(project, aws):

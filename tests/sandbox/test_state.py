@@ -9,6 +9,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 from botocore.exceptions import ClientError
@@ -61,7 +62,7 @@ def test_a_sandbox_starts_from_its_own_folder_alone(tmp_path, monkeypatch):
         with Sandbox(tmp_path / folder) as sandbox, closing(Driver(sandbox)) as driver:
             if put:
                 with monkeypatch.context() as patch:
-                    patch.setattr("time.time", lambda: 1_800_000_000.0)
+                    patch.setattr("orchestrator.sandbox.services.moto_host.time", SimpleNamespace(time=lambda: 1.8e9))
                     driver.client("s3").put_object(Bucket=BUCKET, **put)
             listed = driver.client("s3").list_objects_v2(Bucket=BUCKET).get("Contents", [])
             return driver.files(""), [entry["LastModified"].timestamp() for entry in listed]

@@ -3,6 +3,7 @@
 import json
 import time
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
@@ -10,6 +11,7 @@ from orchestrator import Evaluation, EvaluationError, Progress
 from orchestrator.sandbox import Fault
 from orchestrator.sandbox.bedrock import job_lifecycle
 from orchestrator.sandbox.http import router
+from orchestrator.sandbox.services import moto_host
 from orchestrator.state import access, lease
 from tests.project import BUCKET, CALLS, PROGRAMMATIC, script
 from tests.state.runners import LEASE, STATE, sign, stored
@@ -129,7 +131,7 @@ def test_a_silent_runner_keeps_its_lease(first, s3, elsewhere, monkeypatch):
     first.configure(aws__lease_seconds=600)
     monkeypatch.setattr(lease, "RENEWALS", 12_000)
     with Evaluation(first.root / "evaluation.yaml").connected() as connected, access.changing(*connected):
-        monkeypatch.setattr(time, "time", lambda now=time.time: now() + 3600)  # S3's clock too.
+        monkeypatch.setattr(moto_host, "time", SimpleNamespace(time=lambda: time.time() + 3600))  # S3's clock.
         under_way = stored(s3, LEASE)["renewal"] + 1
         wait_until(lambda: stored(s3, LEASE)["renewal"] > under_way)
         refused = elsewhere().cli("sample")
