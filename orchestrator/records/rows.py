@@ -216,11 +216,17 @@ class Draw:
 
 @dataclass(frozen=True, kw_only=True)
 class Ledger:
-    """Hashes of every text that was ever drawn, by the side on which it must stay."""
+    """Hashes of every text that was ever drawn, by the side on which it must stay.
+
+    What prompts have `shown` as examples can never be held out. What they have `shown_since` the last draw joins
+    that at the next one, so until then the ledger gives the same rows again.
+    """
 
     format: int = FORMAT
     working: tuple[str, ...] = ()
     holdout: tuple[str, ...] = ()
+    shown: tuple[str, ...] = ()
+    shown_since: tuple[str, ...] = ()
 
 
 class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):

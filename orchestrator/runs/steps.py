@@ -24,6 +24,7 @@ from orchestrator.runs.opening import RunOptions, open_run
 from orchestrator.runs.supplying import supplied
 from orchestrator.runs.targets import resolve_targets
 from orchestrator.runs.tasks import Tasks
+from orchestrator.signing.shown_rows import record_shown
 from orchestrator.signing.signatures import require_honest_share, signed_draw
 from orchestrator.signing.signed_rows import all_prompts, current_draw
 from orchestrator.signing.variants import variants_of
@@ -55,6 +56,7 @@ def run_evaluation(workspace: Workspace, aws: Aws | None, options: RunOptions, p
                 )
                 if reference.findings is None:
                     return reference
+            record_shown(ready, draw, draw.sample(options.slice).rows)
             folder = open_run(ready, draw, prompts, aws.identity if aws else None, options, progress)
             gathering, tasks = _gathering(ready, aws, folder, prompts, supplies, budget, progress, checkpoint)
             if not buy_evidence(gathering, tasks, extent=options.extent, detach=options.detach):

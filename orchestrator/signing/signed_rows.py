@@ -17,9 +17,11 @@ from orchestrator.dataset.prompts.prompt_writer import PromptWriter
 from orchestrator.dataset.prompts.rendering import catalogue_gap, prompt_parts, require_no_leak, with_examples
 from orchestrator.dataset.prompts.telling_context import require_innocent_context
 from orchestrator.dataset.sampling.draw import draw_sample, drawing_terms, recipe
+from orchestrator.dataset.sampling.ledger_marks import for_a_new_draw
 from orchestrator.planning.adequacy import Thin, thin_categories
 from orchestrator.planning.history_warnings import history_warnings
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
+from orchestrator.signing.shown_rows import record_shown
 from orchestrator.stats.series import LOW
 from orchestrator.workspace.signed_terms import bound_context, changes, rows_terms, sample_hash, settings_terms
 from orchestrator.workspace.workspace import Workspace
@@ -79,6 +81,7 @@ def take_sample(workspace: Workspace, *, redraw: bool = False) -> Sampled:
     keep = not redraw and (is_signed(workspace, stored) if stored else workspace.signature() is not None)
     draw = current_draw(workspace) if keep else _for_prompts(workspace, _new_draw(workspace))
     prompts = all_prompts(workspace, draw, "working")
+    record_shown(workspace, draw, draw.working.rows)
     folder = workspace.sample_folder / "datasets"
     shutil.rmtree(folder, ignore_errors=True)
     paths = []
@@ -172,7 +175,9 @@ def catalogue_gaps(workspace: Workspace, draw: Draw) -> tuple[str, ...]:
 
 def _new_draw(workspace: Workspace) -> Draw:
     others, rates = list(other_ledgers(workspace).values()), pilot_rates(workspace)
-    draw, ledger = draw_sample(workspace.config, workspace.root, workspace.ledger(), others=others, rates=rates)
+    draw, ledger = draw_sample(
+        workspace.config, workspace.root, for_a_new_draw(workspace.ledger()), others=others, rates=rates
+    )
     workspace.save_draw(draw, ledger)
     return draw
 

@@ -24,7 +24,13 @@ def merged_looks(first: LookFile, second: LookFile) -> LookFile:
 def merged_ledgers(first: Ledger, second: Ledger) -> Ledger:
     """A text that anyone has worked on is no longer held out."""
     working = {*first.working, *second.working}
-    return Ledger(working=tuple(sorted(working)), holdout=tuple(sorted({*first.holdout, *second.holdout} - working)))
+    shown = {*first.shown, *second.shown}
+    return Ledger(
+        working=tuple(sorted(working)),
+        holdout=tuple(sorted({*first.holdout, *second.holdout} - working)),
+        shown=tuple(sorted(shown)),
+        shown_since=tuple(sorted({*first.shown_since, *second.shown_since} - shown)),
+    )
 
 
 def shared_agreements(stored: SignatureFile, *, sandbox: bool) -> SignatureFile:

@@ -103,6 +103,9 @@ class Workspace:
     def ledger(self) -> Ledger:
         return files.load_if_present(self.signature_folder / "ledger.json", Ledger) or Ledger()
 
+    def save_ledger(self, ledger: Ledger) -> None:
+        files.save(self.signature_folder / "ledger.json", ledger)
+
     def draw(self) -> Draw | None:
         return files.load_if_present(self.sample_folder / "sample.json", Draw)
 
@@ -110,7 +113,7 @@ class Workspace:
         """The ledger goes first: a text that it holds too many does no harm, and one too few does."""
         if not self.saves_draws:
             return
-        files.save(self.signature_folder / "ledger.json", ledger)
+        self.save_ledger(ledger)
         keep_out_of_git(self.sample_folder.parent)
         files.save(self.sample_folder / "sample.json", draw)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from datetime import date
 from functools import lru_cache
 from itertools import chain, islice, zip_longest
 
@@ -13,6 +14,8 @@ from orchestrator.common.text import canonical
 from orchestrator.dataset.prompts.text_index import Scores, TextIndex
 from orchestrator.records.pool import PastCase, Pool, ShownCase
 from orchestrator.records.rows import Row
+
+REMEMBERED_ROWS = 10_000
 
 
 class NearestCases:
@@ -26,21 +29,28 @@ class NearestCases:
         self._groups, self._group_number = _numbered(groups), {name: n for n, name in enumerate(dict.fromkeys(groups))}
         self._truths = _numbered(case.truth for case in cases)
         self._wordings = _numbered((canonical(case.text), case.truth) for case in cases)
+        self._remembered = lru_cache(maxsize=REMEMBERED_ROWS)(self._search)
 
     def examples(self, row: Row, most: int) -> tuple[ShownCase, ...]:
         """The nearest first, and none twice. A case that shares no word with the row is no example."""
-        found = (self.cases[at] for at in islice(_best_of_each(self._scores(row), self._wordings), most))
-        return tuple(ShownCase(text=case.text, truth=case.truth) for case in found)
+        return tuple(ShownCase(text=case.text, truth=case.truth) for case in self.nearest(row, most))
+
+    def nearest(self, row: Row, most: int) -> tuple[PastCase, ...]:
+        return self._remembered(row.text, row.date, row.group, most)
 
     def truths(self, row: Row) -> Iterator[tuple[str, ...]]:
         """Each distinct truth, from that of the nearest case on."""
-        return (self.cases[at].truth for at in _best_of_each(self._scores(row), self._truths))
+        return (self.cases[at].truth for at in _best_of_each(self._scores(row.text, row.date, row.group), self._truths))
 
-    def _scores(self, row: Row) -> Scores:
-        allowed = (self._days > 0) & (self._days < row.date.toordinal()) if row.date else self._days == 0
-        if row.group:
-            allowed &= self._groups != self._group_number.get(canonical(row.group), -1)
-        return self._index.scores(row.text) * allowed
+    def _search(self, text: str, day: date | None, group: str | None, most: int) -> tuple[PastCase, ...]:
+        places = _best_of_each(self._scores(text, day, group), self._wordings)
+        return tuple(self.cases[at] for at in islice(places, most))
+
+    def _scores(self, text: str, day: date | None, group: str | None) -> Scores:
+        allowed = (self._days > 0) & (self._days < day.toordinal()) if day else self._days == 0
+        if group:
+            allowed &= self._groups != self._group_number.get(canonical(group), -1)
+        return self._index.scores(text) * allowed
 
 
 @lru_cache(maxsize=1)

@@ -69,7 +69,8 @@ def draw_sample(
             with_near_duplicates(each, column_cells(config, root, columns.text)) if each.format == 1 else each
             for each in (ledger, *others)
         )
-    claimed = {name for each in (ledger, *others) for name in (*each.working, *each.holdout)}
+    claimed = {name for each in (ledger, *others) for name in (*each.working, *each.holdout, *each.shown)}
+    claimed.update(name for other in others for name in other.shown_since)
     largest = max(settings.size, settings.holdout, *settings.top_up.values())
     keeping = Keeping(most=ample * largest + SPARE_ROWS + 2 * len(claimed))
     history = read_history(config, root, keeping, as_format_1=as_format_1)
@@ -187,5 +188,6 @@ def _too_few_texts(config: Config, side: Slice, rows: int) -> InputError:
     return InputError(
         f"{config.document.point_at('sample', key)} is {getattr(config.settings.sample, key):,}, but there is "
         f"room for only {counted(rows, 'row')}. The working sample and the hold-out share no text, near-duplicate or "
-        "group, and each keeps what any evaluation in this folder drew for it. Ask for fewer, or export more history."
+        "group, and each keeps what any evaluation in this folder drew for it. No case that was shown as an example "
+        "is held out. Ask for fewer, or export more history."
     )

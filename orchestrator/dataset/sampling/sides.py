@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from orchestrator.dataset.sampling.ledger_marks import case_mark, former_marks, group_mark, ledger_of
+from orchestrator.dataset.sampling.ledger_marks import Shown, case_mark, former_marks, group_mark, with_sides
 from orchestrator.dataset.sampling.seeded_hashes import lottery
 from orchestrator.records.likeness import has_columns_beside_text
 from orchestrator.records.rows import Ledger, Row, Slice, Stratum
@@ -44,7 +44,8 @@ class Sides:
         self, rows: Sequence[Row], ledger: Ledger, wanted: Wanted, mark: Marker, *, seed: int, holdout: bool
     ) -> None:
         self._ledger, self._partitions = ledger, []
-        free = dict.fromkeys(SIDES, rows)
+        shown = Shown(ledger.shown, ledger.holdout)
+        free: Mapping[Slice, Sequence[Row]] = {"working": rows, "holdout": [row for row in rows if row not in shown]}
         if any(row.group for row in rows):
             self._partitions.append(groups := _Partition(free, group_mark, ledger, seed=seed, holdout=holdout))
             free = groups.balanced(wanted)
@@ -60,7 +61,7 @@ class Sides:
                 marks[side].update(partition.lent[side], map(partition.mark, drawn[side]))
         for side in SIDES:
             marks[side].update(case_mark(row) for row in drawn[side] if has_columns_beside_text(row))
-        return replace(ledger_of(**marks), format=self._ledger.format)
+        return with_sides(self._ledger, **marks)
 
 
 def _unbarred(rows: Sequence[Row], ledger: Ledger, side: Slice) -> Sequence[Row]:

@@ -30,6 +30,7 @@ from orchestrator.runs.reuse import new_pieces
 from orchestrator.runs.supplying import supplied
 from orchestrator.runs.tasks import Tasks
 from orchestrator.runs.tuning.rows_to_try import RowChoice, rows_to_try
+from orchestrator.signing.shown_rows import record_shown
 from orchestrator.signing.signed_rows import all_prompts, current_draw
 from orchestrator.sources.budget import Budget
 from orchestrator.sources.source import RunContext, Task
@@ -56,12 +57,14 @@ class Questions:
 def questions_for(workspace: Workspace, state: Aws | None, choice: RowChoice) -> Questions:
     draw = _draw(workspace.whole, state)
     rows = {row.id: row for row in draw.working.rows}
-    return Questions(
+    questions = Questions(
         workspace=replace(workspace, config=_calls_only(workspace.config)),
         draw=draw,
         rows=tuple(rows[row] for row in rows_to_try(workspace, draw, choice)),
         prompts=all_prompts(workspace, draw, "working"),
     )
+    record_shown(workspace, draw, questions.rows)
+    return questions
 
 
 def _draw(workspace: Workspace, state: Aws | None) -> Draw:
