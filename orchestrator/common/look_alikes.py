@@ -1,11 +1,13 @@
 """Labels that may be one label written in two ways. They are never merged: only the user can say."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import regex
 
-from orchestrator.common.labels import NO_ALIASES, Aliases, label_key
+from orchestrator.common.labels import NO_ALIASES, Aliases, label_key, label_set
+
+NEGLIGIBLE_SHARE = 0.005
 
 _QUOTED = regex.compile(r"""^['"`#]+(.*?)['"`]*$""", regex.DOTALL)
 _CLOSING_MARKS = ".,;:!? \u3002"
@@ -28,6 +30,16 @@ def look_alikes(labels: Iterable[str], aliases: Aliases = NO_ALIASES) -> dict[st
         if outline and meant != first_meant:
             found.setdefault(key, (label, first))
     return dict(found.values())
+
+
+def are_negligible(slips: Iterable[str], truths: Mapping[str, int], elsewhere: Iterable[str]) -> bool:
+    """Whether only a very few truths have these spellings, which can then cost a model those rows and no more.
+
+    One that is also used `elsewhere`, as by a baseline, may be wrong on every row, and so lower the bar.
+    """
+    keys = label_set(slips)
+    uses = sum(count for label, count in truths.items() if label_key(label) in keys)
+    return keys.isdisjoint(label_set(elsewhere)) and uses <= NEGLIGIBLE_SHARE * sum(truths.values())
 
 
 def _outline(key: str) -> str:

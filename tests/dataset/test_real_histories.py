@@ -13,7 +13,6 @@ CLEANED = {
     "blank_truth": "unlabelled",
     "missing_values": ["NA"],
 }
-MAINTIE = {"columns": PARTS, "list_separator": ";", "blank_truth": "empty_list", "aliases": "aliases.csv"}
 SUPPORT = {"columns": {**PARTS, "truth": "label", "baseline": "baseline_guess"}}
 
 
@@ -29,12 +28,11 @@ def sign_with_rare_categories_pooled(project):
         ("excavators_flat.csv", EXCAVATORS, 320),
         ("excavators_flat.csv", EXCAVATORS, 2500),
         ("excavators_cleaned.csv", CLEANED, 320),
-        ("maintie_flat.csv", MAINTIE, 320),
+        ("maintie_flat.csv", {"columns": PARTS, "list_separator": ";", "blank_truth": "empty_list"}, 320),
         ("hint3_support_flat.csv", SUPPORT, 320),
     ],
 )
 def test_a_real_history_reaches_a_verdict_in_the_sandbox(shared, project, name, history, size):
-    project.write("aliases.csv", "alias,label\nairhorn,air horn\nswingbox,swing box\n")
     project.configure(aws=None, history={"path": str(shared / "data" / name), **history}, sample={"size": size})
     project.configure(jobs=PROGRAMMATIC | JUDGED, **({"harness": None} if size > 1000 else {"candidates": BOTH}))
     sign_with_rare_categories_pooled(project)

@@ -87,6 +87,18 @@ def test_look_alike_labels_stop_the_draw(project, slip):
     assert f'the label "{slip}" (line 4) looks like "SEAL-1" (line 2)' in refusal(project)
 
 
+def test_a_look_alike_in_very_few_truths_is_only_pointed_out_unless_a_baseline_has_it(project):
+    first, *rest = (row | {"guess": "SEAL-1"} for row in history(written=140, phone=60))
+    project.rows([first | {"truth": "SEAL 1"}, *rest])
+    project.configure(sample__size=200, history__columns__baseline="guess")
+    drawn = project.cli("sample")
+    assert drawn.code == 0
+    assert "are scored apart" in drawn.out + drawn.err
+
+    project.rows([first | {"truth": "SEAL 1"}, *(row | {"guess": "SEAL 1"} for row in rest)])
+    assert 'looks like "SEAL-1"' in refusal(project)
+
+
 def test_the_table_in_the_refusal_gives_the_clean_result(project, aws):
     aws.script = script()
     with_cells(project, {"truth": "SEAL-1."}, {"truth": "SEAL 1"}, {"truth": "SEAL 1"})

@@ -196,12 +196,7 @@ def test_rows_of_one_case_past_the_first_look_are_not_taken_for_cases(empty, mon
             (None, "OriginalShorttext", "MajorSystem", "Part", None, "BscStartDate"),
             "_",
         ),
-        (
-            "maintie_flat.csv",
-            "--blank-truth unlabelled --similar-labels same",
-            ("id", "text", "stratum", "parts", None, None),
-            ";",
-        ),
+        ("maintie_flat.csv", "--blank-truth unlabelled", ("id", "text", "stratum", "parts", None, None), ";"),
         ("hint3_support_flat.csv", "", ("id", "text", "stratum", "label", "baseline_guess", None), None),
     ],
 )

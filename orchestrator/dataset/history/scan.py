@@ -54,7 +54,7 @@ class Scan:
         self.set_aside = Counter[str]()
         self.second_trips: dict[bool | None, int] = {True: 0, False: 0, None: 0}
         self.truths = TruthTally(config.alias_keys)
-        self.slips = Slips(config, table.name, read)
+        self.slips = Slips(config, table.name, read, self.truths)
         self._places: dict[str, tuple[Spelling, LowestTickets, array[int]]] = {}
         self._truth_hashes: dict[str, int] = {}
         self._table, self._keeping = table, keeping

@@ -8,11 +8,12 @@ from itertools import islice
 
 from orchestrator.common.errors import InputError
 from orchestrator.common.labels import label_key, label_set, likeness_key, plain_number
-from orchestrator.common.look_alikes import look_alikes
+from orchestrator.common.look_alikes import are_negligible, look_alikes
 from orchestrator.common.text import counted
 from orchestrator.config.config import Config
 from orchestrator.dataset.history.categories import Spelling
 from orchestrator.dataset.history.cells import DECIMAL, Cells
+from orchestrator.dataset.history.truth_tally import TruthTally
 from orchestrator.records.rows import Row
 
 MAX_COMPARED_LABELS = 200_000
@@ -27,8 +28,8 @@ _DIFFERENT = "If the rest are different labels, set `history.similar_labels: dif
 class Slips:
     """The first of each kind in a history. Only a new draw refuses them: rows that are signed stay usable."""
 
-    def __init__(self, config: Config, table: str, read: Cells) -> None:
-        self._config, self._table, self._read = config, table, read
+    def __init__(self, config: Config, table: str, read: Cells, truths: TruthTally) -> None:
+        self._config, self._table, self._read, self._truths = config, table, read, truths
         self._label_lines: dict[str, int] = {}
         self._strata: dict[str, tuple[int, Spelling]] = {}
         self._look_alikes = ""
@@ -83,13 +84,14 @@ class Slips:
 
     def _refuse_look_alike_labels(self, rows: Sequence[Row]) -> None:
         """A model's one spelling would miss the rows of the other, and a baseline's would lower the bar."""
-        uses = Counter(label for row in rows for label in row.truth)
+        uses = Counter(self._truths.label_rows() or (label for row in rows for label in row.truth))
         places = {label: f"line {line}" for label, line in self._label_lines.items()}
         commonest_first = sorted(places, key=lambda label: -uses[label])
         others = {label: f'the baseline of "{row.id}"' for row in rows for label in row.baseline or ()}
         others |= {name: "`history.aliases`" for pair in self._config.aliases.items() for name in pair}
         pairs = look_alikes([*commonest_first, *others], self._config.alias_keys)
-        if pairs := {label: twin for label, twin in pairs.items() if twin in places}:
+        pairs = {label: twin for label, twin in pairs.items() if twin in places}
+        if pairs and not are_negligible(pairs, uses, others):
             label, twin = next(iter(pairs.items()))
             raise InputError(
                 f'{self._table}: the label "{label[:80]}" ({(others | places)[label]}) looks like "{twin[:80]}" '

@@ -1,12 +1,12 @@
 """The spellings of labels that a draw would stop at: formatted numbers, and look-alikes."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Literal
 
 from orchestrator.common.labels import label_key, label_set, plain_number, ungrouped
-from orchestrator.common.look_alikes import look_alikes
+from orchestrator.common.look_alikes import are_negligible, look_alikes
 from orchestrator.common.text import counted
 from orchestrator.common.wording import listed
 from orchestrator.dataset.history.slips import formatted_number
@@ -35,10 +35,11 @@ def number_labels(
     return "plain" if ask(question) == "plain" else "as_written"
 
 
-def similar_pairs(truths: Counter[str], baselines: Iterable[str]) -> dict[str, str]:
-    """Each look-alike label, with the commonest spelling among the truths."""
+def similar_pairs(truths: Counter[str], baselines: Sequence[str]) -> dict[str, str]:
+    """Each look-alike label, with the commonest spelling among the truths. Empty if they are not worth a question."""
     pairs = look_alikes([*(label for label, _ in truths.most_common()), *baselines])
-    return {label: twin for label, twin in pairs.items() if twin in truths}
+    pairs = {label: twin for label, twin in pairs.items() if twin in truths}
+    return {} if are_negligible(pairs, truths, baselines) else pairs
 
 
 def are_one_label(table: str, pairs: Mapping[str, str], ask: Ask) -> bool:
