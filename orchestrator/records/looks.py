@@ -28,11 +28,13 @@ class LookResult:
     """What a look showed of one candidate, on evidence begun at `at`.
 
     `figures` has the checks that failed or, where no verdict was asked for, the scores for all traffic.
+    With `gate_passed`, it had regression checks, and passed them all.
     """
 
     verdict: Decision | None
     final: bool = False
     confirmed: bool = False
+    gate_passed: bool = False
     at: datetime
     figures: tuple[Figure, ...] = ()
 

@@ -27,6 +27,7 @@ NotFinal = Literal[
     "judge_unproven",
     "marks_outdated",
     "regressed",
+    "gate_not_passed",
 ]
 
 

@@ -15,6 +15,7 @@ from orchestrator.report.wording.plain_checks import plain_subject, round_money
 _NOT_FINAL = frozendict(
     holdout_not_passed="it has yet to pass a last test, on cases that were held back while the prompt was written",
     changed_since_accepted="its model or prompt has changed since it was accepted, so it must pass the last test again",
+    gate_not_passed="it has yet to be shown no worse than the accepted model, on the same cases",
     regressed="it scored below the accepted model on the cases that both were given",
     could_be_luck="an earlier try missed the bar or was broken off, so this pass could be luck",
     too_few_marks="people have checked too few of the AI judge's marks to rule out luck",

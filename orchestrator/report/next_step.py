@@ -54,6 +54,8 @@ def _to_make_final(findings: Findings, result: CandidateVerdict) -> NextStep:
         cases = counted(findings.run.manifest.holdout_rows, "held-back case")
         chosen = ("--candidate", findings.ranking[0]) if len(findings.verdict.candidates) > 1 else ()
         return NextStep(f"Run the last test, on up to {cases}.", ("run", "--holdout", *chosen))
+    if result.not_final == "gate_not_passed":
+        return NextStep("Compare it with the accepted run, on the working sample.", ("run", "--if-changed"))
     if result.not_final == "regressed":
         return NextStep("Mend the drop from the accepted run, and test it on the working sample again.", ("run",))
     if result.not_final == "too_few_marks":

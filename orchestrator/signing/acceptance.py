@@ -7,11 +7,12 @@ from orchestrator.common.errors import InputError, suggestion
 from orchestrator.decision.deciding import decide
 from orchestrator.decision.judge_doubts import JUDGE_DOUBTS
 from orchestrator.decision.tries.finality import standing_drop
-from orchestrator.records.manifest import Acceptance
+from orchestrator.records.looks import Look
+from orchestrator.records.manifest import Acceptance, Manifest
 from orchestrator.records.verdict import CandidateVerdict, Verdict
 from orchestrator.signing.signatures import as_typed, signer
 from orchestrator.workspace.known_looks import own_looks, unknown_failures
-from orchestrator.workspace.reference_rows import latest_on_working_rows, short_pieces
+from orchestrator.workspace.reference_rows import runs_of_variant, short_pieces
 from orchestrator.workspace.run_folder import RunFolder
 from orchestrator.workspace.workspace import Workspace
 
@@ -68,8 +69,12 @@ def lack_of_final_go(workspace: Workspace, run: RunFolder, name: str, found: Can
         return f"{name} is {found.verdict} in run {run.id}."
     if failures := [look for look in unknown_failures(workspace, run) if look.failed(manifest.variants[name])]:
         return f"The model and prompt of {name} are NO-GO in run {failures[-1].run}."
+    if later := _no_go_since(workspace, manifest, name):
+        return f"The model and prompt of {name} have been NO-GO since, in run {later.run}."
     if drop := standing_drop(manifest, own_looks(workspace), name):
         return f"{name} scored below the accepted run in run {drop.run}, which the hold-out cannot clear."
+    if found.not_final == "gate_not_passed":
+        return f"In run {run.id}, {name} had yet to pass the regression checks on the working sample."
     if found.not_final == "could_be_luck":
         return f"After the earlier tries, the GO of {name} in run {run.id} could be luck."
     if found.not_final == "too_few_marks":
@@ -85,19 +90,32 @@ def lack_of_final_go(workspace: Workspace, run: RunFolder, name: str, found: Can
     return None
 
 
+def _no_go_since(workspace: Workspace, manifest: Manifest, name: str) -> Look | None:
+    """On the working sample, with no GO after it. Accepting the earlier run would let that NO-GO lapse."""
+    variant, last = manifest.variants[name], None
+    for look in own_looks(workspace):
+        if (look.slice, look.sandbox) == ("working", manifest.sandbox) and (look.number, look.at) > manifest.order:
+            verdicts = {look.verdict_of(other) for other, tried in look.variants.items() if tried == variant}
+            last = look if "NO-GO" in verdicts else None if "GO" in verdicts else last
+    return last
+
+
 def _evaluated(verdict: Verdict) -> list[str]:
     return [name for name, found in verdict.candidates.items() if found.verdict not in ("NOT-EVALUATED", "NOT-NEEDED")]
 
 
 def _reference(workspace: Workspace, run: RunFolder, candidate: str) -> RunFolder:
-    """Re-evaluation never uses the hold-out, so it is the same variant's run on all of the working sample."""
+    """Re-evaluation never uses the hold-out, so it is the same variant's run on all of the working sample.
+
+    It is the one nearest before, or else after, so that a drift since the accepted verdict stays a drop.
+    """
     manifest, config = run.manifest, run.config()
     if manifest.slice == "working" and not short_pieces(run, config, candidate):
         return run
     rows, variant = manifest.signatures[-1].terms["rows"]["working"]["hash"], manifest.variants[candidate]
-    found = latest_on_working_rows(workspace, candidate, variant=variant, rows=rows, sandbox=manifest.sandbox)
-    if found and not short_pieces(found, config, candidate):
-        return found
+    found = runs_of_variant(workspace, candidate, variant=variant, rows=rows, sandbox=manifest.sandbox)
+    if whole := [other for other in found if not short_pieces(other, config, candidate)]:
+        return next((other for other in reversed(whole) if other.manifest.order < manifest.order), whole[0])
     lack = "stopped too early for the regression gate" if found else "has not run with this prompt"
     raise InputError(
         f"Later runs are compared on the working sample, where {candidate} {lack}. Do `bedrock-eval run "

@@ -1,6 +1,6 @@
 """The rows that a run needs before later ones can be compared with it. The gate sees only those that both have."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from orchestrator.config.config import Config
 from orchestrator.records.manifest import Piece
@@ -15,26 +15,30 @@ def short_pieces(run: RunFolder, config: Config, candidate: str) -> list[Piece]:
     return [piece for piece in own if not ((ending := run.piece(piece).ending()) and ending.covers(None))]
 
 
-def latest_on_working_rows(
-    workspace: Workspace, candidate: str, *, variant: str, rows: str, sandbox: bool
-) -> RunFolder | None:
-    """The last finished run that evaluated the candidate, as that variant, on the sample with the hash `rows`."""
-    for run in reversed(workspace.runs()):
-        manifest = run.manifest
-        same = (manifest.sample_hash, manifest.sandbox, manifest.variants.get(candidate)) == (rows, sandbox, variant)
-        verdict = run.stored_verdict() if same else None
-        if verdict and verdict.candidates[candidate].verdict not in ("NOT-EVALUATED", "NOT-NEEDED"):
-            return run
-    return None
+def runs_of_variant(workspace: Workspace, candidate: str, *, variant: str, rows: str, sandbox: bool) -> list[RunFolder]:
+    """The finished runs that evaluated the candidate, as that variant, on the sample with the hash `rows`."""
+    wanted = (rows, sandbox, variant)
+    return [
+        run
+        for run in workspace.runs()
+        if (run.manifest.sample_hash, run.manifest.sandbox, run.manifest.variants.get(candidate)) == wanted
+        and (verdict := run.stored_verdict())
+        and verdict.candidates[candidate].verdict not in ("NOT-EVALUATED", "NOT-NEEDED")
+    ]
 
 
-def passed_early(workspace: Workspace, variants: Mapping[str, str], *, rows: str, sandbox: bool) -> Iterator[str]:
-    """The candidates whose GO on the working sample came too early for that run to be their reference."""
-    for name, variant in variants.items():
-        run = latest_on_working_rows(workspace, name, variant=variant, rows=rows, sandbox=sandbox)
-        verdict = run.verdict() if run and short_pieces(run, workspace.config, name) else None
-        if verdict and verdict.candidates[name].verdict == "GO":
-            yield name
+def passed_early(
+    workspace: Workspace, variants: Mapping[str, str], *, rows: str, sandbox: bool
+) -> dict[str, RunFolder]:
+    """By candidate, its last run on the working sample, where the GO came too early for that to be a reference."""
+    return {
+        name: run
+        for name, variant in variants.items()
+        for run in runs_of_variant(workspace, name, variant=variant, rows=rows, sandbox=sandbox)[-1:]
+        if short_pieces(run, workspace.config, name)
+        and (verdict := run.verdict())
+        and verdict.candidates[name].verdict == "GO"
+    }
 
 
 def gated_sources(config: Config, candidate: str) -> Collection[str]:

@@ -119,6 +119,35 @@ def test_the_hold_out_does_not_clear_a_drop_from_the_accepted_run(project, aws):
     assert accept(project).code == 2
 
 
+def test_a_successor_that_goes_straight_to_the_hold_out_has_still_to_pass_the_gate(project, aws):
+    with_holdout(project, criterion__checks=[GATED])
+    project.run()
+    project.run("--holdout")
+    accept(project)
+    project.write("user.j2", "Changed: {{ text }}")
+
+    assert project.run("--holdout").json["candidates"]["larger"]["not_final"] == "gate_not_passed"
+    project.run()
+    aws.requests.clear()
+    assert project.run("--holdout", "--if-changed").code == 0
+    assert not [request for request in aws.requests if request.operation in CALLS]
+
+
+@pytest.mark.parametrize("accepted_before", [False, True])
+def test_accepting_an_older_hold_out_run_does_not_clear_a_drift_since(project, aws, accepted_before):
+    with_holdout(project, criterion__checks=[GATED])
+    project.run()
+    passed = ("accept", project.run("--holdout").json["run"], "--by", "Service manager")
+    if accepted_before:
+        project.cli(*passed)
+    aws.script = script(*(Reply(prompt=f"{digit}>", text=WRONG) for digit in "01"))
+    assert project.run("--all-rows").code == 3
+
+    assert "have been NO-GO since" in " ".join(project.cli(*passed).err.split())
+    assert project.cli(*passed, "--reason", "It will recover").code == 0
+    assert project.run().code == 3
+
+
 def test_marks_that_fail_the_cheapest_leave_only_the_dearer_to_buy(project, aws):
     aws.script = script(CHEAPER_IS_WRONG, scores=LENIENT)
     project.sign(candidates=PRICED, jobs=JUDGED, criterion__checks=[JUDGE_ALONE])

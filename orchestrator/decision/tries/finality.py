@@ -85,6 +85,21 @@ def standing_drop(manifest: Manifest, looks: Iterable[Look], candidate: str) -> 
     return drop
 
 
+def _awaits_gate(manifest: Manifest, candidate: str) -> bool:
+    """For a hold-out run: whether a successor to the accepted variant has yet to pass the checks against it."""
+    variant, accepted = manifest.variants[candidate], manifest.accepted
+    if manifest.slice != "holdout" or accepted is None or variant == manifest.accepted_variant:
+        return False
+    # Format 1 recorded only the verdict.
+    return not any(
+        result.gate_passed or (result.verdict == "GO" and not look.number)
+        for look in looks_of(manifest)
+        if (look.slice, look.acceptance) == ("working", accepted.hash)
+        for name, result in look.results.items()
+        if look.variants[name] == variant
+    )
+
+
 def _past(run: Run, candidate: str) -> Past:
     look = run.manifest.look()
     tries = tries_in([*(other for other in looks_of(run.manifest) if other.sandbox == look.sandbox), look])
@@ -140,6 +155,8 @@ def _why_not_final(
     manifest = measurements.run.manifest
     if standing_drop(manifest, manifest.looks, measurements.candidate):
         return "regressed"
+    if any(bar.regression for bar in bars) and _awaits_gate(manifest, measurements.candidate):
+        return "gate_not_passed"
     if past.reevaluation or _has_passed(past, "holdout" if manifest.holdout_rows else "working"):
         return None
     if manifest.slice == "working" and manifest.holdout_rows:

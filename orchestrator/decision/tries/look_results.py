@@ -24,6 +24,7 @@ def results_of(manifest: Manifest, verdict: Verdict, explored: Sequence[Summary]
             verdict=found.verdict,
             final=found.final,
             confirmed=found.confirmed,
+            gate_passed={check.outcome for check in found.checks if check.regression} == {"pass"},
             at=min((piece.at for piece in manifest.pieces if piece.candidate == name), default=manifest.at),
             figures=(*_failures(manifest, found.checks), *scores),
         )

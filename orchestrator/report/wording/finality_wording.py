@@ -36,6 +36,11 @@ def not_final_sentence(why: NotFinal) -> str:
             )
         case "marks_outdated":
             return f"The judge scores its new answers lower, so the last marks no longer speak for it. {_MARK_AGAIN}"
+        case "gate_not_passed":
+            return (
+                "It has yet to pass the regression checks against the accepted run, which is on the working sample. "
+                "Do `bedrock-eval run`, and then `run --holdout --if-changed`, which reuses these answers."
+            )
         case "regressed":
             return "On the working sample it scored below the accepted run, and the hold-out cannot clear that."
         case "too_few_marks":
