@@ -54,11 +54,15 @@ def decide(run: Run) -> Verdict:
     )
 
 
-def courses_of(run: Run) -> dict[str, Course] | None:
+def courses_of(run: Run, *, before: Mapping[str, Course] = frozendict()) -> dict[str, Course] | None:
     """Under waves, that of each candidate that is needed so far."""
     if not run.in_waves or (criterion := run.config.settings.criterion) is None:
         return None
-    return race(run, criterion, lambda name, course: _assessed(Measurements(run, name), criterion, course).verdict)
+
+    def verdict(name: str, course: Course) -> Decision | None:
+        return _assessed(Measurements(run, name), criterion, course).verdict
+
+    return race(run, criterion, verdict, before)
 
 
 def no_verdict(manifest: Manifest, rule: Rule | None) -> Verdict:

@@ -1,12 +1,13 @@
 """Buying a run's evidence: all at once, or wave by wave until the verdict needs no more."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 from typing import Literal
 
 from orchestrator.config.config import Config
 from orchestrator.decision.deciding import courses_of, decide
+from orchestrator.decision.waves.course import Course
 from orchestrator.decision.waves.race import next_rows
 from orchestrator.economics.tokens import rough_prompt_tokens
 from orchestrator.planning.spend import estimate_spend
@@ -32,7 +33,7 @@ def buy_evidence(gathering: Gathering, tasks: Tasks, *, extent: Extent, detach: 
     folder = tasks.folder
     if folder.manifest.explore or tasks.config.settings.sample.allocation != "waves":
         return gathering.gather(tasks.whole(), detach=detach)
-    while wave := _next_wave(tasks):
+    for wave in _waves(tasks):
         if not gathering.gather(wave, detach=detach):
             return False
     for piece in folder.unfinished_pieces():
@@ -71,8 +72,13 @@ def _to_complete(tasks: Tasks, extent: Extent) -> list[Piece]:
     return [piece for piece in short if piece.candidate in ready]
 
 
-def _next_wave(tasks: Tasks) -> list[Task]:
-    run = tasks.folder.so_far(tasks.config, tasks.sample)
-    wanted = next_rows(run, courses_of(run) or {})
-    pieces = (piece for piece in run.manifest.pieces if piece.source in wanted.get(piece.candidate, {}))
-    return [tasks.task(piece, wanted[piece.candidate][piece.source]) for piece in pieces]
+def _waves(tasks: Tasks) -> Iterator[list[Task]]:
+    """Each is worked out once the one before has been gathered."""
+    courses: Mapping[str, Course] = {}
+    while True:
+        run = tasks.folder.so_far(tasks.config, tasks.sample)
+        courses = courses_of(run, before=courses) or {}
+        wanted = next_rows(run, courses)
+        if not (pieces := [piece for piece in run.manifest.pieces if piece.source in wanted.get(piece.candidate, {})]):
+            return
+        yield [tasks.task(piece, wanted[piece.candidate][piece.source]) for piece in pieces]

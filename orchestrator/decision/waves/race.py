@@ -11,11 +11,15 @@ from orchestrator.records.verdict import Decision
 from orchestrator.scoring.scored_run import Run
 
 
-def race(run: Run, criterion: Criterion, verdict: Callable[[str, Course], Decision | None]) -> dict[str, Course]:
+def race(
+    run: Run, criterion: Criterion, verdict: Callable[[str, Course], Decision | None], before: Mapping[str, Course]
+) -> dict[str, Course]:
     """The course of each candidate that is needed so far.
 
     Where the cheapest is wanted, `manifest.prices` has the prices. A candidate is then needed only once all
     cheaper ones have ended without a GO. One with no price, or that was accepted, is always needed.
+
+    `before` has the courses as they were a wave ago. One that had ended is not walked again.
     """
     prices, order = run.manifest.prices, RowOrder.of(run.sample, run.config.settings.sample.seed)
     accepted = run.manifest.accepted.candidate if run.manifest.accepted else None
@@ -23,7 +27,7 @@ def race(run: Run, criterion: Criterion, verdict: Callable[[str, Course], Decisi
     for name in sorted(run.config.settings.candidates, key=lambda name: prices.get(name, math.inf)):
         if name in run.failures or (prices.get(name, -math.inf) > dearest_needed and name != accepted):
             continue
-        course = course_of(run, name, criterion, order)
+        course = before[name] if name in before and not before[name].wanted else course_of(run, name, criterion, order)
         # An earlier NO-GO stands whatever people say. Only a model in use can recover from one.
         if name != accepted and _wants_people(run, course.wanted) and verdict(name, course) == "NO-GO":
             course = replace(course, wanted={}, stop=replace(course.stop, reason="left_open"))
