@@ -90,6 +90,22 @@ def test_categories_come_from_the_side_file_then_rules_then_the_column_then_othe
     assert by_id(sample, "category") == {"1": "listed", "2": "photo", "3": "long", "4": "own", "5": "rest"}
 
 
+def test_among_many_rules_the_first_that_is_met_gives_the_category(working):
+    rules = [
+        {"category": "long leak", "pattern": "leak", "longer_than": 20},
+        {"category": "seal", "pattern": r"\bseals?\b"},
+        {"category": "coded", "pattern": r"\d{3}"},
+        {"category": "leak", "pattern": "leak"},
+        {"category": "by phone", "column": "shape", "pattern": "^phone$"},
+        {"category": "hot", "pattern": "hot"},
+    ]
+    texts = {"1": "The seal has a bad leak", "2": "LEAK at SEAL", "3": "leak 120", "4": "sealed leak", "5": "hot"}
+    rows = [*((n, text, "phone", "A") for n, text in texts.items()), ("6", "too hot", "email", "A")]
+    sample = working(rows, 6, history={"categories": {"rules": rules}})
+    expected = {"1": "long leak", "2": "seal", "3": "coded", "4": "leak", "5": "by phone", "6": "hot"}
+    assert by_id(sample, "category") == expected
+
+
 @pytest.mark.parametrize(
     ("categories", "message"),
     [

@@ -1,6 +1,5 @@
 """Giving each row its category, and making strata of the categories."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
@@ -8,12 +7,12 @@ from pathlib import Path
 
 from orchestrator.common.errors import suggestion
 from orchestrator.common.text import canonical
-from orchestrator.common.time_limits import timed_search
 from orchestrator.config.config import Config
 from orchestrator.config.consistency import Problems
-from orchestrator.config.keys.history_keys import CategoryRule, HistorySettings
+from orchestrator.config.keys.history_keys import HistorySettings
 from orchestrator.config.schema import Location
 from orchestrator.dataset.history.cells import CellError, Cells
+from orchestrator.dataset.history.rules.category_rules import categorisers
 from orchestrator.dataset.history.side_file import SideFile
 from orchestrator.dataset.tables.reader import TableReader
 from orchestrator.records.rows import Stratum
@@ -32,7 +31,7 @@ def category_reader(
     columns, categories = history.columns, history.categories
     listed = tally.side_file = SideFile(root, categories.file, read) if categories.file else None
     id_at = table.column(columns.id) if columns.id else 0
-    rules = [(rule.category, _test(rule, table.column(rule.column or columns.text))) for rule in categories.rules]
+    rules = [(table.column(column), categorise) for column, categorise in categorisers(history)]
     at = table.column(columns.category) if columns.category else None
     if not categories.file and not rules:
         return itemgetter(at) if at is not None else lambda _: categories.otherwise or ONLY_CATEGORY
@@ -41,30 +40,13 @@ def category_reader(
         if listed and (found := listed.category(cells[id_at].strip())):
             tally.from_side_file.add(found)
             return found
-        for name, applies in rules:
-            if applies(cells):
+        for tested, categorise in rules:
+            if name := categorise(cells[tested]):
                 tally.from_rules.add(name)
                 return name
         return "" if at is None else cells[at]
 
     return category
-
-
-def _test(rule: CategoryRule, at: int) -> Callable[[Sequence[str]], bool]:
-    finds = timed_search(rule.pattern, any_case=True) if rule.pattern else None
-    above = -1 if rule.longer_than is None else rule.longer_than
-    below = rule.shorter_than or math.inf
-
-    def applies(cells: Sequence[str]) -> bool:
-        try:
-            return above < len(cell := cells[at].strip()) < below and (finds is None or finds(cell))
-        except TimeoutError:
-            raise CellError(
-                f'the pattern {rule.pattern} of the rule for "{rule.category}" takes too long, and was stopped. '
-                "Simplify it in `history.categories.rules`: a repeat within a repeat is the usual cause."
-            ) from None
-
-    return applies
 
 
 @dataclass(slots=True)
