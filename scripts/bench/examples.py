@@ -9,15 +9,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from sample import write_history
-from workload import COMMAND, timed
+from workload import COMMAND, timed, write_starter
 
 SHOWING = "{% for example in examples %}{{ example.text }}: {{ example.truth }}\n{% endfor %}"
 
 
 def main(folder: Path, rows: int) -> None:
-    timed([*COMMAND, "init"], folder)
-    write_history(folder / "datasets/callouts.csv", rows)
+    write_starter(folder, rows=rows)
     configuration, template = folder / "evaluation.yaml", folder / "templates/parts_user.j2"
     configuration.write_text(re.sub(r"(?m)^  size: \d+", "  size: 1000", configuration.read_text()))
 

@@ -1,8 +1,11 @@
 """Every command and API call with five candidates, at 1,000 rows and at 10,000.
 
 The sandbox runs in this process and each command in its own, so the processor time and memory are the product's.
+`stop` finds a finished run. `schedule create` is a dry run, and needs the `sagemaker` extra.
 """
 
+import argparse
+import csv
 import json
 import sys
 import tempfile
@@ -13,7 +16,6 @@ from workload import COMMAND, CRITERION, REGION, Timing, timed, write_evaluation
 
 from orchestrator.sandbox import Reply, Sandbox, Script
 
-SIZES = (1_000, 10_000)
 MODELS = ("nova-micro", "nova-lite", "nova-pro", "titan-text-lite", "titan-text-express")
 BUCKET = "benchmark"
 POLL_SECONDS = 1
@@ -25,7 +27,16 @@ CONDITION = {
     "rate_today": 0.2,
 }
 
+ROLES = "arn:aws:iam::000000000000:role"
+ANSWERS = {"text": "text", "truth": "truth", "category": "category", "region": REGION}
+OPTIONS = " ".join(f"--{option} {answer}" for option, answer in ANSWERS.items())
+
 STEPS = {
+    "init": ("init starter", "init('starter-by-api')"),
+    "init --history": (
+        f"init fitted --history history.csv {OPTIONS}",
+        f"init('fitted-by-api', history='history.csv', **{ANSWERS})",
+    ),
     "sample": ("sample", "sample()"),
     "plan": ("plan --offline", "plan(offline=True)"),
     "sign": ("sign --by Benchmark", "sign(by='Benchmark')"),
@@ -36,6 +47,7 @@ STEPS = {
     "usage": ("usage", "usage()"),
     "run --if-changed": ("run --if-changed", "run(if_changed=True)"),
     "status": ("status", "status()"),
+    "stop": ("stop", "stop()"),
     "report": ("report", "report()"),
     "report, as CSV": ("report --format csv", "report(form='csv')"),
     "compare": ("compare", "compare()"),
@@ -43,8 +55,11 @@ STEPS = {
     "accept": ("accept latest --by Benchmark", "accept(by='Benchmark')"),
     "export": ("export -o exported", "export('exported-by-api')"),
     "pilot": ("pilot pilot.csv", "pilot('pilot.csv')"),
+    "review import": ("review import review.csv", "import_review('review.csv')"),
     "setup": ("setup", "setup()"),
     "cleanup": ("cleanup", "cleanup()"),
+    "schedule publish": ("schedule publish", "schedule().publish()"),
+    "schedule create": ("schedule create --dry-run", "schedule().definition()"),
 }
 
 
@@ -57,6 +72,24 @@ def write_pilot(path: Path, cases: int) -> None:
     arms = {"comparison": 5, "pilot": 50}
     lines = (f"{arm}-{n},{arm},{'no' if n % gap else 'yes'}\n" for arm, gap in arms.items() for n in range(cases // 2))
     path.write_text("".join(["id,arm,second_trip\n", *lines]))
+
+
+def mark_sheet(folder: Path) -> None:
+    with (folder / "review.csv").open(encoding="utf-8-sig", newline="") as file:
+        lines = [line | {"mark": "yes"} for line in csv.DictReader(file)]
+    with (folder / "review.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([lines[0], *(line.values() for line in lines)])
+
+
+def add_schedule(folder: Path) -> None:
+    """Last of all, since it moves the state to S3."""
+    settings = json.loads((folder / "evaluation.yaml").read_text())
+    settings["aws"]["state"] = "s3"
+    settings["schedule"] = {"role_arn": f"{ROLES}/step", "trigger_role_arn": f"{ROLES}/trigger"}
+    (folder / "evaluation.yaml").write_text(json.dumps(settings))
+
+
+BEFORE = {"review import": mark_sheet, "schedule publish": add_schedule}
 
 
 def measure(folder: Path, rows: int) -> dict[str, list[Timing]]:
@@ -75,9 +108,11 @@ def measure(folder: Path, rows: int) -> dict[str, list[Timing]]:
         )
         judge = {"model": "amazon.nova-pro-v1:0", "metrics": ["Builtin.Correctness"]}
         (folder / "judge.yaml").write_text(json.dumps(judge))
-        write_pilot(folder / "pilot.csv", rows)
+        write_pilot(folder / "pilot.csv", max(rows, 1_000))
         timings = {}
         for name, (arguments, call) in STEPS.items():
+            if name in BEFORE:
+                BEFORE[name](folder)
             timings[name] = [timed([*COMMAND, *arguments.split()], folder, sandbox.url)]
             if name == "run":
                 tail = time.time() - sandbox.calls("CreateEvaluationJob")[-1].at
@@ -86,10 +121,10 @@ def measure(folder: Path, rows: int) -> dict[str, list[Timing]]:
         return timings
 
 
-def main() -> None:
+def main(sizes: list[int]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        small, large = (measure(Path(scratch) / str(rows), rows) for rows in SIZES)
-    print(f"{'Processor seconds':18}" + "".join(f"{f'{rows:,} rows: command, API, MB':>36}" for rows in SIZES))
+        small, large = (measure(Path(scratch) / str(rows), rows) for rows in sizes)
+    print(f"{'Processor seconds':18}" + "".join(f"{f'{rows:,} rows: command, API, MB':>36}" for rows in sizes))
     for name in STEPS:
         cells = [
             f"{' '.join(f'{t.cpu_seconds:6.2f}' for t in size[name]):>28} {size[name][0].megabytes:7,.0f}"
@@ -101,4 +136,6 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs=2, default=[1_000, 10_000])
+    main(parser.parse_args().rows)

@@ -1,9 +1,11 @@
 """What the benchmarks share: a synthetic evaluation on disk, and a timed process that cannot reach AWS."""
 
 import csv
+import itertools
 import json
 import os
 import random
+import runpy
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -59,6 +61,26 @@ def write_evaluation(folder: Path, *, rows: int, characters: int, **blocks: obje
     for name, content in {"evaluation.yaml": json.dumps(settings), "prompts.json": json.dumps(texts)}.items():
         (folder / name).write_text(content)
     (folder / "user.j2").write_text("{{ text }}")
+
+
+def write_starter(folder: Path, *, rows: int, categories: int | None = None) -> str:
+    """The starter with a longer history. Returns its configuration.
+
+    Each of so many `categories` is rarer than the one before, and is named in its rows' texts.
+    """
+    timed([*COMMAND, "init"], folder)
+    callout, chance = runpy.run_path(str(HERE.parent / "make_starter.py"))["callout"], random.Random(0)
+    weights = list(itertools.accumulate((place + 1) ** -0.5 for place in range(categories or 0)))
+    with (folder / "datasets/callouts.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(callout(chance, 0))
+        for number in range(rows):
+            row = callout(chance, number)
+            if categories:
+                row["shape"] = f"kind {chance.choices(range(categories), cum_weights=weights)[0]}"
+                row["callout"] += f" Logged as {row['shape']}."
+            writer.writerow(row.values())
+    return (folder / "evaluation.yaml").read_text()
 
 
 def timed(command: list[str], folder: Path, url: str = "http://127.0.0.1:9") -> Timing:
