@@ -1,9 +1,8 @@
 """Buying a run's evidence: all at once, or wave by wave until the verdict needs no more."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import Literal
 
 from orchestrator.config.config import Config
 from orchestrator.decision.deciding import courses_of, decide
@@ -21,11 +20,10 @@ from orchestrator.workspace.reference_rows import short_pieces
 
 TYPICAL_ANSWER_TOKENS = 100
 
-type Extent = Literal["verdict", "reference", "all"]
-"""What rows are bought for: the verdict, the regression checks of later runs too, or a full table."""
 
-
-def buy_evidence(gathering: Gathering, tasks: Tasks, *, extent: Extent, detach: bool) -> bool:
+def buy_evidence(
+    gathering: Gathering, tasks: Tasks, *, all_rows: bool, references: Collection[str], detach: bool
+) -> bool:
     """Whether all that is wanted is in. Each wave is worked out from the folder, so a later `run` can go on with it.
 
     The waves come first and alone, so that no row beyond them can bear on the verdict, even by failing.
@@ -38,7 +36,9 @@ def buy_evidence(gathering: Gathering, tasks: Tasks, *, extent: Extent, detach: 
             return False
     for piece in folder.unfinished_pieces():
         folder.piece(piece).end(asked=())
-    further = [replace(tasks.task(piece), optional=True) for piece in _to_complete(tasks, extent)]
+    further = [
+        replace(tasks.task(piece), optional=True) for piece in _to_complete(tasks, references, all_rows=all_rows)
+    ]
     return not further or gathering.gather(further, detach=detach)
 
 
@@ -58,18 +58,20 @@ def race_prices(config: Config, prompts: Mapping[str, Sequence[Prompt]]) -> dict
     return prices
 
 
-def _to_complete(tasks: Tasks, extent: Extent) -> list[Piece]:
-    """A GO on the working sample that no hold-out is to follow may be accepted as it is, and so become a reference."""
+def _to_complete(tasks: Tasks, references: Collection[str], *, all_rows: bool) -> list[Piece]:
+    """What the regression gate will read of the candidates that are to be `references`.
+
+    So is any whose GO on the working sample waits for no hold-out, since it may be accepted as it is.
+    """
     folder, failed = tasks.folder, tasks.folder.failures()
-    if extent == "all":
+    if all_rows:
         return [piece for piece in folder.manifest.pieces if piece.candidate not in failed]
     names = [name for name in folder.manifest.variants if name not in failed and folder.manifest.slice == "working"]
-    short = [piece for name in names for piece in short_pieces(folder, tasks.config, name)]
-    if extent == "reference" or not short:
-        return short
+    if not (short := [piece for name in names for piece in short_pieces(folder, tasks.config, name)]):
+        return []
     verdicts = decide(folder.so_far(tasks.config, tasks.sample)).candidates
     ready = [n for n, found in verdicts.items() if found.verdict == "GO" and found.not_final != "holdout_not_passed"]
-    return [piece for piece in short if piece.candidate in ready]
+    return [piece for piece in short if piece.candidate in (*ready, *references)]
 
 
 def _waves(tasks: Tasks) -> Iterator[list[Task]]:

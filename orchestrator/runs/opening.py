@@ -16,7 +16,7 @@ from orchestrator.dataset.prompts.thumbnails import with_thumbnails
 from orchestrator.records.manifest import Manifest, Piece
 from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
-from orchestrator.runs.buying import Extent, race_prices
+from orchestrator.runs.buying import race_prices
 from orchestrator.runs.conclusion import conclude_outdated
 from orchestrator.runs.earlier_runs import on_all_rows, reference_run, trend, unsettled_runs
 from orchestrator.runs.reuse import inherit, inherit_reviews, new_pieces, too_old
@@ -38,7 +38,7 @@ class RunOptions:
     detach: bool = False
     afresh: bool = False
     all_rows: bool = False
-    as_reference: bool = False
+    references: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.explore and self.holdout:
@@ -49,10 +49,6 @@ class RunOptions:
     @property
     def slice(self) -> Slice:
         return "holdout" if self.holdout else "working"
-
-    @property
-    def extent(self) -> Extent:
-        return "all" if self.all_rows else "reference" if self.as_reference else "verdict"
 
 
 def open_run(

@@ -1,7 +1,7 @@
 """A run, step by step."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ from orchestrator.runs.tasks import Tasks
 from orchestrator.signing.shown_rows import record_shown
 from orchestrator.signing.signatures import require_honest_share, signed_draw
 from orchestrator.signing.signed_rows import all_prompts, current_draw
-from orchestrator.signing.variants import variants_of
+from orchestrator.signing.variants import variant_of, variants_of
 from orchestrator.sources.budget import Budget
 from orchestrator.sources.source import RunContext, Supply
 from orchestrator.sources.spending import spent_on
@@ -50,16 +50,18 @@ def run_evaluation(workspace: Workspace, aws: Aws | None, options: RunOptions, p
             if aws:
                 require_ready(aws, chosen.config)
             ready, supplies = supplied(chosen, draw.sample(options.slice), aws, live=True)
-            if options.holdout and (names := _passed_early(ready, draw, aws, progress)):
-                reference = run(
-                    chosen.only(names), RunOptions(if_changed=True, detach=options.detach, as_reference=True)
-                )
+            if options.holdout and (early := _passed_early(ready, draw, aws, progress)):
+                names = [*early, *_beside(early.values(), workspace.whole, draw)]
+                completing = RunOptions(if_changed=True, detach=options.detach, references=tuple(early))
+                reference = run(workspace.whole.only(names), completing)
                 if reference.findings is None:
                     return reference
             record_shown(ready, draw, draw.sample(options.slice).rows)
             folder = open_run(ready, draw, prompts, aws.identity if aws else None, options, progress)
             gathering, tasks = _gathering(ready, aws, folder, prompts, supplies, budget, progress, checkpoint)
-            if not buy_evidence(gathering, tasks, extent=options.extent, detach=options.detach):
+            if not buy_evidence(
+                gathering, tasks, all_rows=options.all_rows, references=options.references, detach=options.detach
+            ):
                 return _left_waiting(ready, folder, gathering.waiting())
             until_stored.enter_context(delivering(folder.path))
             return conclude(ready, folder)
@@ -72,12 +74,18 @@ def run_evaluation(workspace: Workspace, aws: Aws | None, options: RunOptions, p
         return result
 
 
-def _passed_early(workspace: Workspace, draw: Draw, aws: Aws | None, progress: Progress) -> list[str]:
+def _passed_early(workspace: Workspace, draw: Draw, aws: Aws | None, progress: Progress) -> dict[str, RunFolder]:
     """Whoever passes the hold-out is about to be accepted. So its reference is completed first."""
     rows, sandbox = sample_hash(draw.working), bool(aws and aws.identity.sandbox)
-    if names := list(passed_early(workspace, variants_of(workspace, draw), rows=rows, sandbox=sandbox)):
-        progress.note(f"First, the rest of the working sample for {listed(names)}: the regression gate will need it.")
-    return names
+    if early := passed_early(workspace, variants_of(workspace, draw), rows=rows, sandbox=sandbox):
+        progress.note(f"First, the rest of the working sample for {listed([*early])}: the regression gate needs it.")
+    return early
+
+
+def _beside(runs: Collection[RunFolder], workspace: Workspace, draw: Draw) -> list[str]:
+    """The unchanged models of those runs. Their evidence is reused, so that each is later compared with itself."""
+    ran = {(name, v) for run in runs for name, v in run.manifest.variants.items() if name not in run.failures()}
+    return [c.name for c in workspace.config.model_candidates if (c.name, variant_of(workspace, c, draw.pool)) in ran]
 
 
 def _rows(workspace: Workspace, options: RunOptions) -> Draw:

@@ -5,10 +5,11 @@ import json
 import pytest
 
 from orchestrator.sandbox import Fault, Reply
-from tests.project import CALLS, JUDGED, PROGRAMMATIC, WRONG, criterion, history, script
+from tests.project import BOTH, CALLS, JUDGED, PROGRAMMATIC, WRONG, criterion, history, script
 from tests.runs.test_waves import MATCH, PRICED, decided
 
 GATED = MATCH | {"no_regression": "each_category"}
+VALUE = {"calls_per_week": 100, "cost_per_miss": 50, "baseline": 0.5}
 DENIED = {"code": "AccessDeniedException", "status": 403}
 NO_JOBS = Fault(operation="CreateEvaluationJob", code="ValidationException", status=400)
 
@@ -96,6 +97,19 @@ def test_the_first_re_evaluation_is_compared_on_every_row(project, aws, holdout)
 
     assert outcome.code == 3
     assert {check["rows"] for check in outcome.json["candidates"]["larger"]["checks"]} == {64, 128}
+
+
+def test_only_a_candidate_that_goes_to_the_hold_out_is_completed_and_its_rivals_keep_their_place(project, aws):
+    project.sign(
+        sample__holdout=128, candidates=BOTH, criterion__checks=[GATED], criterion__choose="value", value=VALUE
+    )
+    rival = project.run().json["candidates"]["cheaper"]["stop"]["rows"]["harness"]
+
+    passed = project.run("--holdout", "--candidate", "larger")
+
+    assert calls(aws) == 128 + rival + passed.json["candidates"]["larger"]["stop"]["rows"]["harness"]
+    manifests = [json.loads(path.read_text()) for path in project.root.glob("runs/*/run.json")]
+    assert {each["number"]: len(each["variants"]) for each in manifests} == {1: 2, 2: 2, 3: 1}
 
 
 def test_a_successor_that_passes_early_answers_to_the_accepted_run_on_every_row(project, aws):
