@@ -8,6 +8,7 @@ from operator import itemgetter
 import msgspec
 
 _pack = msgspec.msgpack.Encoder().encode
+_as_json = msgspec.json.Encoder(order="sorted").encode
 
 
 class ContentIds:
@@ -24,13 +25,14 @@ class ContentIds:
         # Given only one place, itemgetter would return a cell and not a tuple.
         self._answers = itemgetter(*answers_at, answers_at[0])
         self._context = itemgetter(*context_at, context_at[0]) if context_at else None
-        self._labels = lru_cache(maxsize=50_000)(self._packed_labels)
+        self._meant = lru_cache(maxsize=50_000)(self._meaning_as_json)
         self._packed = lru_cache(maxsize=10_000)(_pack)  # Rows with the same context then share its bytes.
         self._first: dict[str, bytes] = {}
         self._twins: dict[str, list[bytes]] = {}
 
     def assign(self, text: str, category: str, cells: Sequence[str]) -> str:
-        content = blake2s(self._labels(category, self._answers(cells)) + text.encode()).digest()[:8].hex()
+        labels = _as_json((category, self._meant(self._answers(cells))))
+        content = blake2s(labels + text.encode()).hexdigest()[:16]
         context = self._packed(self._context(cells)) if self._context else b""
         if content not in self._first:
             self._first[content] = context
@@ -51,6 +53,5 @@ class ContentIds:
     def _sorted_twins(self) -> dict[str, list[bytes]]:
         return {content: sorted(contexts) for content, contexts in self._twins.items()}
 
-    def _packed_labels(self, category: str, answers: tuple[str, ...]) -> bytes:
-        meaning = self._meaning(dict(zip(self._answers_at, answers, strict=False)))
-        return msgspec.json.encode((category, meaning), order="sorted")
+    def _meaning_as_json(self, answers: tuple[str, ...]) -> msgspec.Raw:
+        return msgspec.Raw(_as_json(self._meaning(dict(zip(self._answers_at, answers, strict=False)))))

@@ -11,8 +11,14 @@ TICKET_BYTES = 32
 
 def lottery(seed: int, purpose: Literal["row", "side", "order"]) -> Callable[[str], bytes]:
     """From a name to its ticket: uniformly random bytes, independent between seeds and purposes."""
-    prefix = f"{seed} {purpose} "
-    return lambda name: blake2s((prefix + name).encode()).digest()
+    begun = blake2s(f"{seed} {purpose} ".encode())
+
+    def ticket(name: str) -> bytes:
+        hashed = begun.copy()  # Quicker than making one.
+        hashed.update(name.encode())
+        return hashed.digest()
+
+    return ticket
 
 
 def text_hash(text: str) -> str:
