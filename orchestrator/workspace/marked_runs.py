@@ -33,7 +33,10 @@ def earlier_marks(config: Config, wanted: Manifest, runs: Sequence[RunFolder]) -
 def _latest(
     config: Config, wanted: Manifest, metric: str, marked: Sequence[Run], runs: Sequence[RunFolder]
 ) -> EarlierMarks | None:
-    """The newest marks count whatever they say. Those on every candidate's answers show how good the judge is."""
+    """The newest marks count whatever they say, and while they are too few, no older ones stand in for them.
+
+    Those on every candidate's answers show how good the judge is.
+    """
     reviews = [(run, review) for run in marked if (review := judge_reviews(run.config).get(metric))]
     pairs = {
         answer_hash(row, judged.answers[row]): (mark, scores.get(row))
@@ -43,8 +46,11 @@ def _latest(
         for row, mark in marks_on(run, name, metric, review).items()
     }
     for run, review in reviews:
-        name = _name_in(run.manifest, wanted)
-        if name and isinstance(correction := correction_for(run, name, metric, review), Correction):
+        if (name := _name_in(run.manifest, wanted)) is None or not marks_on(run, name, metric, review):
+            continue
+        if (correction := correction_for(run, name, metric, review)) is None:
+            return None
+        if isinstance(correction, Correction):
             if (judged := _on_working_rows(run, runs, config, wanted, metric)) is None:
                 return None
             return EarlierMarks(

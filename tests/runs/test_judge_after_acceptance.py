@@ -121,6 +121,16 @@ def test_the_newest_marks_count_even_with_a_blank_among_them(project, aws):
     assert project.run().check("judge.Correctness")["estimate"] < 0.1
 
 
+def test_running_again_does_not_get_past_a_review_that_people_have_begun(project, aws):
+    answering(aws, wrong="0", failed="0")
+    accepted(project)
+    answering(aws, WRONG, failed="0")
+    project.run()
+
+    assert mark(project, blank=50) == 6
+    assert project.run("--if-changed").code == 6
+
+
 def test_new_marks_settle_a_re_evaluation_and_speak_for_the_next(project, aws):
     answering(aws)
     accepted(project)
