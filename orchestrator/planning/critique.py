@@ -10,7 +10,7 @@ from orchestrator.metrics.figures import figure
 from orchestrator.planning.adequacy import thin_categories
 from orchestrator.planning.goals import Goal, criterion_of
 from orchestrator.planning.history_warnings import history_warnings
-from orchestrator.planning.simulation import Simulation, baseline_of
+from orchestrator.planning.simulation import Simulation, baselines_of
 from orchestrator.records.results.plan import Concern
 from orchestrator.records.rows import Sample
 from orchestrator.scoring.judge_correction import judge_reviews, reviewed_rows
@@ -121,10 +121,11 @@ def _cannot_fail(config: Config, sample: Sample, bars: list[Bar], simulation: Si
 
 
 def _below_baseline(config: Config, sample: Sample, simulation: Simulation) -> Iterator[str]:
-    for name in (metric.name for metric in config.answer_metrics if not metric.reads_reply):
-        if (goal := _overall(simulation, name)) is None:
-            continue
-        metric, people = goal.bar.metric, baseline_of(config, sample, name)
+    names = [metric.name for metric in config.answer_metrics if not metric.reads_reply]
+    goals = {name: goal for name in names if (goal := _overall(simulation, name))}
+    baselines = baselines_of(config, sample, goals)
+    for name, goal in goals.items():
+        metric, people = goal.bar.metric, baselines.get(name)
         stated = stated_baseline(config.settings.value, name)
         # A row without a baseline answer counts against people, so that the warning is never a false alarm.
         rate = people.mean(LOW if metric.higher_is_better else HIGH) if people else stated

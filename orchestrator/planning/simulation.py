@@ -7,7 +7,7 @@ be drawn alone and the chances be multiplied.
 import itertools
 import math
 import operator
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Self
@@ -38,6 +38,9 @@ Flags = NDArray[np.bool_]
 DRAWS = 4_000
 LEAST_DRAWS = 500
 SEED = 0
+
+BLOCK_CELLS = 30_000
+"""Samples are bounded in blocks that stay in the processor's cache, which is about three times as quick."""
 
 ROUNDING = 1e-12
 """The verdict compares exact fractions, so an estimate on its bar must not be lost to rounding here."""
@@ -74,7 +77,8 @@ class Simulation:
 
     @classmethod
     def of(cls, config: Config, sample: Sample, *, k: int | None = None) -> Self:
-        conversion, people = conversion_of(config, sample), baseline_of(config, sample, "match")
+        people = baselines_of(config, sample, ["match"]).get("match")
+        conversion = _conversion(config, sample, people)
         goals = goals_of(config, sample.strata) + [
             Goal(bar=bar, level=exact(level))
             for bar in bars_of(criterion_of(config), sample.strata)
@@ -152,7 +156,6 @@ class Simulation:
         goal, counts, level = group.first, self._counts, float(group.first.level)
         if group.columns:
             return self._floor_outcomes(np.array(group.columns), good, level, rule)
-        everything = np.arange(len(counts))
         if goal.bar.metric.kind == "money" and self.people and self.conversion:
             both = random.binomial(good.astype(int), self.people)
             lost = random.binomial((counts - good).astype(int), self.people)
@@ -163,11 +166,17 @@ class Simulation:
                 # This formula divides by the baseline's misses as each sample measures them.
                 lift *= (1 - (both + lost) / np.maximum(counts, 1) @ self.weights) / (1 - baseline)
             sums, squares = gained + tied / 2, gained + tied / 4
-            passed, failed = self._settle(sums, squares, everything, (lift + 1) / 2, rule)
+            passed, failed = self._settle_whole(sums, squares, (lift + 1) / 2, rule)
         else:
-            passed, failed = self._settle(good, good, everything, level, rule)
+            passed, failed = self._settle_whole(good, good, np.full(len(good), level), rule)
         judged = all(rows >= LEAST_ROWS or s.exempt for s, rows in zip(self.strata, self.counts, strict=True))
         return (passed & judged)[:, None], failed[:, None]
+
+    def _settle_whole(self, sums: Array, squares: Array, levels: Array, rule: Rule) -> tuple[Flags, Flags]:
+        everything, blocks = np.arange(len(self.counts)), math.ceil(sums.size / BLOCK_CELLS)
+        parts = zip(*(np.array_split(each, blocks) for each in (sums, squares, levels)), strict=True)
+        passed, failed = np.hstack([self._settle(s, q, everything, level, rule) for s, q, level in parts])
+        return passed, failed
 
     def _floor_outcomes(self, columns: Sizes, good: Array, level: float, rule: Rule) -> tuple[Flags, Flags]:
         """A category has few different counts of good rows, so each is settled once and then looked up."""
@@ -234,18 +243,18 @@ def _quantiles(rows: int, rate: float, draws: int) -> Array:
     return np.searchsorted(bdtr(np.arange(rows), rows, rate), (np.arange(draws) + 0.5) / draws).astype(float)
 
 
-def baseline_of(config: Config, sample: Sample, metric: str) -> Series | None:
-    """How people's answers in the history score on the sampled rows, if it has a baseline column."""
+def baselines_of(config: Config, sample: Sample, metrics: Iterable[str]) -> dict[str, Series]:
+    """How people's answers in the history score on the sampled rows. Empty without a baseline column."""
     if not config.settings.history.columns.baseline:
-        return None
-    return Series.of(sample, score_baseline(sample, config.alias_keys).values(metric))
+        return {}
+    scored = score_baseline(sample, config.alias_keys)
+    return {metric: Series.of(sample, scored.values(metric)) for metric in metrics}
 
 
-def conversion_of(config: Config, sample: Sample) -> Conversion | None:
+def _conversion(config: Config, sample: Sample, people: Series | None) -> Conversion | None:
     """From a match rate to money, over the baseline that the verdict will use."""
     if (value := config.settings.value) is None:
         return None
-    people = baseline_of(config, sample, "match")
     baseline = people.mean(HIGH) if people else exact(value.baseline or 0)
     return Conversion(settings=value, baseline=baseline, second_trips=second_trips_per_week(value, sample.census))
 
