@@ -31,7 +31,6 @@ lazy from orchestrator.report.formats.forms import Form, render
 lazy from orchestrator.report.results.result import Result
 lazy from orchestrator.runs.conclusion import compared, conclude_outdated, findings_in, write_reports
 lazy from orchestrator.runs.forecast import plan_run
-lazy from orchestrator.runs.opening import RunOptions
 lazy from orchestrator.runs.pilot_import import import_pilot
 lazy from orchestrator.runs.review_import import import_sheet
 lazy from orchestrator.runs.status import RunStatus, live_status, recorded_status, runs_at_work, stop_run
@@ -51,6 +50,7 @@ lazy from orchestrator.sources.sheet_files import require_sheet_format, sheet_by
 lazy from orchestrator.state import access
 lazy from orchestrator.workspace.outputs import ignore_in_git, require_safe_output
 lazy from orchestrator.workspace.run_folder import RunFolder
+lazy from orchestrator.workspace.run_options import RunOptions
 
 
 class Evaluation(Connecting):

@@ -1,6 +1,6 @@
 """Buying a run's evidence: all at once, or wave by wave until the verdict needs no more."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -17,18 +17,17 @@ from orchestrator.runs.gathering import Gathering
 from orchestrator.runs.tasks import Tasks
 from orchestrator.sources.source import Task
 from orchestrator.workspace.reference_rows import short_pieces
+from orchestrator.workspace.run_options import RunOptions
 
 TYPICAL_ANSWER_TOKENS = 100
 
 
-def buy_evidence(
-    gathering: Gathering, tasks: Tasks, *, all_rows: bool, references: Collection[str], detach: bool
-) -> bool:
+def buy_evidence(gathering: Gathering, tasks: Tasks, options: RunOptions) -> bool:
     """Whether all that is wanted is in. Each wave is worked out from the folder, so a later `run` can go on with it.
 
     The waves come first and alone, so that no row beyond them can bear on the verdict, even by failing.
     """
-    folder = tasks.folder
+    folder, detach = tasks.folder, options.detach
     if folder.manifest.explore or tasks.config.settings.sample.allocation != "waves":
         return gathering.gather(tasks.whole(), detach=detach)
     for wave in _waves(tasks):
@@ -36,9 +35,7 @@ def buy_evidence(
             return False
     for piece in folder.unfinished_pieces():
         folder.piece(piece).end(asked=())
-    further = [
-        replace(tasks.task(piece), optional=True) for piece in _to_complete(tasks, references, all_rows=all_rows)
-    ]
+    further = [replace(tasks.task(piece), optional=True) for piece in _to_complete(tasks, options)]
     return not further or gathering.gather(further, detach=detach)
 
 
@@ -58,20 +55,21 @@ def race_prices(config: Config, prompts: Mapping[str, Sequence[Prompt]]) -> dict
     return prices
 
 
-def _to_complete(tasks: Tasks, references: Collection[str], *, all_rows: bool) -> list[Piece]:
-    """What the regression gate will read of the candidates that are to be `references`.
+def _to_complete(tasks: Tasks, options: RunOptions) -> list[Piece]:
+    """What the regression gate will read of the candidates that are to be `options.references`.
 
-    So is any whose GO on the working sample waits for no hold-out, since it may be accepted as it is.
+    The recommended candidate is one too if its GO waits for no hold-out, since it may be accepted as it is.
     """
     folder, failed = tasks.folder, tasks.folder.failures()
-    if all_rows:
+    if options.all_rows:
         return [piece for piece in folder.manifest.pieces if piece.candidate not in failed]
     names = [name for name in folder.manifest.variants if name not in failed and folder.manifest.slice == "working"]
     if not (short := [piece for name in names for piece in short_pieces(folder, tasks.config, name)]):
         return []
-    verdicts = decide(folder.so_far(tasks.config, tasks.sample)).candidates
-    ready = [n for n, found in verdicts.items() if found.verdict == "GO" and found.not_final != "holdout_not_passed"]
-    return [piece for piece in short if piece.candidate in (*ready, *references)]
+    verdict, references = decide(folder.so_far(tasks.config, tasks.sample)), set(options.references)
+    if verdict.recommended and verdict.candidates[verdict.recommended].not_final != "holdout_not_passed":
+        references.add(verdict.recommended)
+    return [piece for piece in short if piece.candidate in references]
 
 
 def _waves(tasks: Tasks) -> Iterator[list[Task]]:

@@ -1,7 +1,7 @@
 """The folder that a `run` works in: the unfinished one if it is still the same run, otherwise a new one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
@@ -26,29 +26,9 @@ from orchestrator.signing.variants import variants_of
 from orchestrator.workspace.known_looks import earlier_looks, unknown_failures
 from orchestrator.workspace.marked_runs import earlier_marks
 from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.run_options import RunOptions
 from orchestrator.workspace.signed_terms import sample_hash
 from orchestrator.workspace.workspace import Workspace
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    explore: bool = False
-    holdout: bool = False
-    if_changed: bool = False
-    detach: bool = False
-    afresh: bool = False
-    all_rows: bool = False
-    references: tuple[str, ...] = ()
-
-    def __post_init__(self) -> None:
-        if self.explore and self.holdout:
-            raise InputError("--explore would use up the hold-out and give no verdict. Explore the working sample.")
-        if self.afresh and self.if_changed:
-            raise InputError("--afresh reuses nothing and --if-changed all that it can. Choose one.")
-
-    @property
-    def slice(self) -> Slice:
-        return "holdout" if self.holdout else "working"
 
 
 def open_run(

@@ -1,9 +1,9 @@
 """A run, step by step."""
 
 import threading
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from orchestrator.aws.connection import Aws
 from orchestrator.common.errors import EvaluationError, InputError
@@ -20,7 +20,7 @@ from orchestrator.report.results.result import Result
 from orchestrator.runs.buying import buy_evidence
 from orchestrator.runs.conclusion import conclude
 from orchestrator.runs.gathering import Gathering
-from orchestrator.runs.opening import RunOptions, open_run
+from orchestrator.runs.opening import open_run
 from orchestrator.runs.supplying import supplied
 from orchestrator.runs.targets import resolve_targets
 from orchestrator.runs.tasks import Tasks
@@ -36,37 +36,30 @@ from orchestrator.workspace.delivery import delivering
 from orchestrator.workspace.gaps import gaps_to_fill
 from orchestrator.workspace.reference_rows import passed_early
 from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.run_options import RunOptions
 from orchestrator.workspace.signed_terms import sample_hash
 from orchestrator.workspace.workspace import Workspace
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Command:
+    """What the runs of one command share. A run on the hold-out may need one on the working sample first."""
+
+    aws: Aws | None
+    draw: Draw
+    budget: Budget
+    progress: Progress
+    checkpoint: Callable[[], None]
+    until_stored: ExitStack
+
+
 def run_evaluation(workspace: Workspace, aws: Aws | None, options: RunOptions, progress: Progress) -> Result:
-    budget = Budget(workspace.config.settings.max_spend_usd)
     with ExitStack() as until_stored, changing(workspace, aws) as checkpoint:
-        draw = _rows(workspace.whole, options)
-
-        def run(chosen: Workspace, options: RunOptions) -> Result:
-            prompts = all_prompts(chosen, draw, options.slice)
-            if aws:
-                require_ready(aws, chosen.config)
-            ready, supplies = supplied(chosen, draw.sample(options.slice), aws, live=True)
-            if options.holdout and (early := _passed_early(ready, draw, aws, progress)):
-                names = [*early, *_beside(early.values(), workspace.whole, draw)]
-                completing = RunOptions(if_changed=True, detach=options.detach, references=tuple(early))
-                reference = run(workspace.whole.only(names), completing)
-                if reference.findings is None:
-                    return reference
-            record_shown(ready, draw, draw.sample(options.slice).rows)
-            folder = open_run(ready, draw, prompts, aws.identity if aws else None, options, progress)
-            gathering, tasks = _gathering(ready, aws, folder, prompts, supplies, budget, progress, checkpoint)
-            if not buy_evidence(
-                gathering, tasks, all_rows=options.all_rows, references=options.references, detach=options.detach
-            ):
-                return _left_waiting(ready, folder, gathering.waiting())
-            until_stored.enter_context(delivering(folder.path))
-            return conclude(ready, folder)
-
-        result = run(workspace, options)
+        draw, budget = _rows(workspace.whole, options), Budget(workspace.config.settings.max_spend_usd)
+        command = _Command(
+            aws=aws, draw=draw, budget=budget, progress=progress, checkpoint=checkpoint, until_stored=until_stored
+        )
+        result = _run(workspace, options, command)
         if gaps := gaps_to_fill(RunFolder(result.folder), however_often=options.if_changed):
             progress.note(
                 f"The service left {counted(len(gaps), 'row')} unscored. Repeat the command to buy only those."
@@ -74,18 +67,43 @@ def run_evaluation(workspace: Workspace, aws: Aws | None, options: RunOptions, p
         return result
 
 
-def _passed_early(workspace: Workspace, draw: Draw, aws: Aws | None, progress: Progress) -> dict[str, RunFolder]:
-    """Whoever passes the hold-out is about to be accepted. So its reference is completed first."""
-    rows, sandbox = sample_hash(draw.working), bool(aws and aws.identity.sandbox)
-    if early := passed_early(workspace, variants_of(workspace, draw), rows=rows, sandbox=sandbox):
-        progress.note(f"First, the rest of the working sample for {listed([*early])}: the regression gate needs it.")
-    return early
+def _run(asked: Workspace, options: RunOptions, command: _Command) -> Result:
+    aws, draw, sample = command.aws, command.draw, command.draw.sample(options.slice)
+    prompts = all_prompts(asked, draw, options.slice)
+    if aws:
+        require_ready(aws, asked.config)
+    workspace, supplies = supplied(asked, sample, aws, live=True)
+    if options.holdout and (early := _passed_early(workspace, command)):
+        reference = _complete(asked.whole, early, command, detach=options.detach)
+        if reference.findings is None:
+            return reference
+    record_shown(workspace, draw, sample.rows)
+    folder = open_run(workspace, draw, prompts, aws.identity if aws else None, options, command.progress)
+    gathering, tasks = _gathering(workspace, folder, prompts, supplies, command)
+    if not buy_evidence(gathering, tasks, options):
+        return _left_waiting(workspace, folder, gathering.waiting())
+    command.until_stored.enter_context(delivering(folder.path))
+    return conclude(workspace, folder)
 
 
-def _beside(runs: Collection[RunFolder], workspace: Workspace, draw: Draw) -> list[str]:
-    """The unchanged models of those runs. Their evidence is reused, so that each is later compared with itself."""
-    ran = {(name, v) for run in runs for name, v in run.manifest.variants.items() if name not in run.failures()}
-    return [c.name for c in workspace.config.model_candidates if (c.name, variant_of(workspace, c, draw.pool)) in ran]
+def _passed_early(workspace: Workspace, command: _Command) -> dict[str, RunFolder]:
+    variants, rows = variants_of(workspace, command.draw), sample_hash(command.draw.working)
+    return passed_early(workspace, variants, rows=rows, sandbox=bool(command.aws and command.aws.identity.sandbox))
+
+
+def _complete(workspace: Workspace, early: Mapping[str, RunFolder], command: _Command, *, detach: bool) -> Result:
+    """Whoever passes the hold-out is about to be accepted, so the working run that will be its reference is completed.
+
+    That run's other models come along unchanged, at no cost, so that each is later compared with itself.
+    """
+    command.progress.note(
+        f"First, the rest of the working sample for {listed([*early])}: the regression gate needs it."
+    )
+    ran = {(n, v) for run in early.values() for n, v in run.manifest.variants.items() if n not in run.failures()}
+    models, pool = workspace.config.model_candidates, command.draw.pool
+    unchanged = [model.name for model in models if (model.name, variant_of(workspace, model, pool)) in ran]
+    options = RunOptions(if_changed=True, detach=detach, references=tuple(early))
+    return _run(workspace.only([*early, *unchanged]), options, command)
 
 
 def _rows(workspace: Workspace, options: RunOptions) -> Draw:
@@ -101,23 +119,20 @@ def _rows(workspace: Workspace, options: RunOptions) -> Draw:
 
 def _gathering(
     workspace: Workspace,
-    aws: Aws | None,
     folder: RunFolder,
     prompts: dict[str, tuple[Prompt, ...]],
     supplies: dict[str, Supply],
-    budget: Budget,
-    progress: Progress,
-    checkpoint: Callable[[], None],
+    command: _Command,
 ) -> tuple[Gathering, Tasks]:
     one_at_a_time = threading.Lock()
 
     def heartbeat() -> None:
         with one_at_a_time:
-            checkpoint()
+            command.checkpoint()
         if folder.stopped:
             raise EvaluationError(f"Run {folder.id} was stopped. The next `run` keeps what it had finished.")
 
-    config = workspace.config
+    config, aws = workspace.config, command.aws
     targets = resolve_targets(aws, config, folder) if aws else {}
     context = RunContext(
         connection=aws,
@@ -125,8 +140,8 @@ def _gathering(
         root=workspace.root,
         run=folder.id,
         place=place(config),
-        budget=budget,
-        progress=progress,
+        budget=command.budget,
+        progress=command.progress,
         heartbeat=heartbeat,
         supplies=supplies,
     )

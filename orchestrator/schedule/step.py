@@ -21,13 +21,13 @@ from orchestrator.report.sections.reach import floored_percent
 from orchestrator.report.wording.check_wording import check_name
 from orchestrator.report.wording.finality_wording import not_final_sentence
 from orchestrator.report.wording.model_wording import retirement_line
-from orchestrator.runs.opening import RunOptions
 from orchestrator.runs.steps import run_evaluation
 from orchestrator.schedule.blueprint import OUTCOME
 from orchestrator.schedule.publication import fetch_attachments, unpack
 from orchestrator.schedule.readiness import require_chosen
 from orchestrator.state import access
 from orchestrator.workspace.run_folder import RunFolder
+from orchestrator.workspace.run_options import RunOptions
 
 NOT_FINAL: Final = "GO (not final)"
 

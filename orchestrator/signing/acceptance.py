@@ -51,7 +51,7 @@ def accept(
         sandbox=manifest.sandbox,
         candidate=name,
         run=run.id,
-        reference=_reference(workspace, run, name).id,
+        reference=_reference(workspace, run, name, may_be_short=bool(stated)).id,
         variant=manifest.variants[name],
         reason=stated or inherited,
         trusts_judge=doubted or (manifest.judge_trusted_for == name and verdict.candidates[name].final),
@@ -104,18 +104,19 @@ def _evaluated(verdict: Verdict) -> list[str]:
     return [name for name, found in verdict.candidates.items() if found.verdict not in ("NOT-EVALUATED", "NOT-NEEDED")]
 
 
-def _reference(workspace: Workspace, run: RunFolder, candidate: str) -> RunFolder:
+def _reference(workspace: Workspace, run: RunFolder, candidate: str, *, may_be_short: bool) -> RunFolder:
     """Re-evaluation never uses the hold-out, so it is the same variant's run on all of the working sample.
 
     It is the one nearest before, or else after, so that a drift since the accepted verdict stays a drop.
     """
     manifest, config = run.manifest, run.config()
-    if manifest.slice == "working" and not short_pieces(run, config, candidate):
+    if manifest.slice == "working" and (may_be_short or not short_pieces(run, config, candidate)):
         return run
     rows, variant = manifest.signatures[-1].terms["rows"]["working"]["hash"], manifest.variants[candidate]
     found = runs_of_variant(workspace, candidate, variant=variant, rows=rows, sandbox=manifest.sandbox)
-    if whole := [other for other in found if not short_pieces(other, config, candidate)]:
-        return next((other for other in reversed(whole) if other.manifest.order < manifest.order), whole[0])
+    whole = [other for other in found if not short_pieces(other, config, candidate)]
+    if usable := whole or (found if may_be_short else []):
+        return next((other for other in reversed(usable) if other.manifest.order < manifest.order), usable[0])
     lack = "stopped too early for the regression gate" if found else "has not run with this prompt"
     raise InputError(
         f"Later runs are compared on the working sample, where {candidate} {lack}. Do `bedrock-eval run "

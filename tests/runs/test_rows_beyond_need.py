@@ -122,17 +122,27 @@ def test_a_successor_that_passes_early_answers_to_the_accepted_run_on_every_row(
     assert project.run("--candidate", "next").code == 3
 
 
-def test_a_run_that_stopped_early_is_not_made_the_reference(project, aws):
-    project.sign(sample__holdout=128, criterion__checks=[GATED])
+def test_a_reference_that_stopped_early_needs_a_reason_or_the_rest_of_its_rows(project, aws):
+    project.sign(candidates=BOTH, criterion__checks=[GATED], criterion__choose="value", value=VALUE)
     early = project.run()
+    (rival,) = BOTH.keys() - {early.json["recommended"]}
 
-    refused = accept(project, "--reason", "No time for the hold-out")
-    project.run("--if-changed", "--all-rows", "--candidate", "larger")
-    accepted = project.cli("accept", early.json["run"], "--by", "Service manager", "--reason", "No time")
+    refused = accept(project, "--candidate", rival)
+    project.run("--if-changed", "--all-rows", "--candidate", rival)
+    accepted = project.cli("accept", early.json["run"], "--by", "Service manager", "--candidate", rival)
 
-    assert "run --if-changed --all-rows --candidate larger" in " ".join(refused.err.split())
+    assert f"run --if-changed --all-rows --candidate {rival}" in " ".join(refused.err.split())
     assert accepted.code == 0
-    assert project.run().json["candidates"]["larger"]["checks"][-1]["rows"] == 64
+    assert project.run().json["candidates"][rival]["checks"][-1]["rows"] == 64
+
+
+def test_a_go_that_waits_for_the_hold_out_can_be_accepted_with_a_reason(project, aws):
+    project.sign(sample__holdout=128, criterion__checks=[GATED])
+    project.run()
+
+    assert accept(project).code == 2
+    assert accept(project, "--reason", "No time for the hold-out").code == 0
+    assert calls(aws) == 32
 
 
 def test_without_a_gate_nothing_more_is_bought(project, aws):
