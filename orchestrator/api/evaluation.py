@@ -138,7 +138,7 @@ class Evaluation(Connecting):
     ) -> Mistakes:
         """What goes wrong, by confusion and by label. By default in the latest run on the working sample."""
         folder = latest_working_run(self._reading(), candidate) if run in (None, "latest") else self.folder(run)
-        return mistakes_of(folder.load(), candidate=candidate, category=category)
+        return mistakes_of(folder.load(to_decide=False), candidate=candidate, category=category)
 
     @collecting_rarely()
     def run(
@@ -254,7 +254,7 @@ class Evaluation(Connecting):
             raise InputError(f"{sheet} exists and may hold marks. Name another file, or move it first.")
         with self._changing() as workspace:
             folder = workspace.run(run)
-            loaded = folder.load()
+            loaded = folder.load(to_decide=False)
             name = next_review(loaded) if name is None else name
             lines = export_sheet(loaded, folder.reviews_path, name=name, rows=rows, source=source)
             conclude_outdated(workspace)

@@ -67,7 +67,7 @@ def compared(workspace: Workspace, run: RunFolder, against: RunFolder | None) ->
     """A run's findings, compared with another run: by default the accepted one, else the one before."""
     other = against or _default_reference(workspace, run)
     # A folder keeps what it has read. This copy is dropped first, so two whole runs are never held at once.
-    reference = as_reference(RunFolder(other.path, workspace.fetch_run).load())
+    reference = as_reference(RunFolder(other.path, workspace.fetch_run).load(to_decide=False))
     return findings_of(run.load(), against=reference)
 
 

@@ -80,7 +80,7 @@ def on_all_rows(reference: Run, wanted: Manifest, earlier: Sequence[RunFolder]) 
     if not (name and partial and (first := next(passed, None))):
         return reference
     try:
-        later = {found.source: found for found in first.load().evidence if found.candidate == name}
+        later = {found.source: found for found in first.load(to_decide=False).evidence if found.candidate == name}
     except EvaluationError, OSError:
         return reference
 

@@ -183,7 +183,7 @@ def _is_sound(run: RunFolder, wanted: Manifest, config: Config) -> bool:
 def _loaded(reference: RunFolder, wanted: Manifest, config: Config, progress: Progress) -> Run | None:
     """Without it, an accepted candidate's regression checks stay open. Any other's would lapse, so that is refused."""
     try:
-        return reference.load()
+        return reference.load(to_decide=False)
     except (EvaluationError, OSError) as error:
         problem = f"Run {reference.id}, which this run would be compared with, cannot be read. {error}"
     checks = config.settings.criterion.checks if config.settings.criterion and not wanted.explore else ()

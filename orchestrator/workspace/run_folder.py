@@ -195,15 +195,18 @@ class RunFolder:
     def save_targets(self, targets: Mapping[str, Target]) -> None:
         files.save(self.path / "targets.json", TargetFile(targets=dict(targets)))
 
-    def load(self) -> Run:
-        """All the evidence. A run that has not gathered it all is refused, so no verdict comes from a part."""
+    def load(self, *, to_decide: bool = True) -> Run:
+        """All the evidence. A run that has not gathered it all is refused, so no verdict comes from a part.
+
+        Unless it is `to_decide`, a finished run comes without its reference, which is nearly as large.
+        """
         self._refuse_if_lacking([f"{piece.candidate}'s {piece.source}" for piece in self.unfinished_pieces()])
         config, sample, pieces = self.config(), self.sample(), self.manifest.pieces
         damaged = [f"{p.candidate}'s {p.source} evidence" for p in pieces if self.is_damaged(p, len(sample.rows))]
         if altered := [*departures(self.manifest, config, sample), *damaged]:
             lines = "".join(f"\n  {line}" for line in altered)
             raise InputError(f"{self.path} is not as the run left it, so it gives no verdict. This differs:{lines}")
-        run = self.so_far(config, sample)
+        run = self.so_far(config, sample) if to_decide or not self.finished else self._own(config, sample)
         if not self.finished:
             courses = courses_of(run) or {}
             self._refuse_if_lacking([f"{name}'s next wave" for name, course in courses.items() if course.wanted])
@@ -211,6 +214,13 @@ class RunFolder:
 
     def so_far(self, config: Config, sample: Sample) -> Run:
         """The evidence of the pieces that have ended. `config` and `sample` are this run's own."""
+        return replace(self._own(config, sample), reference=self._reference)
+
+    @cached_property
+    def _reference(self) -> Run | None:
+        return load_reference(self.path / "reference.json")
+
+    def _own(self, config: Config, sample: Sample) -> Run:
         failures, shortfalls, attempts, paid = self.failures(), {}, {}, []
         for piece in self.manifest.pieces:
             ending = self.piece(piece).ending()
@@ -237,7 +247,6 @@ class RunFolder:
             jobs=tuple(self.jobs()),
             failures=failures,
             shortfalls=shortfalls,
-            reference=load_reference(self.path / "reference.json"),
             earlier_marks=marks.metrics if marks else {},
         )
 
