@@ -76,7 +76,7 @@ def _to_move_gate(findings: Findings) -> NextStep | None:
     why = "Only the regression checks are undecided, since they need the accepted run's rows."
     if not changes or any(change.shown == "worse" for change in changes):
         found = f"{name} does worse than it did on those" if changes else "The two runs' scores cannot be compared"
-        return NextStep(f"{why} {found}, so look before you accept this run.", ("compare", verdict.run))
+        return NextStep(f"{why} {found}, so compare them before you accept this run.", ("compare", verdict.run))
     return NextStep(
         f"{why} `compare` shows no clear drop, but can miss a small one. If its bounds will do, accept this run as "
         "the new reference; `run --if-changed` then decides from the same answers.",

@@ -14,7 +14,7 @@ _MARK_AGAIN = "Have people mark the sheet that `bedrock-eval review export` writ
 def upheld_sentence(upheld: EarlierTry) -> str:
     if upheld.slice == "holdout":
         return f"This model and prompt failed the hold-out in run {upheld.run}, and that stands."
-    return f"This model and prompt were NO-GO in run {upheld.run}, and repeating cannot undo that while it is fresh."
+    return f"This model and prompt were NO-GO in run {upheld.run}, which stands until it is `max_age_days` old."
 
 
 def not_final_sentence(why: NotFinal) -> str:
