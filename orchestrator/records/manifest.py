@@ -99,6 +99,7 @@ class TrendPoint:
     metric: str
     estimates: dict[str, float | None]
     same_sample: bool
+    final: bool | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -107,6 +107,7 @@ def trend(earlier: Sequence[RunFolder], wanted: Manifest) -> tuple[TrendPoint, .
                     metric=next(iter(firsts.values())).metric,
                     estimates={name: check.estimate for name, check in firsts.items()},
                     same_sample=run.manifest.sample_hash == wanted.sample_hash,
+                    final=verdict.final,
                 )
             )
     return tuple(points)

@@ -1,4 +1,5 @@
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -306,6 +307,18 @@ def test_a_run_that_does_not_exist_is_bad_input(project, aws, arguments):
     project.run()
 
     assert project.cli(*arguments).code == 2
+
+
+def test_the_trend_tells_a_go_that_was_not_final_from_one_that_was(project, aws):
+    aws.script = script()
+    project.rows(history(written=60, phone=60))
+    project.sign(sample__holdout=20)
+    assert project.run().code == 6
+    assert project.run("--holdout").code == 0
+    project.run()
+
+    trend = project.cli("compare").out.partition("Trend in match")[2]
+    assert re.findall(r"GO(?:, not final)?", trend)[:2] == ["GO, not final", "GO"]
 
 
 def test_the_trend_follows_a_level_for_all_traffic_and_never_a_floor(project, aws):

@@ -97,8 +97,9 @@ def trend_table(scores: Scores) -> Table | None:
         metric=metric,
         estimates={name: reading.estimate for name, reading in readings.items() if reading},
         same_sample=True,
+        final=findings.verdict.final,
     )
-    points = sorted((*manifest.trend, now), key=lambda point: point.at)
+    points = (*manifest.trend, now)
     axis = Axis.spanning(value for point in points if point.metric == metric for value in point.estimates.values())
 
     def cell(point: TrendPoint, name: str) -> Cell:
@@ -112,7 +113,7 @@ def trend_table(scores: Scores) -> Table | None:
     rows = tuple(
         (
             Cell(point.run if point.same_sample else f"{point.run} (another sample)"),
-            *cells(day(point.at), point.verdict or "none"),
+            *cells(day(point.at), _verdict_at(point)),
             *(cell(point, name) for name in names),
         )
         for point in points
@@ -124,6 +125,10 @@ def trend_table(scores: Scores) -> Table | None:
         labels=3,
         note="An unscored row counts here as the worst value.",
     )
+
+
+def _verdict_at(point: TrendPoint) -> str:
+    return "GO, not final" if point.verdict == "GO" and point.final is False else point.verdict or "none"
 
 
 def _since_table(title: str, differences: list[Difference], reference: str) -> Table:
