@@ -14,7 +14,6 @@ from orchestrator.config.config import Config
 from orchestrator.config.own_code.data_files import data_files
 from orchestrator.config.own_code.user_code import UserFunction
 from orchestrator.schedule.dependencies import needed_distributions
-from orchestrator.schedule.readiness import schedule_settings
 
 MOST_BYTES = 200_000_000
 
@@ -55,7 +54,7 @@ def _require_packages(config: Config, code: Mapping[str, bytes]) -> None:
     own = {part.removesuffix(".py") for name in code for part in PurePosixPath(name).parts}
     wanted = {module: name for name, content in code.items() for module in _imported(content)}
     foreign = [m for m in wanted if m not in own | sys.stdlib_module_names | {"orchestrator"} and find_spec(m)]
-    installed = needed_distributions(schedule_settings(config).packages)
+    installed = needed_distributions(schedule.packages if (schedule := config.settings.schedule) else ())
     providers = metadata.packages_distributions() if foreign else {}
     for module in foreign:
         names = sorted(set(map(canonicalize_name, providers.get(module, ()))))

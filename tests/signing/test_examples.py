@@ -89,7 +89,6 @@ def test_examples_need_no_new_signature_and_stay_as_they_were_when_the_history_g
     assert opened()[1:] == before
     (project.root / "history.csv").unlink()
     assert opened()[1:] == before
-    project.configure(schedule={"when": "rate(7 days)"})
     published = {member.name: member.content for member in members(Evaluation().workspace(priced=False))}
     assert len(json.loads(published["samples/trial/sample.json"])["pool"]["cases"]) == 20
 
