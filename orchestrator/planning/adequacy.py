@@ -1,6 +1,7 @@
 """Categories with too few rows to be judged, and what to do about each."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from orchestrator.common.errors import InputError
@@ -15,7 +16,7 @@ from orchestrator.planning.goals import goals_of, least_rows, planned_alphas
 from orchestrator.records.rows import Sample, Stratum
 
 SPELLED_OUT = 5
-"""How many blocking categories an error explains in full. It names the rest."""
+"""How many thin categories are explained in full. The rest are only named."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,10 +57,14 @@ def thin_categories(config: Config, sample: Sample) -> list[Thin]:
 def require_adequate(config: Config, sample: Sample) -> None:
     """Refuses a sample on which no candidate could get a GO, however well it did."""
     if blocking := [thin for thin in thin_categories(config, sample) if thin.blocking]:
-        lines = [thin.message for thin in blocking[:SPELLED_OUT]]
-        if others := [thin.category for thin in blocking[SPELLED_OUT:]]:
-            lines.append(f"The same goes for {listed(others, most=20)}.")
-        raise InputError("\n".join(["No candidate could get a GO on this sample.", *lines]))
+        raise InputError("\n".join(["No candidate could get a GO on this sample.", *thin_lines(blocking)]))
+
+
+def thin_lines(categories: Sequence[Thin]) -> list[str]:
+    lines = [thin.message for thin in categories[:SPELLED_OUT]]
+    if others := [thin.category for thin in categories[SPELLED_OUT:]]:
+        lines.append(f"Also too thin: {listed(others, most=20)}.")
+    return lines
 
 
 def _last_share(config: Config) -> float:

@@ -5,6 +5,7 @@ import pytest
 from orchestrator.common.errors import InputError
 from orchestrator.planning.adequacy import require_adequate, thin_categories
 from tests.planning.designs import BAR_AND_FLOORS, config_of, sample_of, strata_of
+from tests.project import history
 
 
 def with_phone(rows, **options):
@@ -62,3 +63,11 @@ def test_one_error_names_every_blocking_category():
     with pytest.raises(InputError) as refusal:
         require_adequate(config_of(BAR_AND_FLOORS), sample_of((1,) * 8, strata))
     assert all(stratum.category in str(refusal.value) for stratum in strata)
+
+
+def test_sample_explains_five_thin_categories_and_names_the_rest(project):
+    project.rows(history(written=40, **dict.fromkeys("abcdefg", 1)))
+    said = project.cli("sample").out
+
+    assert said.count("too small to judge") == 5
+    assert "Also too thin: f and g." in said

@@ -43,7 +43,7 @@ def test_after_a_run_the_verdict_its_reason_and_the_next_command_fit_one_screen(
     lines = shown.splitlines()
     assert len(lines) <= 20
     assert lines[0].startswith(opening)
-    assert "the bar is at least" in squeezed(shown)
+    assert ("this category must itself be" if kind == "NO-GO" else "the bar is") + " at least" in squeezed(shown)
     assert lines[-1] == f"  bedrock-eval {command}"
 
 

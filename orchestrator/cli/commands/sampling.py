@@ -15,6 +15,7 @@ from orchestrator.cli.console import (
     print_table,
     say,
 )
+lazy from orchestrator.planning.adequacy import thin_lines
 lazy from orchestrator.report.history_lines import change_lines
 lazy from orchestrator.signing.signed_rows import Sampled
 
@@ -79,7 +80,7 @@ def _print_sample(sampled: Sampled) -> None:
     rows.append(("Total", "100.0%", census.usable, len(working.rows), sum(sampled.holdout_rows.values())))
     print_table(("Category", "Traffic", "Usable", "Working sample", "Hold-out"), rows)
     say()
-    for warning in (*(thin.message for thin in sampled.thin), *sampled.gaps, *sampled.warnings):
+    for warning in (*thin_lines(sampled.thin), *sampled.gaps, *sampled.warnings):
         say(warning)
     if sampled.signed:
         say(f"These are the signed rows, drawn on {working.drawn_at:%Y-%m-%d}. `sample --redraw` replaces them.")

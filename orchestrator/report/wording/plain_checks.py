@@ -85,12 +85,13 @@ def _measured(check: CheckResult, currency: str) -> str:
     limit = "at least" if check.direction == "at_least" else "at most"
     rate = metric_named(check.metric).unit == "rate"
     bar = f"{check.threshold * 100:g}%" if rate else figures.figure(check.metric, check.threshold, currency=currency)
+    required = f"the bar is {limit} {bar}" if whole else f"this category must itself be {limit} {bar}"
     if check.estimate is None:
-        return f"{subject} is not known; the bar is {limit} {bar}."
+        return f"{subject} is not known; {required}."
     ends = sorted({check.estimate, check.estimate if check.best_case is None else check.best_case})
     shown = " to ".join(dict.fromkeys(_beside_bar(check, end, currency) for end in ends))
     counts = rate and check.category is not None and check.hits is not None and not check.unscored
-    return f"{subject} is {shown}{f' ({figures.row_count(check)})' if counts else ''}; the bar is {limit} {bar}."
+    return f"{subject} is {shown}{f' ({figures.row_count(check)})' if counts else ''}; {required}."
 
 
 def _why_open(check: CheckResult, currency: str) -> str:
