@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 PYTHON = "3.15"
-UV = "uv==0.14.0"
+UV = "uv==0.14.1"
 """A release of uv knows a fixed list of Pythons, so this fixes the patch release too."""
 
 REQUIREMENTS = "requirements.txt"
