@@ -109,6 +109,7 @@ class Manifest:
     `run.json`, written before the first paid call.
 
     `number` orders runs, as it does looks. It `continues` the runs whose work it finishes, under one spending cap.
+    That also counts `spent_before`, the USD that a hold-out run's command spent on the working sample first.
     `signatures` runs from the first to the one in force, and `looks` holds the earlier uses of either
     slice. `traffic_now` has the history's shares if the file has changed since the draw. `list_ceilings` has
     the most that a candidate can match with the labels in its prompt, where that is not everything.
@@ -132,6 +133,7 @@ class Manifest:
     variants: dict[str, str]
     pieces: tuple[Piece, ...]
     continues: tuple[str, ...] = ()
+    spent_before: float = 0
     signatures: tuple[Signature, ...] = ()
     looks: tuple[Look, ...] = ()
     accepted: Acceptance | None = None

@@ -66,6 +66,7 @@ def open_run(
         wanted,
         pieces=pieces,
         continues=tuple(sorted({name for run in unsettled for name in (run.id, *run.manifest.continues)})),
+        spent_before=options.spent_before + max((run.manifest.spent_before for run in unsettled), default=0),
         looks=earlier_looks(workspace, draw, wanted.variants),
         trend=trend(earlier, wanted),
         traffic_now=traffic_now(config, workspace.root, sample),

@@ -43,7 +43,7 @@ from orchestrator.workspace.workspace import Workspace
 
 @dataclass(frozen=True, kw_only=True)
 class _Command:
-    """What the runs of one command share. A run on the hold-out may need one on the working sample first."""
+    """What a command gives to a run. One on the hold-out may need one on the working sample first."""
 
     aws: Aws | None
     draw: Draw
@@ -74,9 +74,13 @@ def _run(asked: Workspace, options: RunOptions, command: _Command) -> Result:
         require_ready(aws, asked.config)
     workspace, supplies = supplied(asked, sample, aws, live=True)
     if options.holdout and (early := _passed_early(workspace, command)):
-        reference = _complete(asked.whole, early, command, detach=options.detach)
+        # Its verdict is not the one that was asked for, so it counts as delivered whatever becomes of the hold-out's.
+        with ExitStack() as until_stored:
+            first = replace(command, budget=Budget(asked.config.settings.max_spend_usd), until_stored=until_stored)
+            reference = _complete(asked.whole, early, first, detach=options.detach)
         if reference.findings is None:
             return reference
+        options = replace(options, spent_before=first.budget.spent)
     record_shown(workspace, draw, sample.rows)
     folder = open_run(workspace, draw, prompts, aws.identity if aws else None, options, command.progress)
     gathering, tasks = _gathering(workspace, folder, prompts, supplies, command)
@@ -94,7 +98,7 @@ def _passed_early(workspace: Workspace, command: _Command) -> dict[str, RunFolde
 def _complete(workspace: Workspace, early: Mapping[str, RunFolder], command: _Command, *, detach: bool) -> Result:
     """Whoever passes the hold-out is about to be accepted, so the working run that will be its reference is completed.
 
-    That run's other models come along unchanged, at no cost, so that each is later compared with itself.
+    That run's other models come along if unchanged, with their evidence, so that each is later compared with itself.
     """
     command.progress.note(
         f"First, the rest of the working sample for {listed([*early])}: the regression gate needs it."
@@ -147,7 +151,8 @@ def _gathering(
     )
     tasks = Tasks(config=config, folder=folder, sample=folder.sample(), prompts=prompts, targets=targets)
     if config.settings.max_spend_usd:
-        context.budget.spend(sum(spent_on(task, {folder.id, *folder.manifest.continues}) for task in tasks.whole()))
+        runs = {folder.id, *folder.manifest.continues}
+        context.budget.spend(folder.manifest.spent_before + sum(spent_on(task, runs) for task in tasks.whole()))
     return Gathering(context), tasks
 
 

@@ -17,6 +17,10 @@ class Budget:
         self._held: list[float] = []
         self._changed = threading.Condition()
 
+    @property
+    def spent(self) -> float:
+        return self._spent
+
     def hold(self, most: float) -> None:
         """Set aside the most that something can cost, waiting for calls in flight to show what they did."""
         with self._changed:

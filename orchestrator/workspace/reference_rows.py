@@ -30,12 +30,18 @@ def runs_of_variant(workspace: Workspace, candidate: str, *, variant: str, rows:
 def passed_early(
     workspace: Workspace, variants: Mapping[str, str], *, rows: str, sandbox: bool
 ) -> dict[str, RunFolder]:
-    """By candidate, its last run on the working sample, where the GO came too early for that to be a reference."""
+    """By candidate, its last run on the working sample, where the GO came too early for that to be a reference.
+
+    An unfinished hold-out run that began after it has had its try at the rest, and is not held up for another.
+    """
+    held_out = [run for run in workspace.runs() if (run.manifest.slice, run.manifest.sandbox) == ("holdout", sandbox)]
+    begun = [run.manifest for run in held_out[-1:] if not run.finished]
     return {
         name: run
         for name, variant in variants.items()
         for run in runs_of_variant(workspace, name, variant=variant, rows=rows, sandbox=sandbox)[-1:]
         if short_pieces(run, workspace.config, name)
+        and not any(later.variants.get(name) == variant and later.order > run.manifest.order for later in begun)
         and (verdict := run.verdict())
         and verdict.candidates[name].verdict == "GO"
     }

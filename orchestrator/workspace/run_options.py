@@ -8,7 +8,10 @@ from orchestrator.records.rows import Slice
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """`references` names the candidates whose every gated row is wanted, for later runs to be compared with."""
+    """`references` names the candidates whose every gated row is wanted, for later runs to be compared with.
+
+    `spent_before` is the USD that the command has spent on another run.
+    """
 
     explore: bool = False
     holdout: bool = False
@@ -17,6 +20,7 @@ class RunOptions:
     afresh: bool = False
     all_rows: bool = False
     references: tuple[str, ...] = ()
+    spent_before: float = 0
 
     def __post_init__(self) -> None:
         if self.explore and self.holdout:

@@ -1,16 +1,19 @@
 """Rows that are bought after the verdict is known: for `--all-rows`, and for the regression gate's reference."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from orchestrator.sandbox import Fault, Reply
-from tests.project import BOTH, CALLS, JUDGED, PROGRAMMATIC, WRONG, criterion, history, script
+from tests.project import BOTH, CALLS, JUDGED, LARGER, PROGRAMMATIC, WRONG, criterion, history, script
 from tests.runs.test_waves import MATCH, PRICED, decided
 
 GATED = MATCH | {"no_regression": "each_category"}
 VALUE = {"calls_per_week": 100, "cost_per_miss": 50, "baseline": 0.5}
 DENIED = {"code": "AccessDeniedException", "status": 403}
+DOLLAR_A_TOKEN = {"model": LARGER, "usd_per_million": {"input": 0, "output": 1_000_000}}
+CAP = 700
 NO_JOBS = Fault(operation="CreateEvaluationJob", code="ValidationException", status=400)
 
 
@@ -152,3 +155,46 @@ def test_without_a_gate_nothing_more_is_bought(project, aws):
 
     assert accept(project).code == 0
     assert calls(aws) == 64
+
+
+def test_a_hold_out_run_that_broke_off_leaves_the_first_re_evaluation_no_old_answers(project, aws):
+    project.sign(sample__holdout=128, criterion__checks=[GATED], candidates__larger=DOLLAR_A_TOKEN)
+    project.run()
+    project.configure(max_spend_usd=CAP)
+    assert project.run("--holdout").code == 1
+    project.configure(max_spend_usd=None)
+    project.run("--holdout")
+    assert accept(project).code == 0
+    aws.script = script(Reply(text=WRONG))
+
+    assert project.run().code == 3
+
+
+def test_the_cap_still_counts_the_completed_reference_when_the_hold_out_run_is_repeated(project, aws):
+    project.sign(sample__holdout=128, criterion__checks=[GATED], candidates__larger=DOLLAR_A_TOKEN)
+    project.run()
+    project.configure(max_spend_usd=CAP)
+    project.run("--holdout")
+    paid = calls(aws)
+
+    again = project.run("--holdout")
+    project.cli("stop")
+    taken_over = project.run("--holdout")
+
+    assert 128 < paid < 128 + 32
+    assert "max_spend_usd" in again.err
+    assert "max_spend_usd" in taken_over.err
+    assert calls(aws) == paid
+
+
+def test_a_hold_out_run_that_has_begun_goes_on_without_another_try_at_the_reference(project, aws):
+    judged = {"metric": "judge.Correctness", "at_least": 0.7, "no_regression": "overall"}
+    project.sign(sample__holdout=128, jobs=JUDGED, criterion__checks=[MATCH, judged])
+    project.run()
+    aws.script = script(faults=[replace(NO_JOBS, times=1)])
+
+    waiting = project.run("--holdout", "--detach")
+    ended = project.run("--holdout")
+
+    assert ended.json["run"] == waiting.json["run"]
+    assert len(list(project.root.glob("runs/*/run.json"))) == 3
