@@ -3,15 +3,22 @@
 They go into the settings, which a run folder freezes, so a stored run is never priced again.
 """
 
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
+from importlib import metadata
+from pathlib import Path
 from typing import Any
 
 lazy import genai_prices
 lazy from genai_prices.data import providers
 lazy from genai_prices.types import ModelInfo, ModelPrice, TieredPrices
 
+from orchestrator.common import files
+from orchestrator.common.errors import EvaluationError
+from orchestrator.common.text import digest
+from orchestrator.common.version import VERSION
 from orchestrator.config.config import Config
 from orchestrator.config.keys.candidate_keys import CandidateSettings, LongPromptRates, Rates
 from orchestrator.config.keys.source_keys import JudgeSettings
@@ -26,16 +33,40 @@ FLAT_PRICED_MAKERS = ("anthropic",)
 _SEPARATE_PARTITIONS = ("us-gov", "us-iso", "eu-iso", "eusc-", "cn-")
 _KINDS = ("input", "output", "cache_read", "cache_write")
 
+MEMO = Path("runs", ".list-prices.json")
 
-def with_list_prices(config: Config) -> Config:
-    region, now = config.settings.aws.region if config.settings.aws else None, datetime.now(UTC)
+
+@dataclass(frozen=True)
+class _Memo:
+    question: str
+    rates: dict[str, Rates | None]
+
+
+def with_list_prices(config: Config, root: Path) -> Config:
+    candidates, judge = config.settings.candidates, config.judge
+    models = {own.model for own in (*candidates.values(), judge) if own and own.model and not own.usd_per_million}
+    region = config.settings.aws.region if config.settings.aws else None
+    rates = _remembered(sorted(models), region, root / MEMO) if models else {}
 
     def priced[T: (CandidateSettings, JudgeSettings)](own: T) -> T:
-        return replace(own, usd_per_million=own.usd_per_million or list_price(own.model or "", region, now))
+        return replace(own, usd_per_million=own.usd_per_million or rates.get(own.model or ""))
 
-    candidates = {name: priced(own) for name, own in config.settings.candidates.items()}
-    judge = config.judge and priced(config.judge)
-    return replace(config, settings=replace(config.settings, candidates=candidates), judge=judge)
+    settings = replace(config.settings, candidates={name: priced(own) for name, own in candidates.items()})
+    return replace(config, settings=settings, judge=judge and priced(judge))
+
+
+def _remembered(models: list[str], region: str | None, memo: Path) -> dict[str, Rates | None]:
+    """Loading the library takes as long as the rest of a short command, so its answer is kept for the day."""
+    now = datetime.now(UTC)
+    question = digest([VERSION, metadata.version("genai-prices"), now.date(), region, models])
+    with suppress(EvaluationError, OSError):
+        if (kept := files.load(memo, _Memo)).question == question:
+            return kept.rates
+    rates = {model: list_price(model, region, now) for model in models}
+    if memo.parent.exists():
+        with suppress(OSError):
+            files.save(memo, _Memo(question, rates))
+    return rates
 
 
 def list_price(model: str, region: str | None, at: datetime) -> Rates | None:

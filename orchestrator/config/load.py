@@ -76,7 +76,7 @@ def load_config(
         functions=passed.functions,
     )
     if priced or _limits_cost(settings):
-        config = with_list_prices(config)
+        config = with_list_prices(config, root)
     document.refuse(settings_problems(config))
     return config
 

@@ -116,7 +116,8 @@ def _prompt_diff(old: Candidate, new: Candidate) -> str:
     lines: list[str] = []
     for role, before, after in (("system", old.system, new.system), ("user", old.user, new.user)):
         names = f"{role} (before)", f"{role} (now)"
-        lines += difflib.unified_diff(before.splitlines(), after.splitlines(), *names, lineterm="")
+        if before != after:
+            lines += difflib.unified_diff(before.splitlines(), after.splitlines(), *names, lineterm="")
     return "\n".join(lines)
 
 

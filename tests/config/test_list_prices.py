@@ -93,6 +93,7 @@ def test_the_users_rates_win_whole(project, aws):
 def test_a_stored_run_keeps_its_rates_when_the_library_changes(project, aws, monkeypatch):
     project.sign()
     ran = project.run()
+    (project.root / list_prices.MEMO).unlink()
     monkeypatch.setattr(list_prices, "list_price", lambda *_: None)
     assert cost_of(ran)["per_call"] > 0
     assert stored_cost() == cost_of(ran)["per_call"]
@@ -100,10 +101,36 @@ def test_a_stored_run_keeps_its_rates_when_the_library_changes(project, aws, mon
 
 def test_a_run_stored_without_rates_gains_none(project, aws, monkeypatch):
     project.sign()
+    (project.root / list_prices.MEMO).unlink()
     with monkeypatch.context() as earlier:
         earlier.setattr(list_prices, "list_price", lambda *_: None)
         project.run()
+    (project.root / list_prices.MEMO).unlink()
     assert stored_cost() is None
+
+
+def input_rate():
+    rates = Evaluation().workspace().config.settings.candidates["larger"].usd_per_million
+    return rates and rates.input
+
+
+@pytest.mark.parametrize("change", ["library", "model", "damage"])
+def test_prices_are_looked_up_again_only_when_they_may_differ(project, monkeypatch, change):
+    class Clock(datetime):
+        now = staticmethod(lambda _: NOW)
+
+    monkeypatch.setattr(list_prices, "datetime", Clock)
+    project.sign()
+    monkeypatch.setattr(list_prices, "list_price", lambda *_: None)
+    assert input_rate() == 3.3
+
+    if change == "library":
+        monkeypatch.setattr(list_prices.metadata, "version", lambda _: "99")
+    elif change == "model":
+        project.configure(candidates__larger={"model": f"global.{SONNET}"})
+    else:
+        project.write(str(list_prices.MEMO), "{")
+    assert input_rate() is None
 
 
 @pytest.mark.parametrize(
