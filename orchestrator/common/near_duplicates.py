@@ -22,9 +22,8 @@ _SERIALS = (r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", r"(?=[a-f]*\d)[0-9a-
 _STAMP = re.compile(
     rf"\b(?=\w)(?:(?:{_WEEKDAY})?(?:{'|'.join(_DATES)})(?:[t:_ ]{_TIME})?|{_TIME}|{'|'.join(_SERIALS)})",
 )
-_MAY_BE_STAMPED = re.compile(r"\d")
-# No stamp has a space this far from its digits. So what lies between two of them need not be searched.
-_PROSE = re.compile(r"( (?<=\D{25})\D* (?=\D{24}))")
+# No stamp has a space this far from its digits. So what lies beyond such a space need not be searched.
+_PROSE = re.compile(r"((?:^| (?<=\D{25}))\D*(?:$| (?=\D{24})))")
 _WORD = re.compile(r"[^\W\d_]+")
 _UNSPACED_LETTER = re.compile("[\u0e00-\u0eff\u3040-\u9fff]")
 _LETTERS_AND_DIGITS = re.compile(r"[^\W_]+")
@@ -47,10 +46,8 @@ def near_duplicate_key(text: str) -> str:
 
 def without_stamps(plain: str) -> str:
     """A canonical text with `#` for each stamp."""
-    if not _MAY_BE_STAMPED.search(plain):
-        return plain
     parts = _PROSE.split(plain)
-    parts[::2] = [_STAMP.sub("#", part) for part in parts[::2]]
+    parts[::2] = [part and _STAMP.sub("#", part) for part in parts[::2]]
     return "".join(parts)
 
 
