@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import timedelta
 from itertools import takewhile
 
 from orchestrator.common.errors import EvaluationError, InputError
@@ -21,10 +21,15 @@ RETRY_WITHIN = timedelta(hours=12)
 """For this long after a GO in which a rival could not be run, the next run is taken for a retry of the rival."""
 
 
-def unsettled_runs(earlier: Sequence[RunFolder], now: datetime, *, if_changed: bool) -> list[RunFolder]:
-    """The latest runs that left work undone, newest first. A plain `run` carries on what they paid for."""
+def unsettled_runs(earlier: Sequence[RunFolder], wanted: Manifest, *, if_changed: bool) -> list[RunFolder]:
+    """The latest runs that left work undone, newest first. A plain `run` carries on what they paid for.
+
+    An acceptance settles the working runs that had finished, since later ones are to be compared with them.
+    """
 
     def unsettled(run: RunFolder) -> bool:
+        if run.finished and _before_acceptance(run, wanted):
+            return False
         if (verdict := run.verdict()) is None or verdict.exit_code == 1:
             return True
         if is_undelivered(run.path) or gaps_to_fill(run, however_often=if_changed):
@@ -32,7 +37,7 @@ def unsettled_runs(earlier: Sequence[RunFolder], now: datetime, *, if_changed: b
         # Marks can fail the cheapest candidate after its run, and so call for one that it had spared.
         if any(found.stop and found.stop.reason == "unfinished" for found in verdict.candidates.values()):
             return True
-        recent = all(now - piece.at < RETRY_WITHIN for piece in run.manifest.pieces)
+        recent = all(wanted.at - piece.at < RETRY_WITHIN for piece in run.manifest.pieces)
         return recent and bool(run.failures()) and not verdict.accepted
 
     runs = []
@@ -41,6 +46,19 @@ def unsettled_runs(earlier: Sequence[RunFolder], now: datetime, *, if_changed: b
         if run.finished:  # It took over all that was worth having from those before it.
             break
     return runs
+
+
+def repeats_accepted(run: RunFolder, candidate: str, wanted: Manifest, earlier: Sequence[RunFolder]) -> bool:
+    """Whether an unfinished run holds the very answers that were since accepted, which can show no drift."""
+    if not (wanted.accepted and wanted.accepted.candidate == candidate and _before_acceptance(run, wanted)):
+        return False
+    accepted = (piece for other in earlier if other.id == wanted.accepted.reference for piece in other.manifest.pieces)
+    origins = {piece.run for piece in accepted if piece.candidate == candidate}
+    return any(piece.candidate == candidate and piece.run in origins for piece in run.manifest.pieces)
+
+
+def _before_acceptance(run: RunFolder, wanted: Manifest) -> bool:
+    return wanted.slice == "working" and wanted.accepted not in (None, run.manifest.accepted)
 
 
 def reference_run(workspace: Workspace, wanted: Manifest, earlier: Sequence[RunFolder]) -> RunFolder | None:

@@ -18,7 +18,7 @@ from orchestrator.records.progress import Progress
 from orchestrator.records.rows import Draw, Prompt, Sample, Slice
 from orchestrator.runs.buying import race_prices
 from orchestrator.runs.conclusion import conclude_outdated
-from orchestrator.runs.earlier_runs import on_all_rows, reference_run, trend, unsettled_runs
+from orchestrator.runs.earlier_runs import on_all_rows, reference_run, repeats_accepted, trend, unsettled_runs
 from orchestrator.runs.reuse import inherit, inherit_reviews, new_pieces, too_old
 from orchestrator.runs.status import runs_at_work
 from orchestrator.scoring.scored_run import Run
@@ -90,13 +90,14 @@ def _taken_over(
 
     @cache
     def unsettled(runs: tuple[RunFolder, ...]) -> list[RunFolder]:
-        return [] if options.afresh else unsettled_runs(runs, wanted.at, if_changed=options.if_changed)
+        return [] if options.afresh else unsettled_runs(runs, wanted, if_changed=options.if_changed)
 
     pieces, continued, rows = list[Piece](), [*unsettled(tuple(earlier))], [row.id for row in sample.rows]
     for name in wanted.variants:
         runs = tuple(run for run in earlier if name in run.manifest.variants)
         own = [piece for piece in wanted.pieces if piece.candidate == name]
-        donors = runs[::-1] if options.if_changed else unsettled(runs)
+        carried_on = [run for run in unsettled(runs) if not repeats_accepted(run, name, wanted, earlier)]
+        donors = runs[::-1] if options.if_changed else carried_on
         pieces += inherit(
             config,
             own,
