@@ -44,7 +44,6 @@ def accept(
         )
     # A re-evaluation is final only because of the acceptance before it, so that one's reason goes with it.
     inherited = manifest.accepted.reason if manifest.accepted and manifest.reevaluated == name else None
-    doubted = verdict.candidates[name].not_final in JUDGE_DOUBTS
     acceptance = Acceptance(
         by=signer(by),
         at=datetime.now(UTC),
@@ -54,10 +53,16 @@ def accept(
         reference=_reference(workspace, run, name, may_be_short=bool(stated)).id,
         variant=manifest.variants[name],
         reason=stated or inherited,
-        trusts_judge=doubted or (manifest.judge_trusted_for == name and verdict.candidates[name].final),
+        trusts_judge=_trusts_judge(workspace, run, name, verdict.candidates[name]),
     )
     workspace.add_acceptance(acceptance := replace(acceptance, hash=acceptance.own_hash))
     return acceptance
+
+
+def _trusts_judge(workspace: Workspace, run: RunFolder, name: str, found: CandidateVerdict) -> bool:
+    """A reason that had to answer for anything else says nothing of the judge."""
+    unchecked = found.not_final in JUDGE_DOUBTS or (run.manifest.judge_trusted_for == name and found.final)
+    return unchecked and not lack_of_final_go(workspace, run, name, replace(found, final=True, not_final=None))
 
 
 def lack_of_final_go(workspace: Workspace, run: RunFolder, name: str, found: CandidateVerdict) -> str | None:

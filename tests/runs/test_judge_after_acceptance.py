@@ -153,3 +153,15 @@ def test_only_a_reason_given_for_the_judge_itself_spares_the_marks(project, aws)
     answering(aws, REWORDED)
 
     assert project.run().code == 0
+
+
+def test_a_reason_that_also_overrules_a_no_go_does_not_spare_the_marks(project, aws):
+    sign(project)
+    answering(aws)
+    unchecked = project.run()
+    answering(aws, wrong="0123456", failed="0123456")
+    assert project.run().code == 3
+    assert project.cli("accept", unchecked.json["run"], "--by", "Service manager", "--reason", "A bad day").code == 0
+    answering(aws)
+
+    assert project.run().code == 6
