@@ -28,7 +28,7 @@ class LookResult:
     """What a look showed of one candidate, on evidence begun at `at`.
 
     `figures` has the checks that failed or, where no verdict was asked for, the scores for all traffic.
-    With `gate_passed`, it had regression checks, and passed them all.
+    With `gate_passed`, it had regression checks, and passed them all on the rows that a GO needs.
     """
 
     verdict: Decision | None

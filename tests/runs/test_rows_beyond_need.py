@@ -198,3 +198,34 @@ def test_a_hold_out_run_that_has_begun_goes_on_without_another_try_at_the_refere
 
     assert ended.json["run"] == waiting.json["run"]
     assert len(list(project.root.glob("runs/*/run.json"))) == 3
+
+
+def test_a_gate_that_passed_on_a_first_wave_alone_does_not_make_the_hold_out_final(project, aws):
+    cheap = {"model": LARGER, "usd_per_million": {"input": 1, "output": 1}}
+    checks = [GATED, {"metric": "cost_per_call", "at_most": 0.01}]
+    project.sign(sample__holdout=128, criterion__checks=checks, candidates__larger=cheap)
+    working = project.run()
+    project.run("--holdout")
+    accept(project)
+    aws.script = drifted(unasked(project, working))
+    project.write("user.j2", "Changed: {{ text }}")
+    project.configure(candidates__next=DOLLAR_A_TOKEN)
+    assert project.run("--candidate", "next").json["candidates"]["next"]["stop"]["rows"]["harness"] < 128
+    project.configure(candidates__next=cheap)
+
+    assert project.run("--holdout", "--candidate", "next").code == 6
+    assert project.run("--if-changed", "--candidate", "next").code == 3
+
+
+def test_a_gate_that_passed_on_looser_terms_does_not_make_the_hold_out_final(project, aws):
+    project.sign(sample__holdout=128, criterion__checks=[MATCH, {"metric": "valid", "no_regression": "overall"}])
+    working = project.run()
+    project.run("--holdout")
+    accept(project)
+    aws.script = drifted(unasked(project, working))
+    project.write("user.j2", "Changed: {{ text }}")
+    assert project.run().code == 6
+    project.sign(criterion__checks=[GATED])
+
+    assert project.run("--holdout").code == 6
+    assert project.run("--if-changed").code == 3

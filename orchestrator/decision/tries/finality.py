@@ -86,13 +86,14 @@ def standing_drop(manifest: Manifest, looks: Iterable[Look], candidate: str) -> 
 
 
 def _awaits_gate(manifest: Manifest, candidate: str) -> bool:
-    """For a hold-out run: whether a successor to the accepted variant has yet to pass the checks against it."""
+    """For a hold-out run: whether a successor to the accepted variant has yet to pass today's checks against it."""
     variant, accepted = manifest.variants[candidate], manifest.accepted
     if manifest.slice != "holdout" or accepted is None or variant == manifest.accepted_variant:
         return False
+    terms = manifest.look().terms
     # Format 1 recorded only the verdict.
     return not any(
-        result.gate_passed or (result.verdict == "GO" and not look.number)
+        (result.gate_passed and look.terms == terms) or (result.verdict == "GO" and not look.number)
         for look in looks_of(manifest)
         if (look.slice, look.acceptance) == ("working", accepted.hash)
         for name, result in look.results.items()

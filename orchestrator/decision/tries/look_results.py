@@ -8,7 +8,7 @@ from orchestrator.metrics.metric_table import metric_named
 from orchestrator.records.looks import Figure, LookResult
 from orchestrator.records.manifest import Manifest
 from orchestrator.records.results.comparisons import Summary
-from orchestrator.records.verdict import CheckResult, Verdict
+from orchestrator.records.verdict import CandidateVerdict, CheckResult, Verdict
 
 
 def results_of(manifest: Manifest, verdict: Verdict, explored: Sequence[Summary] = ()) -> dict[str, LookResult]:
@@ -24,11 +24,22 @@ def results_of(manifest: Manifest, verdict: Verdict, explored: Sequence[Summary]
             verdict=found.verdict,
             final=found.final,
             confirmed=found.confirmed,
-            gate_passed={check.outcome for check in found.checks if check.regression} == {"pass"},
+            gate_passed=_passed_gate(manifest, found),
             at=min((piece.at for piece in manifest.pieces if piece.candidate == name), default=manifest.at),
             figures=(*_failures(manifest, found.checks), *scores),
         )
     return results
+
+
+def _passed_gate(manifest: Manifest, found: CandidateVerdict) -> bool:
+    """Where waves stopped a candidate short of a GO, its gate may have read too few rows to show any drop."""
+    gates = [check for check in found.checks if check.regression]
+    if {check.outcome for check in gates} != {"pass"}:
+        return False
+    if found.stop is None or found.verdict == "GO":
+        return True
+    every_row = manifest.signatures[-1].terms["rows"][manifest.slice]["rows"]
+    return all(found.stop.rows.get(check.source) == every_row for check in gates)
 
 
 def with_finality(verdict: Verdict, manifest: Manifest) -> Verdict:
