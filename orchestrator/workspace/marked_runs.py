@@ -22,12 +22,19 @@ def earlier_marks(config: Config, wanted: Manifest, runs: Sequence[RunFolder]) -
     if not (wanted.reevaluated and (metrics := judge_reviews(config))):
         return {}
     alike = [run for run in reversed(runs) if run.finished and run.manifest.sandbox == wanted.sandbox]
-    own_first = sorted(alike, key=lambda run: _name_in(run.manifest, wanted) is None)
+    own_first = sorted(_since_lost_no_go(wanted, alike), key=lambda run: _name_in(run.manifest, wanted) is None)
     marked = list(islice(_readable([r for r in own_first if was_marked(r.reviews_path, r.id)]), MARKED_RUNS_READ))
     found = {
         m: _latest(config, wanted, m, [run for run in marked if _judged_alike(run, config, m)], alike) for m in metrics
     }
     return {metric: marks for metric, marks in found.items() if marks}
+
+
+def _since_lost_no_go(wanted: Manifest, runs: Sequence[RunFolder]) -> list[RunFolder]:
+    """A NO-GO whose folder is not here may have come from newer marks than those of any run before it."""
+    here, variant = {run.id for run in runs}, wanted.accepted_variant or ""
+    lost = [look for look in wanted.looks if look.sandbox == wanted.sandbox and look.run not in here]
+    return [run for run in runs if not any(look.failed(variant) and look.order > run.manifest.order for look in lost)]
 
 
 def _latest(
@@ -98,9 +105,9 @@ def _judged_alike(run: Run, config: Config, metric: str) -> bool:
 
 
 def _readable(folders: Sequence[RunFolder]) -> Iterator[Run]:
-    """Without a damaged run's marks, the judge is at worst unchecked."""
+    """Up to the first that is damaged. No other may stand in for it, so the judge is at worst unchecked."""
     for folder in folders:
         try:
             yield folder.load()
         except EvaluationError, OSError:
-            continue
+            return

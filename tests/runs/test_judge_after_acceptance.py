@@ -1,6 +1,7 @@
 """Re-evaluating a candidate whose GO rests on a judge: which marks speak for answers that nobody has seen."""
 
 import csv
+import shutil
 
 import pytest
 
@@ -165,3 +166,17 @@ def test_a_reason_that_also_overrules_a_no_go_does_not_spare_the_marks(project, 
     answering(aws)
 
     assert project.run().code == 6
+
+
+@pytest.mark.parametrize("lose", [lambda run: (run / "sample.json").write_text("{"), shutil.rmtree])
+def test_older_marks_do_not_stand_in_for_those_of_a_run_that_cannot_be_read(project, aws, lose):
+    answering(aws, wrong="0", failed="0")
+    accepted(project)
+    answering(aws, WRONG, failed="0")
+    drifted = project.run()
+    assert mark(project) == 3
+    lose(project.folder(drifted))
+
+    answering(aws, WRONG.replace("9", "8"), failed="0")
+
+    assert why_not_final(project.run()) == "judge_unchecked"
