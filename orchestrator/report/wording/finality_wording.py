@@ -39,7 +39,7 @@ def not_final_sentence(why: NotFinal) -> str:
         case "gate_not_passed":
             return (
                 "It has yet to pass the regression checks against the accepted run, which is on the working sample. "
-                "Do `bedrock-eval run`, and then `run --holdout --if-changed`, which reuses these answers."
+                "Get a GO there with `bedrock-eval run`. Then `run --holdout --if-changed` reuses these answers."
             )
         case "regressed":
             return "On the working sample it scored below the accepted run, and the hold-out cannot clear that."
