@@ -3,6 +3,7 @@
 import json
 import random
 from dataclasses import dataclass, field
+from itertools import product
 
 import pytest
 
@@ -19,13 +20,16 @@ LENGTH = 12
 
 @dataclass
 class Story:
-    """What a bystander would know. A variant is a candidate's name and the number of its prompt."""
+    """What a bystander would know. A variant is a candidate's name and the number of its prompt.
+
+    `left_undone` has each candidate and slice whose earlier answers the next run may carry on with.
+    """
 
     prompt: int = 0
     gone_wrong: bool = False
     denied: bool = False
     capped: bool = False
-    left_undone: bool = False
+    left_undone: set = field(default_factory=set)
     passed_holdout: set = field(default_factory=set)
     failed_holdout: set = field(default_factory=set)
     overruled: set = field(default_factory=set)
@@ -33,24 +37,29 @@ class Story:
 
 
 def run(project, story, flags):
-    outcome = project.run(*flags)
+    outcome, held_out = project.run(*flags), "--holdout" in flags
     assert "Traceback" not in outcome.err
     if not outcome.out:
         assert outcome.code in (1, 2), story.told
-        story.left_undone |= outcome.code == 1
+        if outcome.code == 1:
+            story.left_undone |= set(product(PRICED, {held_out, False}))
         return
     found = outcome.json
     rebuilt = Evaluation().findings(found["run"]).verdict
     assert rebuilt.exit_code == outcome.code, story.told
-    if "--holdout" in flags:
+    if held_out:
         for name, own in found["candidates"].items():
             ended = {"GO": story.passed_holdout, "NO-GO": story.failed_holdout}
             ended.get(own["verdict"], set()).add((name, story.prompt))
     if outcome.code == 0:
         variant = (found["recommended"], story.prompt)
         assert variant in story.overruled | (story.passed_holdout - story.failed_holdout), story.told
-        assert not story.gone_wrong or story.left_undone or "--if-changed" in flags, story.told
-    story.left_undone |= story.denied
+        reused = "--if-changed" in flags or (found["recommended"], held_out) in story.left_undone
+        assert reused or not story.gone_wrong, story.told
+    if story.denied:
+        story.left_undone |= set(product(found["candidates"], {held_out, False}))
+    else:
+        story.left_undone -= set(product(found["candidates"], [held_out]))
 
 
 def accept(project, story, *flags):
