@@ -56,7 +56,7 @@ def with_list_prices(config: Config, root: Path) -> Config:
 
 
 def _remembered(models: list[str], region: str | None, memo: Path) -> dict[str, Rates | None]:
-    """Loading the library takes as long as the rest of a short command, so its answer is kept for the day."""
+    """The library is slow to load, so its answer is kept for the day."""
     now = datetime.now(UTC)
     question = digest([VERSION, metadata.version("genai-prices"), now.date(), region, models])
     with suppress(EvaluationError, OSError):
